@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _SIW_RAW_H
+#define _SIW_RAW_H
+
+#include <uapi/rdma/rdma_raw_dump.h>
+
+struct ib_device;
+struct siw_cq;
+struct siw_qp;
+struct siw_qp_attrs;
+
+void siw_set_raw_ops(struct ib_device *dev);
+void siw_raw_note_stream(struct siw_qp *qp, const struct siw_qp_attrs *attrs);
+void siw_raw_retire_cq(struct siw_cq *cq);
+
+#endif /* _SIW_RAW_H */

@@ -1,0 +1,64 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# apply.sh TREE PATCH: applies one of our patches, with the files and Kbuild
+# lines that it names. Prints "applied", "present" or "conflict". A conflict
+# changes nothing, and its places go to standard error.
+#
+# With MERGE=1 a conflict is applied as far as it goes, and marked in the files.
+set -eu
+top=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tools/modules/lib.sh
+. "$top/tools/modules/lib.sh"
+tree=$1 patch=$2
+
+run_patch() {
+	file=$1
+	shift
+	patch -d "$tree" -p1 --batch --forward --no-backup-if-mismatch \
+		--reject-file=- "$@" <"$file"
+}
+
+add_files() {
+	for file in $(meta "$patch" Adds); do
+		update "$top/$file" "$tree/$(tree_path "$file")"
+	done
+	meta "$patch" Kbuild | while read -r makefile line; do
+		printf '\n%s\n' "$line" >>"$tree/$makefile"
+	done
+	# Our files are written for the newest kernel.
+	for fit in "${patch%.patch}".fit-*.patch; do
+		[ -f "$fit" ] && contains "$tree" "$(meta "$fit" When)" || continue
+		run_patch "$fit" --fuzz=0 >&2 || die "$fit no longer fits the files that it adapts"
+	done
+}
+
+if contains "$tree" "$(meta "$patch" Present)"; then
+	echo present
+	exit
+fi
+
+# The variant with the fewest failures is the one that this tree grew from.
+best='' fewest=1000
+for variant in "$patch" "${patch%.patch}".alt*.patch; do
+	[ -f "$variant" ] || continue
+	if report=$(run_patch "$variant" --fuzz=0 --dry-run 2>&1); then
+		run_patch "$variant" --fuzz=0 --silent >&2
+		add_files
+		echo applied
+		exit
+	fi
+	failures=$(echo "$report" | grep -c 'FAILED at\|ignored' || true)
+	[ "$failures" -lt "$fewest" ] || continue
+	best=$variant fewest=$failures best_report=$report
+done
+
+echo "$best_report" | awk '
+	/^checking file/ { file = $3 }
+	/FAILED at/ { sub(/\.$/, "", $5); print file ": hunk " $2 ", near line " $5 }
+	/^Reversed/ { print file ": has part of the change already" }
+	/^\|\+\+\+ / { print substr($2, 3) ": no such file" }' >&2
+if [ -n "${MERGE-}" ]; then
+	run_patch "$best" --merge --force >/dev/null || true
+	add_files
+fi
+echo conflict

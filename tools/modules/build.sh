@@ -1,0 +1,47 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# build.sh KDIR KSRC STAGE [MAKE ARGUMENT...]: stages, builds and checks the
+# module set. stage.sh and check-abi.sh take their options from the environment.
+set -eu
+top=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tools/modules/lib.sh
+. "$top/tools/modules/lib.sh"
+kdir=$1 ksrc=$2 stage=$3
+shift 3
+
+if [ ! -f "$kdir/Module.symvers" ] || [ ! -f "$kdir/.config" ]; then
+	die "KDIR=$kdir is not a kernel's build folder; install its headers package, or build the kernel first"
+fi
+[ -n "$ksrc" ] || die "KSRC is not set; name the source of the kernel in $kdir"
+"$top/tools/modules/check-source.sh" "$ksrc"
+kdir=$(cd "$kdir" && pwd -P)
+kbuild_can_use "$kdir" || die "Kbuild cannot use the path $kdir; move it to one without spaces or punctuation"
+
+headers=$(sed -n 's/^# Linux\/[^ ]* \([0-9]*\.[0-9]*\.[0-9]*\).* Kernel Configuration$/\1/p' "$kdir/.config")
+source=$(awk '$1 ~ /^(VERSION|PATCHLEVEL|SUBLEVEL)$/ && $2 == "=" { printf "%s%s", dot, $3; dot = "." }' "$ksrc/Makefile")
+if [ -n "$headers" ] && [ "$headers" != "$source" ]; then
+	die "the source in $ksrc is Linux $source, but the headers in $kdir are of $headers; get both from one version"
+fi
+for option in INFINIBAND INFINIBAND_USER_ACCESS INFINIBAND_USER_MAD; do
+	grep -q "^CONFIG_$option=m" "$kdir/.config" ||
+		die "the kernel in $kdir needs CONFIG_$option=m, so that there is a module to replace"
+done
+
+# Behind a link, a build can live in a folder that Kbuild cannot name.
+[ -O "$stage/." ] || [ ! -L "$stage" ] || rm "$stage"
+mkdir -p "$stage"
+if ! kbuild_can_use "$(cd "$stage" && pwd -P)"; then
+	rmdir "$stage"
+	ln -s "$(mktemp -d /var/tmp/rdmalab-stage.XXXXXX)" "$stage"
+fi
+stage=$(cd "$stage" && pwd -P)
+
+"$top/tools/modules/stage.sh" "$ksrc" "$stage"
+
+# A caller's make must not pass its variables to Kbuild. BTF needs a vmlinux,
+# which headers packages lack.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+set -- -C "$kdir" -j"${JOBS:-$(nproc)}" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+[ -z "${LAB-}" ] || make "$@" M="$stage/lab/compat" C=0 modules
+make "$@" M="$stage" modules
+"$top/tools/modules/check-abi.sh" "$kdir" "$stage"

@@ -1,0 +1,68 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# stage.sh KSRC STAGE: makes STAGE an out-of-tree copy of KSRC's RDMA stack with
+# our patches. Files that come out as they were keep their times.
+#
+#   SERIES        which series to apply; by default "features extras"
+#   OMIT          patches to leave out, by name
+#   USER_PATCHES  a folder of diffs to apply last, in the order of their names
+#   FOLDERS       what to build; by default "core rxe siw"
+#   LAB=1         adds the modules that only the lab loads
+set -eu
+top=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tools/modules/lib.sh
+. "$top/tools/modules/lib.sh"
+ksrc=$1 stage=$2
+new=$stage/.new
+
+"$top/tools/modules/check-source.sh" "$ksrc"
+if [ ! -e "$stage/.staged" ] && [ -n "$(ls -A "$stage" 2>/dev/null)" ]; then
+	die "$stage holds files that were not staged there; name an empty folder"
+fi
+rm -rf "$new"
+mkdir -p "$new"
+touch "$stage/.staged"
+
+# The source may have been built in, so only its sources are taken.
+(cd "$ksrc" && find include/rdma include/uapi/rdma drivers/infiniband/core \
+	drivers/infiniband/sw/rxe drivers/infiniband/sw/siw \
+	\( -name '*.[ch]' -o -name Makefile \) ! -name '*.mod.c' \
+	-exec cp -L --parents --no-preserve=mode -t "$new" {} +)
+
+applied=' '
+for series in ${SERIES-features extras}; do
+	while read -r file; do
+		name=${file%.patch} patch=$top/drivers/patches/$series/$file
+		case " ${OMIT-} " in *" $name "*) continue ;; esac
+		# A tree that has the change itself was built with it.
+		shimmed=$(meta "$patch" Shim)
+		case $applied in *" $shimmed "*) ;; *) [ -z "$shimmed" ] || continue ;; esac
+
+		result=$("$top/tools/modules/apply.sh" "$new" "$patch")
+		case $result in
+		applied) applied="$applied$name " ;;
+		conflict) die "$series/$file does not apply to $ksrc. Mend it in a git tree with \"rdmalab backport --resolve\"" ;;
+		esac
+	done <"$top/drivers/patches/$series/series"
+done
+
+for patch in ${USER_PATCHES:+"$USER_PATCHES"/*}; do
+	patch -d "$new" -p1 --batch --forward --no-backup-if-mismatch --reject-file=- <"$patch" ||
+		die "the patch ${patch##*/[0-9][0-9][0-9][0-9]-} does not apply; rebase it, or try it with or without --stock"
+done
+
+cp "$top/Kbuild" "$new"
+for folder in ${FOLDERS-core rxe siw}; do
+	echo "obj-m += $(tree_path "drivers/$folder/")"
+done >"$new/folders.mk"
+[ -z "${LAB-}" ] || "$top/tools/modules/stage-lab.sh" "$new"
+
+(cd "$new" && find . -type f | sort) >"$stage/.staged.new"
+comm -23 "$stage/.staged" "$stage/.staged.new" | while read -r file; do
+	rm -f "$stage/$file"
+done
+while read -r file; do
+	update "$new/$file" "$stage/$file"
+done <"$stage/.staged.new"
+mv "$stage/.staged.new" "$stage/.staged"
+rm -rf "$new"
