@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between kernels, for the modules that only the lab loads. */
+#ifndef _RDMALAB_COMPAT_H
+#define _RDMALAB_COMPAT_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
+
+#include "probes.h"
+
+#ifdef HAVE_U32_PORT
+#define compat_port_t		u32
+#define COMPAT_MAX_PORTS	U32_MAX
+#else
+#define compat_port_t		u8
+/* Loops over a u8 would never get past 255. */
+#define COMPAT_MAX_PORTS	254
+#endif
+
+#ifdef HAVE_CREATE_CQ_TAKES_BUNDLE
+#define compat_cq_udata		uverbs_attr_bundle
+#else
+#define compat_cq_udata		ib_udata
+#endif
+
+/* The parameters of reg_user_mr() that follow the access flags */
+#ifdef HAVE_REG_USER_MR_TAKES_DMAH
+#define COMPAT_REG_MR_PARAMETERS	struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define COMPAT_REG_MR_PARAMETERS	struct ib_udata *udata
+#endif
+
+/*
+ * Sets create_qp() and destroy_qp() from methods that leave the memory to the
+ * core. DEFINE_COMPAT_QP_OPS() comes first, outside the structure.
+ */
+#ifdef HAVE_CORE_ALLOCATES_QP
+#define DEFINE_COMPAT_QP_OPS(type, create, destroy)	static_assert(sizeof(struct type))
+#define COMPAT_QP_OPS(type, create, destroy)				\
+	.create_qp = create, .destroy_qp = destroy,			\
+	INIT_RDMA_OBJ_SIZE(ib_qp, type, ibqp)
+#else
+static inline struct ib_qp *
+compat_create_qp(size_t size, struct ib_pd *pd, struct ib_qp_init_attr *attr,
+		 int (*create)(struct ib_qp *, struct ib_qp_init_attr *, struct ib_udata *))
+{
+	struct ib_qp *qp = kzalloc(size, GFP_KERNEL);
+	int ret;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->device = pd->device;
+	qp->pd = pd;
+	ret = create(qp, attr, NULL);
+	if (!ret)
+		return qp;
+	kfree(qp);
+	return ERR_PTR(ret);
+}
+
+static inline int compat_free_qp(struct ib_qp *qp, int ret)
+{
+	if (!ret)
+		kfree(qp);
+	return ret;
+}
+
+#define DEFINE_COMPAT_QP_OPS(type, create, destroy)			\
+static struct ib_qp *type##_new(struct ib_pd *pd, struct ib_qp_init_attr *attr, \
+				struct ib_udata *udata)			\
+{ return compat_create_qp(sizeof(struct type), pd, attr, create); }	\
+static int type##_delete(struct ib_qp *qp, struct ib_udata *udata)	\
+{ return compat_free_qp(qp, destroy(qp, udata)); }			\
+static_assert(offsetof(struct type, ibqp) == 0)
+#define COMPAT_QP_OPS(type, create, destroy)				\
+	.create_qp = type##_new, .destroy_qp = type##_delete
+#endif
+
+/* On a stock core the tests must build, and then fail. */
+static inline void compat_set_filter(struct ib_client *client,
+				     bool (*filter)(struct ib_device *dev))
+{
+#ifdef HAVE_CLIENT_IS_SUPPORTED
+	client->is_supported = filter;
+#endif
+}
+
+static inline int compat_set_service_level(struct rdma_cm_id *id, u8 sl)
+{
+#ifdef HAVE_SET_SERVICE_LEVEL
+	return rdma_set_service_level(id, sl);
+#else
+	return -EOPNOTSUPP;
+#endif
+}
+
+#endif /* _RDMALAB_COMPAT_H */

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PDs, AHs and MRs. With no data to protect or address, they have no state. */
+
+#include "rdmasim.h"
+
+static int rdmasim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	return rdmasim_should_fail(pd->device, RDMASIM_PD) ? -ENOMEM : 0;
+}
+
+static int rdmasim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int rdmasim_create_ah(struct ib_ah *ah, struct rdma_ah_init_attr *attr,
+			     struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int rdmasim_destroy_ah(struct ib_ah *ah, u32 flags)
+{
+	return 0;
+}
+
+static struct ib_mr *rdmasim_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+
+	return mr ?: ERR_PTR(-ENOMEM);
+}
+
+/* Programs cannot open the device, but the core wants this of every provider. */
+static struct ib_mr *rdmasim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+					 int access, COMPAT_REG_MR_PARAMETERS)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+static int rdmasim_dereg_mr(struct ib_mr *mr, struct ib_udata *udata)
+{
+	kfree(mr);
+	return 0;
+}
+
+const struct ib_device_ops rdmasim_verbs_ops = {
+	.alloc_pd = rdmasim_alloc_pd,
+	.create_ah = rdmasim_create_ah,
+	.dealloc_pd = rdmasim_dealloc_pd,
+	.dereg_mr = rdmasim_dereg_mr,
+	.destroy_ah = rdmasim_destroy_ah,
+	.get_dma_mr = rdmasim_get_dma_mr,
+	.reg_user_mr = rdmasim_reg_user_mr,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, rdmasim_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_pd, rdmasim_pd, ibpd),
+};

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "job.h"
+
+#include <pty.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <utmp.h>
+
+#include <csignal>
+#include <cstdio>
+
+namespace rdmalab::agent {
+namespace {
+
+using protocol::Type;
+
+struct Streams {
+  Fd in, out, err;
+};
+
+void make_pipe(Fd& reader, Fd& writer) {
+  std::array<int, 2> ends{};
+  check(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  reader = Fd(ends[0]);
+  writer = Fd(ends[1]);
+}
+
+[[noreturn]] void become(Job job, const Streams& streams) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  signal(SIGPIPE, SIG_DFL);
+  if (job.terminal) {
+    login_tty(dup(streams.in.get()));
+  } else {
+    setsid();
+    dup2(streams.in.get(), STDIN_FILENO);
+    dup2(streams.out.get(), STDOUT_FILENO);
+    dup2(streams.err.get(), STDERR_FILENO);
+  }
+  clearenv();
+  for (std::string& variable : job.variables) putenv(variable.data());
+  std::vector<char*> argv;
+  for (std::string& argument : job.arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+
+  const bool entered = chdir(job.folder.c_str()) == 0;
+  if (entered) execvp(argv[0], argv.data());
+  const int error = errno;
+  dprintf(STDERR_FILENO, "rdmalab: %s: %s\n", entered ? argv[0] : job.folder.c_str(), strerror(error));
+  _exit(error == ENOENT ? 127 : 126);
+}
+
+class Relay {
+ public:
+  Relay(Port& port, Streams streams) : port_(port), streams_(std::move(streams)) {
+    fcntl(streams_.in.get(), F_SETFL, O_NONBLOCK);
+    fcntl(streams_.out.get(), F_SETFL, O_NONBLOCK);
+    fcntl(streams_.err.get(), F_SETFL, O_NONBLOCK);
+  }
+
+  // Moves what is ready. Returns whether `other` can be read.
+  bool step(int other) {
+    while (const auto message = port_.next()) take(*message);
+    std::array<pollfd, 5> watched = {{{port_.fd(), POLLIN, 0},
+                                      {input_.empty() ? -1 : streams_.in.get(), POLLOUT, 0},
+                                      {streams_.out.get(), POLLIN, 0},
+                                      {streams_.err.get(), POLLIN, 0},
+                                      {other, POLLIN, 0}}};
+    poll(watched.data(), watched.size(), -1);
+    if (watched[0].revents != 0) port_.fill();
+    if (watched[1].revents != 0) feed();
+    if (watched[2].revents != 0 && !forward(streams_.out, Type::kOutput)) streams_.out.reset();
+    if (watched[3].revents != 0 && !forward(streams_.err, Type::kErrorOutput)) streams_.err.reset();
+    return watched[4].revents != 0;
+  }
+
+  // Sends what the command wrote, without waiting for what it left in the background.
+  void drain() {
+    constexpr int kMostReads = 32;
+    for (int i = 0; i < kMostReads && forward(streams_.out, Type::kOutput); ++i) continue;
+    for (int i = 0; i < kMostReads && forward(streams_.err, Type::kErrorOutput); ++i) continue;
+  }
+
+ private:
+  void take(const protocol::Message& message) {
+    if (message.type == Type::kResize) {
+      winsize size{};
+      size.ws_row = static_cast<uint16_t>(std::stoi(message.fields.at(0)));
+      size.ws_col = static_cast<uint16_t>(std::stoi(message.fields.at(1)));
+      ioctl(streams_.out.get(), TIOCSWINSZ, &size);
+    } else if (message.fields.empty()) {
+      streams_.in.reset();
+    } else {
+      input_ = message.fields[0];
+    }
+  }
+
+  void feed() {
+    const ssize_t done = write(streams_.in.get(), input_.data(), input_.size());
+    if (done >= 0) {
+      input_.erase(0, static_cast<size_t>(done));
+      if (input_.empty()) port_.send({Type::kInputTaken});
+    } else if (errno != EAGAIN) {
+      // The command has closed its input, so no more is asked for.
+      streams_.in.reset();
+    }
+  }
+
+  bool forward(const Fd& stream, Type type) {
+    std::string data = read_some(stream.get());
+    if (data.empty()) return false;
+    port_.send({type, {std::move(data)}});
+    return true;
+  }
+
+  Port& port_;
+  Streams streams_;
+  std::string input_;
+};
+
+}  // namespace
+
+int run_job(const Job& job, Port& port) {
+  Streams ours;
+  Streams theirs;
+  if (job.terminal) {
+    int master = -1;
+    int slave = -1;
+    check(openpty(&master, &slave, nullptr, nullptr, nullptr), "openpty");
+    for (const int fd : {master, slave}) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    ours = {Fd(master), Fd(fcntl(master, F_DUPFD_CLOEXEC, 0)), Fd()};
+    theirs.in = Fd(slave);
+  } else {
+    make_pipe(theirs.in, ours.in);
+    make_pipe(ours.out, theirs.out);
+    make_pipe(ours.err, theirs.err);
+  }
+
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &children, nullptr);
+  const Fd exits(signalfd(-1, &children, SFD_CLOEXEC), "signalfd");
+  const pid_t command = check(fork(), "fork");
+  if (command == 0) become(job, theirs);
+  theirs = {};
+
+  Relay relay(port, std::move(ours));
+  for (;;) {
+    if (!relay.step(exits.get())) continue;
+    read_some(exits.get());
+    // As init, the agent reaps the orphans too.
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (child != command) continue;
+      relay.drain();
+      return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+  }
+}
+
+}  // namespace rdmalab::agent

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "protocol.h"
+#include "system.h"
+
+namespace rdmalab::agent {
+
+// The agent's end of the line to the tool.
+class Port {
+ public:
+  // Waits for the virtio driver to announce the port.
+  Port() {
+    wait_until("the serial port", [this] {
+      std::error_code missing;
+      for (const auto& port : fs::directory_iterator("/sys/class/virtio-ports", missing)) {
+        fd_ = Fd(open(("/dev" / port.path().filename()).c_str(), O_RDWR | O_CLOEXEC));
+      }
+      return static_cast<bool>(fd_);
+    });
+  }
+
+  int fd() const { return fd_.get(); }
+  void send(const protocol::Message& message) { write_all(fd(), protocol::encode(message), "port"); }
+  // Blocks until there is something to read. The port reads as empty while QEMU connects it.
+  void fill() { received_ += read_some(fd()); }
+  std::optional<protocol::Message> next() { return protocol::decode(received_); }
+
+ private:
+  Fd fd_;
+  std::string received_;
+};
+
+}  // namespace rdmalab::agent

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+// What rdma_consumer_reject_data() gives a kernel consumer.
+
+#include "guest/matchers.h"
+#include "lib/cm.h"
+#include "lib/kernel_consumer.h"
+
+namespace rdmalab::test {
+namespace {
+
+constexpr int kConsumerReject = 28;
+constexpr int kNoSuchService = 8;
+constexpr size_t kRejectSize = 148;
+
+using RejectData = OnFabric;
+RUN_ON_FABRICS(RejectData, "roce");
+
+using RejectDataOnIwarp = OnFabric;
+RUN_ON_FABRICS(RejectDataOnIwarp, "iwarp");
+
+std::string pattern(size_t size) {
+  std::string bytes;
+  while (bytes.size() < size) bytes += static_cast<char>(bytes.size() % 251 + 1);
+  return bytes;
+}
+
+std::string padded(std::string data) {
+  data.resize(kRejectSize);
+  return data;
+}
+
+// A kernel consumer whose request waits for a program's answer.
+struct Request {
+  explicit Request(ibv_qp_type type = IBV_QPT_RC)
+      : server(address(), type == IBV_QPT_UD ? RDMA_PS_UDP : RDMA_PS_TCP), client(type) {
+    client.resolve(server.where());
+    client.connect().check("rdma_connect");
+    passive = server.next_request();
+  }
+
+  lab_cm_event reject(const std::string& data) {
+    passive->reject(data).check("rdma_reject");
+    return client.expect(RDMA_CM_EVENT_REJECTED);
+  }
+
+  Listener server;
+  KernelCmId client;
+  std::unique_ptr<CmId> passive;
+};
+
+TEST_P(RejectData, IsPaddedTo148Bytes) {
+  for (const size_t size : {0U, 1U, 148U}) {
+    const lab_cm_event event = Request().reject(pattern(size));
+
+    EXPECT_EQ(event.status, kConsumerReject);
+    EXPECT_EQ(reject_data(event), padded(pattern(size))) << size;
+  }
+}
+
+TEST_P(RejectData, OneByteTooManyIsRefusedAtTheSender) {
+  EXPECT_THAT(Request().passive->reject(pattern(kRejectSize + 1)), FailsWith(EINVAL));
+}
+
+TEST_P(RejectData, DestroyedRequestCountsAsTheConsumersReject) {
+  Request request;
+
+  request.passive.reset();
+
+  EXPECT_EQ(reject_data(request.client.expect(RDMA_CM_EVENT_REJECTED)), padded(""));
+}
+
+TEST_P(RejectData, NoListenerGivesNone) {
+  KernelCmId client;
+  client.resolve(socket_address(address(), 7480));
+
+  ASSERT_THAT(client.connect(), Succeeds());
+  const lab_cm_event event = client.expect(RDMA_CM_EVENT_REJECTED);
+
+  EXPECT_EQ(event.status, kNoSuchService);
+  EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+TEST_P(RejectData, DatagramRejectGivesNone) {
+  Request request(IBV_QPT_UD);
+
+  ASSERT_THAT(request.passive->reject("busy"), Succeeds());
+  const lab_cm_event event = request.client.expect(RDMA_CM_EVENT_UNREACHABLE);
+
+  EXPECT_EQ(event.event_data_len, 136);
+  EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+TEST_P(RejectDataOnIwarp, ArrivesAsSent) {
+  for (const size_t size : {1U, 148U, 251U}) {
+    const lab_cm_event event = Request().reject(pattern(size));
+
+    EXPECT_EQ(event.status, -ECONNREFUSED);
+    EXPECT_EQ(reject_data(event), pattern(size));
+  }
+}
+
+TEST_P(RejectDataOnIwarp, LongestArrivesWhole) {
+  for (const size_t size : {252U, 255U}) EXPECT_EQ(reject_data(Request().reject(pattern(size))), pattern(size));
+}
+
+TEST_P(RejectDataOnIwarp, NoDataGivesNone) {
+  const lab_cm_event event = Request().reject("");
+
+  EXPECT_EQ(event.status, -ECONNREFUSED);
+  EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+TEST_P(RejectDataOnIwarp, NoListenerFailsTheCallItself) {
+  KernelCmId client;
+  client.resolve(socket_address(address(), 7480));
+
+  EXPECT_THAT(client.connect(), FailsWith(ECONNREFUSED));
+}
+
+// The flags and revision of an MPA frame: RFC 5044, 7.1.1, and RFC 6581.
+enum : uint16_t { kMarkers = 0x8000, kReject = 0x2000, kVersion1 = 1, kVersion2 = 0x1002 };
+
+std::string mpa_reply(unsigned flags, std::string data) {
+  if ((flags & kVersion2) == kVersion2) data.insert(0, 4, '\0');
+  const auto byte = [](size_t value) { return static_cast<char>(value & 0xff); };
+  return "MPA ID Rep Frame" + std::string{byte(flags >> 8), byte(flags), byte(data.size() >> 8), byte(data.size())} + data;
+}
+
+// The event for an answer that siw itself would never give, from a plain TCP peer.
+lab_cm_event answered_with(const std::string& frame) {
+  const Fd listener(socket(AF_INET, SOCK_STREAM, 0), "socket");
+  sockaddr_storage where = socket_address(address(), 0);
+  socklen_t size = sizeof(sockaddr_in);
+  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&where), size), "bind");
+  checked(listen(listener.get(), 1), "listen");
+  checked(getsockname(listener.get(), reinterpret_cast<sockaddr*>(&where), &size), "getsockname");
+
+  KernelCmId client;
+  client.resolve(where);
+  client.connect().check("rdma_connect");
+  Fd peer(accept(listener.get(), nullptr, nullptr), "accept");
+  read_some(peer.get());
+  write_all(peer.get(), frame, "reply");
+  if (frame.empty()) peer.reset();
+  return client.next_event();
+}
+
+TEST_P(RejectDataOnIwarp, MarkerMismatchIsNotTheConsumers) {
+  const lab_cm_event event = answered_with(mpa_reply(kVersion2 | kMarkers, "an accept's data"));
+
+  EXPECT_EQ(event.status, -ECONNRESET);
+  EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+TEST_P(RejectDataOnIwarp, ClosedConnectionIsNotTheConsumers) {
+  const lab_cm_event event = answered_with("");
+
+  EXPECT_NE(event.event, RDMA_CM_EVENT_ESTABLISHED);
+  EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+TEST_P(RejectDataOnIwarp, OlderPeersDataHasNoControlWords) {
+  EXPECT_EQ(reject_data(answered_with(mpa_reply(kVersion1 | kReject, "version one"))), "version one");
+}
+
+TEST_P(RejectDataOnIwarp, MoreThanAnEventHoldsIsCut) {
+  EXPECT_EQ(reject_data(answered_with(mpa_reply(kVersion2 | kReject, pattern(300)))), pattern(255));
+}
+
+}  // namespace
+}  // namespace rdmalab::test

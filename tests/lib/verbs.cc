@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/verbs.h"
+
+namespace rdmalab::test {
+
+Verb<ibv_context> open_device(const std::string& name) {
+  const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
+      made(ibv_get_device_list(nullptr), "ibv_get_device_list"), ibv_free_device_list);
+  for (ibv_device** device = list.get(); *device != nullptr; ++device) {
+    if (name == ibv_get_device_name(*device)) return Verb<ibv_context>(made(ibv_open_device(*device), name));
+  }
+  throw Error("libibverbs does not see {}", name);
+}
+
+ibv_qp_attr query_qp(ibv_qp* qp) {
+  ibv_qp_attr attributes{};
+  ibv_qp_init_attr initial{};
+  Errno{ibv_query_qp(qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_CAP, &initial)}.check("ibv_query_qp");
+  return attributes;
+}
+
+Resources::Resources(ibv_context* context)
+    : pd_(made(ibv_alloc_pd(context), "ibv_alloc_pd")), cq_(new_cq()), mr_(new_mr()) {}
+
+ibv_qp_init_attr Resources::qp_attributes(ibv_qp_type type) const {
+  ibv_qp_init_attr attributes{};
+  attributes.send_cq = attributes.recv_cq = cq();
+  attributes.cap = {kDepth, kDepth, 2, 3, 0};
+  attributes.qp_type = type;
+  return attributes;
+}
+
+Verb<ibv_qp> Resources::new_qp() const {
+  ibv_qp_init_attr attributes = qp_attributes();
+  return Verb<ibv_qp>(made(ibv_create_qp(pd(), &attributes), "ibv_create_qp"));
+}
+
+Verb<ibv_cq> Resources::new_cq() const {
+  return Verb<ibv_cq>(made(ibv_create_cq(pd()->context, 4 * kDepth, nullptr, nullptr, 0), "ibv_create_cq"));
+}
+
+Verb<ibv_mr> Resources::new_mr() {
+  return Verb<ibv_mr>(made(ibv_reg_mr(pd(), buffer_.data(), buffer_.size(), kFullAccess), "ibv_reg_mr"));
+}
+
+void Resources::post_receive(ibv_qp* qp) {
+  ibv_sge piece{reinterpret_cast<uintptr_t>(buffer_.data()), static_cast<uint32_t>(buffer_.size()), mr_->lkey};
+  ibv_recv_wr request{0, nullptr, &piece, 1};
+  ibv_recv_wr* bad = nullptr;
+  Errno{ibv_post_recv(qp, &request, &bad)}.check("ibv_post_recv");
+}
+
+void Resources::post(ibv_qp* qp, uint32_t length, ibv_send_wr request) {
+  ibv_sge piece{reinterpret_cast<uintptr_t>(buffer_.data()), length, mr_->lkey};
+  request.sg_list = &piece;
+  request.num_sge = 1;
+  request.send_flags = IBV_SEND_SIGNALED;
+  ibv_send_wr* bad = nullptr;
+  Errno{ibv_post_send(qp, &request, &bad)}.check("ibv_post_send");
+}
+
+void Resources::post_send(ibv_qp* qp, uint32_t length) {
+  ibv_send_wr request{};
+  request.opcode = IBV_WR_SEND;
+  post(qp, length, request);
+}
+
+ibv_wc Resources::complete() {
+  ibv_wc completion{};
+  if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; })) throw Error("no completion came");
+  if (completion.status != IBV_WC_SUCCESS) throw Error("a request failed: {}", ibv_wc_status_str(completion.status));
+  return completion;
+}
+
+}  // namespace rdmalab::test

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <memory>
+
+#include "lib/guest.h"
+
+namespace rdmalab::test {
+
+struct Destroy {
+  void operator()(ibv_context* context) const { ibv_close_device(context); }
+  void operator()(ibv_pd* pd) const { ibv_dealloc_pd(pd); }
+  void operator()(ibv_cq* cq) const { ibv_destroy_cq(cq); }
+  void operator()(ibv_mr* mr) const { ibv_dereg_mr(mr); }
+  void operator()(ibv_qp* qp) const { ibv_destroy_qp(qp); }
+  void operator()(ibv_srq* srq) const { ibv_destroy_srq(srq); }
+  void operator()(ibv_ah* ah) const { ibv_destroy_ah(ah); }
+};
+
+template <typename T>
+using Verb = std::unique_ptr<T, Destroy>;
+
+inline constexpr unsigned kFullAccess = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+
+Verb<ibv_context> open_device(const std::string& name = device_name());
+ibv_qp_attr query_qp(ibv_qp* qp);
+
+// What one end of a connection needs: a PD, a CQ and a registered buffer.
+class Resources {
+ public:
+  static constexpr uint32_t kDepth = 16;
+
+  explicit Resources(ibv_context* context);
+
+  ibv_pd* pd() const { return pd_.get(); }
+  ibv_cq* cq() const { return cq_.get(); }
+  ibv_mr* mr() const { return mr_.get(); }
+  std::string& buffer() { return buffer_; }
+
+  ibv_qp_init_attr qp_attributes(ibv_qp_type type = IBV_QPT_RC) const;
+  Verb<ibv_qp> new_qp() const;
+  Verb<ibv_cq> new_cq() const;
+  Verb<ibv_mr> new_mr();
+
+  void post_receive(ibv_qp* qp);
+  // The request's buffer and flags are filled in.
+  void post(ibv_qp* qp, uint32_t length, ibv_send_wr request);
+  void post_send(ibv_qp* qp, uint32_t length);
+  // Throws unless the next completion is a success.
+  ibv_wc complete();
+
+ private:
+  std::string buffer_ = std::string(8192, '\0');
+  Verb<ibv_pd> pd_;
+  Verb<ibv_cq> cq_;
+  Verb<ibv_mr> mr_;
+};
+
+}  // namespace rdmalab::test

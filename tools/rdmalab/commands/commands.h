@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "commands/options.h"
+
+// One function for each command. The result is the exit status.
+namespace rdmalab::commands {
+
+int verify(const Options& options);
+int run(const Options& options);
+int shell(const Options& options);
+int test(const Options& options);
+int kernels(const Options& options);
+int build(const Options& options);
+int clean(const Options& options);
+int clients(const Options& options);
+
+}  // namespace rdmalab::commands

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <algorithm>
+
+#include "commands/commands.h"
+#include "commands/lab.h"
+#include "kernel/tree.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "util/error.h"
+#include "util/install.h"
+
+namespace rdmalab::commands {
+namespace {
+
+// The observer prints one line for each feature and device, with these fields between tabs.
+struct Observation {
+  std::string feature, device, seen, wanted;
+};
+
+std::vector<Observation> observe(Lab& lab, Setup setup) {
+  std::vector<Observation> all;
+  for (const Fabric& fabric : fabrics()) {
+    setup.guest.fabric = fabric.name;
+    const std::unique_ptr<Guest> guest = lab.start(setup);
+    std::string output;
+    const Outcome outcome = guest->watch(lab.timeout(), [&] { return guest->run({install::helper("observe")}, output); });
+    if (!outcome.guest_usable()) throw GuestFailure(outcome);
+    if (outcome.status != 0) throw Error("could not observe the features on {}:\n{}", fabric.name, output);
+    for (const std::string& line : lines(output)) {
+      if (const Strings field = split(line, '\t'); field.size() == 4) {
+        all.push_back({field[0], field[1], field[2], field[3]});
+      }
+    }
+  }
+  std::ranges::stable_sort(all, {}, &Observation::feature);
+  return all;
+}
+
+// The kernel that counts as stock, if there is one.
+std::optional<std::string> baseline(Lab& lab, const Options& options) {
+  const std::string name = options.kernel();
+  const bool is_tree = find_known_kernel(name) == nullptr && name != "running";
+  if (!is_tree && !options.base.empty()) throw Error("--base goes with -k and the path of a git tree");
+  if (!is_tree) return name;
+  if (options.base.empty()) return std::nullopt;
+  return checkout_of(lab.cache(), name, options.base);
+}
+
+}  // namespace
+
+int verify(const Options& options) {
+  Lab lab(options);
+  const std::optional<std::string> base = baseline(lab, options);
+  const Setup setup = lab.prepare(options.kernel(), false);
+  const std::vector<Observation> stock = base ? observe(lab, lab.prepare(*base, true)) : std::vector<Observation>();
+  const std::vector<Observation> patched = observe(lab, setup);
+
+  std::vector<Strings> table = {{"feature", "device", "stock", "patched", ""}};
+  Json rows = Json::array();
+  size_t wrong = 0;
+  for (const Observation& row : patched) {
+    const auto before = std::ranges::find_if(stock, [&](const Observation& other) {
+      return other.feature == row.feature && other.device == row.device;
+    });
+    const bool right = row.seen == row.wanted;
+    wrong += right ? 0 : 1;
+    table.push_back({row.feature, row.device, before != stock.end() ? before->seen : "-", row.seen,
+                     right ? "ok" : "WRONG, should be: " + row.wanted});
+    rows.push_back({{"feature", row.feature},
+                    {"device", row.device},
+                    {"stock", before != stock.end() ? Json(before->seen) : Json()},
+                    {"patched", row.seen},
+                    {"wanted", row.wanted},
+                    {"ok", right}});
+  }
+  if (!base) {
+    for (Strings& row : table) row.erase(row.begin() + 2);
+  }
+
+  const Kernel& kernel = setup.set.kernel;
+  const bool ok = wrong == 0 && !patched.empty();
+  if (options.json) {
+    fmt::print("{}", json_document({{"kernel", kernel.name}, {"release", kernel.release}, {"ok", ok}, {"rows", rows}}));
+  } else {
+    fmt::print("Linux {}\n\n{}\n{} of {} as specified\n", kernel.release, format_table(table), patched.size() - wrong,
+               patched.size());
+  }
+  return ok ? 0 : kExitFailed;
+}
+
+}  // namespace rdmalab::commands

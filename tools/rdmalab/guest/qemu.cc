@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "guest/qemu.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "protocol.h"
+#include "util/error.h"
+
+namespace rdmalab {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The first group makes faults show and end the guest; the second saves time under emulation.
+constexpr const char* kKernelArguments =
+    "console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 oops=panic reboot=t sysrq_always_enabled "
+    "kasan_multi_shot nokaslr "
+    "mitigations=off cryptomgr.notests tsc=reliable no_timer_check audit=0 init_on_alloc=0 "
+    "lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
+
+// Returns the end for QEMU.
+Fd connect_pair(Fd& ours) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  ours = Fd(ends[0]);
+  return Fd(ends[1]);
+}
+
+void send_with_file(int socket, std::string text, int file) {
+  iovec data{text.data(), text.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(file))> control{};
+  if (file >= 0) {
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof(file));
+    std::memcpy(CMSG_DATA(header), &file, sizeof(file));
+  }
+  sendmsg(socket, &message, MSG_NOSIGNAL);
+}
+
+void add_share(Strings& argv, const std::string& tag, const fs::path& folder, const char* access) {
+  append(argv, {"-fsdev",
+                fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}", tag,
+                            access, replace_all(folder, ",", ",,")),
+                "-device", fmt::format("virtio-9p-device,fsdev={0},mount_tag={0}", tag)});
+}
+
+}  // namespace
+
+Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
+  Strings argv = words(fmt::format(
+      "{} -nodefaults -no-user-config -display none -nic none -no-reboot -accel tcg -cpu qemu64 "
+      "-machine microvm,rtc=on,acpi={} -smp 2 -m {}M "
+      "-chardev socket,id=console,fd={} -serial chardev:console "
+      "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
+      "-chardev socket,id=port,fd={} -device virtio-serial-device,max_ports=2 "
+      "-device virtserialport,chardev=port",
+      kQemu, machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor, files.port));
+  add_share(argv, std::string(protocol::kHostShare), "/", "on");
+  for (size_t i = 0; i < machine.writable.size(); ++i) {
+    add_share(argv, fmt::format("{}{}", protocol::kWritableShare, i), machine.writable[i], "off");
+  }
+  append(argv, {"-kernel", machine.kernel, "-append", kKernelArguments, "-initrd",
+                fmt::format("/dev/fd/{}", files.initramfs)});
+  if (files.snapshot >= 0) append(argv, {"-incoming", fmt::format("fd:{}", files.snapshot)});
+  return argv;
+}
+
+Qemu::Qemu(const Machine& machine, const std::string& initramfs, const fs::path& snapshot) {
+  const Fd console = connect_pair(console_);
+  const Fd port = connect_pair(port_);
+  const Fd monitor = connect_pair(monitor_);
+  const Fd archive = memory_file(initramfs);
+  const Fd state = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
+  const QemuFiles files{console.get(), port.get(), monitor.get(), archive.get(), state.get()};
+  process_.emplace(Command{.argv = qemu_arguments(machine, files),
+                           .out = errors_.get(),
+                           .err = errors_.get(),
+                           .inherit = {files.console, files.port, files.monitor, files.initramfs,
+                                       files.snapshot}});
+}
+
+std::string Qemu::ask(const std::string& command, const std::string& arguments, int file) {
+  if (!std::exchange(greeted_, true)) ask("qmp_capabilities");
+  send_with_file(monitor_.get(), fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments), file);
+  for (;;) {
+    const size_t end = from_monitor_.find('\n');
+    if (end == std::string::npos) {
+      const std::string more = read_some(monitor_.get());
+      if (more.empty()) throw Error("QEMU stopped: {}", errors());
+      from_monitor_ += more;
+      continue;
+    }
+    const auto reply = nlohmann::json::parse(from_monitor_.substr(0, end));
+    from_monitor_.erase(0, end + 1);
+    if (reply.contains("error")) throw Error("QEMU refused {}: {}", command, reply["error"].value("desc", ""));
+    if (reply.contains("return")) return reply["return"].value("status", "");
+  }
+}
+
+void Qemu::save(const fs::path& file) {
+  ask("migrate-set-parameters", R"({"max-bandwidth":1099511627776})");
+  // By way of memory, so that a full disk is our error and not QEMU's.
+  const Fd state = memory_file();
+  ask("getfd", R"({"fdname":"state"})", state.get());
+  ask("migrate", R"({"uri":"fd:state"})");
+  std::string status;
+  while ((status = ask("query-migrate")) != "completed" && status != "failed") {
+    std::this_thread::sleep_for(5ms);
+  }
+  if (status == "failed") throw Error("QEMU could not save the guest: {}", errors());
+  ask("cont");
+  write_file(file, read_from_start(state));
+}
+
+void Qemu::sysrq(char key) {
+  ask("chardev-send-break", R"({"id":"console"})");
+  send(console(), &key, 1, MSG_NOSIGNAL);
+}
+
+}  // namespace rdmalab

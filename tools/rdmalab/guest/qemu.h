@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "util/process.h"
+
+namespace rdmalab {
+
+inline constexpr const char* kQemu = "qemu-system-x86_64";
+
+// The hardware of a guest.
+struct Machine {
+  fs::path kernel;
+  bool acpi = true;  // without it, the kernel finds its devices on the command line
+  uint64_t memory_mib = 0;
+  std::vector<fs::path> writable = {};
+};
+
+// The descriptors that QEMU inherits. Without a snapshot it boots.
+struct QemuFiles {
+  int console = -1;
+  int port = -1;
+  int monitor = -1;
+  int initramfs = -1;
+  int snapshot = -1;
+};
+
+Strings qemu_arguments(const Machine& machine, const QemuFiles& files);
+
+// A running QEMU. It has no network, and dies with this object or this process.
+class Qemu {
+ public:
+  // Restores `snapshot` if that is not empty.
+  Qemu(const Machine& machine, const std::string& initramfs, const fs::path& snapshot);
+
+  int console() const { return console_.get(); }
+  int port() const { return port_.get(); }
+  // What QEMU itself has complained of.
+  std::string errors() const { return trim(read_from_start(errors_)); }
+
+  // Writes the machine's state to `file`, and lets it run on.
+  void save(const fs::path& file);
+  // The magic SysRq key, which works when the agent does not.
+  void sysrq(char key);
+
+ private:
+  // A QMP command; the result is its "status", if it has one. `file` goes along with it.
+  std::string ask(const std::string& command, const std::string& arguments = "{}", int file = -1);
+
+  Fd console_, port_, monitor_;
+  Fd errors_ = memory_file();
+  std::string from_monitor_;
+  bool greeted_ = false;
+  std::optional<Process> process_;
+};
+
+}  // namespace rdmalab

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kernel/apt.h"
+
+#include "util/error.h"
+
+namespace rdmalab {
+namespace {
+
+// The archive that the machine's own main suite comes from.
+std::string mirror(const Strings& apt_get) {
+  Strings query = apt_get;
+  append(query, {"indextargets", "--format", "$(REPO_URI)", "Label: Debian"});
+  const Strings mirrors = lines(output_of({query}));
+  if (mirrors.empty()) throw Error("apt knows no Debian archive here; use -k with a kernel tree");
+  return mirrors[0];
+}
+
+}  // namespace
+
+std::vector<Package> parse_packages(const std::string& text) {
+  std::vector<Package> packages;
+  for (const std::string& line : lines(text)) {
+    const std::string value = trim(line.substr(line.find(':') + 1));
+    if (line.starts_with("Package:")) packages.push_back({value, ""});
+    if (packages.empty()) continue;
+    if (line.starts_with("Version:")) packages.back().version = value;
+    if (!line.starts_with("Depends:")) continue;
+    for (const std::string& dependency : split(value, ',')) {
+      packages.back().depends.push_back(words(dependency).at(0));
+    }
+  }
+  return packages;
+}
+
+Apt::Apt(Step& step, fs::path folder, const std::string& suite)
+    : step_(step), folder_(std::move(folder)) {
+  fs::create_directories(folder_ / "lists/partial");
+  // The machine's hooks are meant for its own lists, and for root.
+  const std::string settings = fmt::format(
+      "Dir::State::Lists \"{0}/lists\";\nDir::Cache \"{0}\";\nAcquire::Retries \"3\";\n"
+      "Acquire::Languages \"none\";\nAPT::Sandbox::User \"root\";\n"
+      "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n"
+      "#clear APT::Update::Post-Invoke-Success;\n",
+      folder_.string());
+  write_file(folder_ / "apt.conf", settings);
+  step_.run({command("apt-get", {"update"})});
+  if (suite.empty()) return;
+
+  write_file(folder_ / "sources.list",
+             fmt::format("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
+                         mirror(command("apt-get", {})), suite));
+  write_file(folder_ / "apt.conf",
+             settings + fmt::format("Dir::Etc::SourceList \"{}/sources.list\";\n"
+                                    "Dir::Etc::SourceParts \"/dev/null\";\n",
+                                    folder_.string()));
+  step_.run({command("apt-get", {"update", "--error-on=any"})});
+}
+
+Strings Apt::command(const std::string& program, const Strings& arguments) const {
+  Strings argv = {program, "-c", folder_ / "apt.conf"};
+  append(argv, arguments);
+  return argv;
+}
+
+std::vector<Package> Apt::search(const std::string& pattern) const {
+  return parse_packages(capture({command("apt-cache", {"show", pattern})}).out);
+}
+
+void Apt::unpack(const std::vector<Package>& packages, const fs::path& root) {
+  const fs::path downloads = folder_ / "downloads";
+  fs::create_directories(downloads);
+  Strings download = {"download"};
+  for (const Package& package : packages) download.push_back(package.name + "=" + package.version);
+  step_.run({.argv = command("apt-get", download), .cwd = downloads});
+  for (const fs::path& file : files_below(downloads)) {
+    step_.run({{"dpkg-deb", "-x", downloads / file, root}});
+  }
+  fs::remove_all(downloads);
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kernel/compile.h"
+
+#include "util/error.h"
+
+namespace rdmalab {
+namespace {
+
+Command make(const KernelBuild& build, const Strings& arguments) {
+  Strings argv = {"make", fmt::format("-j{}", cpu_count())};
+  if (build.objects != build.source) argv.push_back("O=" + build.objects.string());
+  append(argv, arguments);
+  // With these fixed, the same source gives the same kernel, and so the same cache key.
+  return {.argv = argv,
+          .env = {{"KBUILD_BUILD_TIMESTAMP", "Thu Jan  1 00:00:00 UTC 1970"},
+                  {"KBUILD_BUILD_VERSION", "1"},
+                  {"KBUILD_BUILD_USER", "rdmalab"},
+                  {"KBUILD_BUILD_HOST", "rdmalab"},
+                  {"LOCALVERSION", ""}},
+          .cwd = build.source};
+}
+
+}  // namespace
+
+void check_kernel_toolchain() {
+  for (const char* program : {"make", "gcc", "flex", "bison", "bc"}) find_program(program);
+}
+
+void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
+                      const Strings& fragments) {
+  // Kconfig works on a copy, so that an unchanged result rebuilds nothing.
+  const fs::path draft = build.objects / ".config.draft";
+  const auto kconfig = [&](const std::string& target) {
+    step.run(make(build, {"KCONFIG_CONFIG=" + draft.string(), target}));
+    return parse_config(read_file(draft));
+  };
+
+  Config config = own.empty() ? kconfig("tinyconfig") : own;
+  Config needed;
+  for (const std::string& fragment : fragments) {
+    for (const auto& [name, value] : read_fragment(fragment)) {
+      config[name] = value;
+      if (fragment != "small") needed[name] = value;
+    }
+  }
+  write_file(draft, format_config(config));
+  const Config result = kconfig("olddefconfig");
+  if (const Strings missing = missing_options(result, needed); !missing.empty()) {
+    throw Error("the lab needs these options, and this tree's Kconfig does not grant them: {}",
+                join(missing, " "));
+  }
+
+  const fs::path final = build.objects / ".config";
+  if (!fs::exists(final) || parse_config(read_file(final)) != result) fs::rename(draft, final);
+}
+
+void compile_kernel(Step& step, const KernelBuild& build) {
+  step.run(make(build, {"vmlinux", "modules"}));
+}
+
+void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder) {
+  step.run(make(build, {"INSTALL_MOD_PATH=" + folder.string(), "INSTALL_MOD_STRIP=1", "DEPMOD=true",
+                        "modules_install"}));
+  step.run({{"strip", "--strip-debug", "-o", folder / "vmlinux", build.objects / "vmlinux"}});
+  fs::copy_file(build.objects / "include/config/kernel.release", folder / "release");
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kernel/running.h"
+
+#include <sys/utsname.h>
+
+#include "kernel/debian.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace rdmalab {
+namespace {
+
+fs::path packaged_source(Cache& cache, const std::string& release) {
+  Output version;
+  if (fs::exists("/var/lib/dpkg/status")) {
+    version = capture({{"dpkg-query", "-W", "-f=${Version}", "linux-headers-" + release}});
+  }
+  const Strings numbers = split(release, '.');
+  if (version.out.empty() || numbers.size() < 2) {
+    throw Error("apt cannot supply the source of Linux {}; unpack it, and name it with --ksrc", release);
+  }
+  const std::string series = numbers[0] + "." + numbers[1];
+  return debian_source(cache, {series, series, "", {}, ""}, version.out);
+}
+
+}  // namespace
+
+std::string running_release() {
+  utsname name{};
+  uname(&name);
+  return name.release;
+}
+
+Kernel running_kernel(Cache& cache, const fs::path& source) {
+  const std::string release = running_release();
+  const fs::path modules = fs::path("/lib/modules") / release;
+  if (!fs::exists(modules / "build/Module.symvers")) {
+    throw Error("{} is missing; install the headers of Linux {} (linux-headers, or kernel-devel)",
+                (modules / "build").string(), release);
+  }
+  if (!source.empty()) check_source(source);
+
+  Kernel kernel{.name = std::string(kRunningKernel),
+                .release = release,
+                .lineage = "running-" + Hash().add(release).hex(),
+                .key = "",
+                .image = "/boot/vmlinuz-" + release,
+                .headers = fs::canonical(modules / "build"),
+                .source = source.empty() ? packaged_source(cache, release) : fs::canonical(source),
+                .modules = modules};
+  kernel.key = Hash().add(release).add_file(kernel.headers / "Module.symvers").hex();
+  return kernel;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+// The command line.
+
+#include <fcntl.h>
+
+#include <CLI/CLI.hpp>
+
+#include "commands/commands.h"
+#include "guest/guest.h"
+#include "kernel/kernel.h"
+#include "util/error.h"
+
+namespace rdmalab {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "rdmalab " RDMALAB_VERSION);
+    add_guest_commands();
+    add_cache_commands();
+    add_machine_commands();
+  }
+
+  int run(int argc, char** argv) {
+    // CLI11 would read meaning into the brackets of a guest's command, so it never sees that.
+    const Strings all(argv, argv + argc);
+    if (argc > 1 && (all[1] == "run" || all[1] == "shell")) {
+      const auto dashes = std::ranges::find(all, "--");
+      if (dashes != all.end()) options_.command.assign(dashes + 1, all.end());
+      argc = static_cast<int>(dashes - all.begin());
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      const auto named = app_.get_subcommands();
+      const std::string name = named.empty() ? "" : named[0]->get_name() + " ";
+      throw Error("{}; {}see \"rdmalab {}--help\"", error.what(),
+                  name == "run " || name == "shell " ? "a command goes after \"--\", " : "", name);
+    }
+    if (chosen_ != nullptr) return chosen_(options_);
+    fmt::print(stderr, "{}", app_.help());
+    return kExitLabError;
+  }
+
+ private:
+  using Action = int (*)(const Options&);
+
+  CLI::App& command(const char* name, const char* summary, Action action) {
+    return *app_.add_subcommand(name, summary)->callback([this, action] { chosen_ = action; });
+  }
+
+  // An option that can be given again, with one value each time.
+  static CLI::Option* repeatable(CLI::App& command, const char* name, const char* type, Strings& values,
+                                 const std::string& help) {
+    return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  void json_option(CLI::App& command) { command.add_flag("--json", options_.json, "Print JSON"); }
+
+  void kernel_options(CLI::App& command, bool several) {
+    Strings names;
+    for (const KernelSpec& spec : known_kernels()) names.push_back(spec.name);
+    auto* kernel = repeatable(command, "-k,--kernel", "K", options_.kernels,
+                              fmt::format("{}, running, or a kernel tree; by default {}", join(names, ", "), names[0]));
+    if (!several) kernel->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+    command.add_option("--ksrc", options_.kernel_source, "The source, for -k running")->type_name("DIR");
+    command.add_flag("--allow-abi-change", options_.allow_abi_change, "Go on if an exported symbol's CRC changes");
+  }
+
+  void set_options(CLI::App& command, bool several_kernels = false) {
+    kernel_options(command, several_kernels);
+    command.add_flag("--stock", options_.stock, "Leave our patches out");
+    repeatable(command, "--without", "PATCH", options_.omit, "Leave one of our patches out");
+    repeatable(command, "--patch", "FILE", options_.patches, "Apply your own diff or mbox last");
+  }
+
+  void guest_options(CLI::App& command) {
+    command.add_option("--fabric", options_.fabric, join(fabric_names(), " or "))->type_name("F");
+    repeatable(command, "--module", "DIR", options_.modules, "Build and load a Kbuild folder");
+    repeatable(command, "--device", "SHAPE", options_.devices, "Add a simulated device, such as switchdev:512");
+    repeatable(command, "--rw", "DIR", options_.writable, "Let the guest write to a folder");
+    command.add_option("--memory", options_.memory, "The guest's memory; by default 1G")->type_name("SIZE");
+    command.add_option("--timeout", options_.timeout, "Seconds for a command or a test; 0 for no limit")->type_name("S");
+    command.add_flag("--cold", options_.cold, "Boot afresh, not from a snapshot");
+  }
+
+  void add_guest_commands() {
+    CLI::App& verify = command("verify", "Show each feature on stock beside patched", commands::verify);
+    kernel_options(verify, false);
+    repeatable(verify, "--without", "PATCH", options_.omit, "Leave one of our patches out");
+    verify.add_option("--base", options_.base, "The revision of a kernel tree that counts as stock")->type_name("REV");
+    json_option(verify);
+
+    CLI::App& run = command("run", "Run a command in a guest", commands::run);
+    CLI::App& shell = command("shell", "Open a terminal in a guest", commands::shell);
+    for (CLI::App* each : {&run, &shell}) {
+      set_options(*each);
+      guest_options(*each);
+      each->footer("The command and its arguments follow, after \"--\".");
+    }
+    shell.preparse_callback([this](size_t) { options_.timeout = 0; });
+
+    CLI::App& test = command("test", "Run the GoogleTest and KUnit suites in guests", commands::test);
+    set_options(test, true);
+    guest_options(test);
+    test.add_option("--filter", options_.filter, "Which tests, as for --gtest_filter")->type_name("F");
+    test.add_option("--program", options_.program, "Run your own GoogleTest program")->type_name("FILE")->check(CLI::ExistingFile.description(""));
+    test.add_flag("--list", options_.list, "Only print the names");
+    test.add_option("--junit", options_.junit, "Also write a JUnit report")->type_name("FILE");
+    json_option(test);
+    test.add_flag("--tap", options_.tap, "Print TAP")->excludes("--json");
+  }
+
+  void add_cache_commands() {
+    json_option(command("kernels", "List the kernels and the cache", commands::kernels));
+
+    CLI::App& build = command("build", "Write the .ko files of the module set", commands::build);
+    set_options(build);
+    build.add_option("-o,--output", options_.output, "Where; by default rdmalab-modules")->type_name("DIR");
+    json_option(build);
+
+    command("clean", "Empty the cache", commands::clean);
+  }
+
+  void add_machine_commands() {
+    json_option(command("clients", "Show which client serves which device", commands::clients));
+  }
+
+  CLI::App app_{"Builds the RDMA stack with five more features, and proves them in QEMU.", "rdmalab"};
+  Options options_;
+  Action chosen_ = nullptr;
+};
+
+// Otherwise a file that we open would take the place of a closed stream.
+void fill_standard_streams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+int fail(int status, const std::string& message) {
+  fprintf(stderr, "rdmalab: %s\n", trim(message).c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace rdmalab
+
+int main(int argc, char** argv) {
+  using namespace rdmalab;
+  fill_standard_streams();
+  try {
+    const int status = CommandLine().run(argc, argv);
+    checked(fflush(stdout), "cannot write the output");
+    return status;
+  } catch (const GuestFailure& failure) {
+    return fail(failure.status, failure.what());
+  } catch (const std::system_error& error) {
+    const bool full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+    return fail(kExitLabError,
+                fmt::format("error: {}{}", error.what(),
+                            full ? "\nFree some space, run \"rdmalab clean\", or set XDG_CACHE_HOME to a larger disk." : ""));
+  } catch (const std::exception& error) {
+    return fail(kExitLabError, fmt::format("error: {}", error.what()));
+  }
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "util/files.h"
+#include "util/text.h"
+
+struct kmod_ctx;
+
+namespace rdmalab {
+
+// A folder such as /lib/modules/RELEASE, read through libkmod. The machine's modprobe.d is ignored.
+class ModuleIndex {
+ public:
+  explicit ModuleIndex(const fs::path& tree);
+
+  // The file that modprobe would load, or an empty path.
+  fs::path file_of(const std::string& name) const;
+
+  // The files to load for `wanted`, each after those that it needs. An item is a name or the path
+  // of a .ko file, which then stands in for the tree's module of that name. Names that the tree
+  // lacks are passed over: they are built in, or not needed on this kernel.
+  std::vector<fs::path> load_order(const Strings& wanted) const;
+
+  // A field of a .ko file's modinfo, such as "vermagic".
+  std::string info(const fs::path& file, const std::string& key) const;
+  // The CRC that a .ko file expects of each symbol that it uses.
+  std::map<std::string, uint32_t> imports(const fs::path& file) const;
+  // The symbols that it exports.
+  Strings exports(const fs::path& file) const;
+
+ private:
+  std::shared_ptr<kmod_ctx> context_;
+};
+
+// "rdma_rxe" for ".../rdma-rxe.ko.xz".
+std::string module_name(const fs::path& file);
+
+}  // namespace rdmalab

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/module_set.h"
+
+#include "util/error.h"
+#include "util/hash.h"
+#include "util/install.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kKeptSets = 48;
+constexpr size_t kMostSourceFiles = 10'000;
+
+std::string key_of(const Kernel& kernel, const SetOptions& options) {
+  Hash hash;
+  hash.add(kernel.key).add(options.stock ? "stock" : "patched").add(join(options.omit, " "));
+  hash.add(options.allow_abi_change ? "any ABI" : "the kernel's ABI");
+  for (const UserPatch& patch : options.patches) hash.add(patch.diff);
+  for (const char* folder : {"drivers", "include", "tests/modules", "tools/modules"}) {
+    hash.add_folder(install::data(folder));
+  }
+  for (const std::string& name : staged_folders()) {
+    const fs::path folder = kernel.source / name;
+    for (const fs::path& file : sources_below(folder, kMostSourceFiles)) hash.add_file(folder / file);
+  }
+  return hash.add_file(install::data("Kbuild")).hex();
+}
+
+// For stock, only the drivers that the kernel was built without.
+std::string folders_to_build(const Kernel& kernel, const SetOptions& options) {
+  if (!options.stock || !options.patches.empty()) return "core rxe siw";
+  return fmt::format("{} {}", kernel.has("RDMA_RXE") ? "" : "rxe", kernel.has("RDMA_SIW") ? "" : "siw");
+}
+
+void build(Step& step, const fs::path& work, const Kernel& kernel, const SetOptions& options) {
+  Command command{.argv = {install::data("tools/modules/build.sh"), kernel.headers, kernel.source,
+                           work / "stage"},
+                  .env = {{"LAB", "1"},
+                          {"SERIES", options.stock ? "" : "features extras"},
+                          {"OMIT", join(options.omit, " ")},
+                          {"FOLDERS", folders_to_build(kernel, options)},
+                          {"USER_PATCHES", options.patches.empty() ? "" : work / "patches"},
+                          {"ALLOW_ABI_CHANGE", options.allow_abi_change ? "1" : "0"}}};
+  fs::remove_all(work / "patches");
+  fs::create_directory(work / "patches");
+  for (size_t i = 0; i < options.patches.size(); ++i) {
+    const UserPatch& patch = options.patches[i];
+    write_file(work / "patches" / fmt::format("{:04}-{}", i, patch.name), patch.diff);
+  }
+  step.run(command);
+}
+
+void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
+  const Kernel& kernel = set.kernel;
+  fs::create_directories(set.shipped());
+  fs::create_directories(set.tree() / "updates/lab");
+  for (const fs::path& module : built_modules(stage)) {
+    const fs::path folder = is_within(module, stage / "lab") ? set.tree() / "updates/lab" : set.shipped();
+    step.run({{"strip", "--strip-debug", "-o", folder / module.filename(), module}});
+  }
+  fs::copy(stage / "include", set.headers(), fs::copy_options::recursive);
+  fs::copy_file(stage / "Module.symvers", set.symbols());
+
+  fs::create_directory_symlink(kernel.headers, set.tree() / "build");
+  for (const char* name : {"kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo"}) {
+    if (fs::exists(kernel.modules / name)) fs::create_symlink(kernel.modules / name, set.tree() / name);
+  }
+  // The host's depmod.d must not decide which twin wins.
+  write_file(set.folder / "depmod.conf", "search updates built-in\n");
+  step.run({{"depmod", "-C", set.folder / "depmod.conf", "-b", set.folder, kernel.release}});
+}
+
+}  // namespace
+
+std::vector<fs::path> built_modules(const fs::path& folder) {
+  std::vector<fs::path> modules;
+  for (const std::string& line : lines(read_file(folder / "modules.order"))) {
+    modules.push_back((folder / line).lexically_normal().replace_extension(".ko"));
+  }
+  return modules;
+}
+
+ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions& options) {
+  const char* flavour = options.stock ? "stock" : "patched";
+  ModuleSet set{kernel, key_of(kernel, options), {}, options.stock};
+  set.folder = cache.entry("sets/" + set.key, [&](const Cache::Workplace& entry) {
+    set.folder = entry.folder;
+    cache.update(fmt::format("work/{}-{}", kernel.lineage, flavour), [&](const Cache::Workplace& work) {
+      for (const char* program : {"make", "gcc", "patch", "strip", "depmod"}) find_program(program);
+      Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
+      build(step, work.folder, kernel, options);
+      // Otherwise this set would be filed under sources that it was not built from.
+      if (key_of(kernel, options) != set.key) {
+        throw Error("the sources changed during the build; run the command again");
+      }
+      publish(step, work.folder / "stage", set);
+    });
+    cache.prune("sets", kKeptSets);
+  });
+  return set;
+}
+
+}  // namespace rdmalab

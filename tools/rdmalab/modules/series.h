@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "util/files.h"
+#include "util/text.h"
+
+namespace rdmalab {
+
+// One of our patches, as its file describes it.
+struct Patch {
+  std::string name;
+  std::string series;
+  fs::path file = {};
+  std::string subject = {};
+  std::string message = {};
+  std::string feature = {};
+  Strings needs = {};   // patches that it builds on
+  bool is_shim = false;
+  std::string test = {};  // a filter for tests that fail without it
+};
+
+Patch parse_patch(const std::string& name, const std::string& series, const std::string& text);
+
+// The features and then the extras, in the order of applying.
+const std::vector<Patch>& all_patches();
+const Patch& find_patch(const std::string& name);
+Strings feature_names();
+
+// The patches of those features and all that they need, in order. By default the five features.
+std::vector<Patch> patches_for(const Strings& features, bool with_shim);
+// `name` and every patch that needs it.
+Strings with_dependents(const std::string& name);
+
+}  // namespace rdmalab

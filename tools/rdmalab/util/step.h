@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "util/process.h"
+
+namespace rdmalab {
+
+// A line of progress on standard error.
+void progress(const std::string& text);
+
+// The lines of a build log that say what went wrong.
+std::string failure_excerpt(const std::string& log);
+
+// A piece of long work, whose commands write to one log.
+class Step {
+ public:
+  // Children hold `lock` too, so that work is not shared with orphans of a killed run.
+  Step(std::string title, fs::path log, int lock = -1);
+  // Throws the cause and the log's path if the command fails.
+  void run(Command command);
+
+ private:
+  std::string title_;
+  fs::path path_;
+  Fd log_;
+  int lock_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace rdmalab
