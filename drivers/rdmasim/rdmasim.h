@@ -52,6 +52,7 @@ struct rdmasim_pd {
 
 struct rdmasim_ah {
 	struct ib_ah ibah;
+	struct rdma_ah_attr attr;
 };
 
 /* A posted receive, and later the completion of any request. */

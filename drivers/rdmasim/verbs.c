@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PDs, AHs and MRs. With no data to protect or address, they have no state. */
+/* PDs, AHs and MRs. There is no data to protect, so only an AH has state. */
 
 #include "rdmasim.h"
 
@@ -16,6 +16,14 @@ static int rdmasim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 static int rdmasim_create_ah(struct ib_ah *ah, struct rdma_ah_init_attr *attr,
 			     struct ib_udata *udata)
 {
+	container_of(ah, struct rdmasim_ah, ibah)->attr = *attr->ah_attr;
+	return 0;
+}
+
+static int rdmasim_query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
+{
+	*attr = container_of(ah, struct rdmasim_ah, ibah)->attr;
+	attr->grh.sgid_attr = NULL;
 	return 0;
 }
 
@@ -51,6 +59,7 @@ const struct ib_device_ops rdmasim_verbs_ops = {
 	.dereg_mr = rdmasim_dereg_mr,
 	.destroy_ah = rdmasim_destroy_ah,
 	.get_dma_mr = rdmasim_get_dma_mr,
+	.query_ah = rdmasim_query_ah,
 	.reg_user_mr = rdmasim_reg_user_mr,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, rdmasim_ah, ibah),

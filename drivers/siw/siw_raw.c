@@ -4,6 +4,9 @@
  *
  * The resource tracker keeps the core's object allocated, but some kernels
  * destroy the driver's state first, so each fill checks for that itself.
+ *
+ * A dump must not touch a QP's state_lock: posting only tries that lock, and
+ * fails with ENOTCONN if anyone is queued on it.
  */
 
 #include <net/inet_sock.h>
@@ -76,20 +79,18 @@ static void siw_raw_work_queue(struct rdma_raw_queue *rec, const void *slots,
 	rdma_raw_set_queue(rec, size, count, (get + count) % size, get);
 }
 
-static void siw_raw_queues(struct rdma_raw_siw_qp *rec, struct siw_qp *qp)
+static void siw_raw_queues(struct rdma_raw_siw_qp *rec, struct siw_qp *qp,
+			   const struct siw_raw_link *link)
 {
 	const struct siw_qp_attrs *attrs = &qp->attrs;
-
-	/* The read queues come into being with the move to RTS. */
-	lockdep_assert_held(&qp->state_lock);
 
 	siw_raw_work_queue(&rec->qp.sq, qp->sendq, attrs->sq_size,
 			   READ_ONCE(qp->sq_get), siw_sqe_in_use);
 	siw_raw_work_queue(&rec->qp.rq, qp->recvq, attrs->rq_size,
 			   READ_ONCE(qp->rq_get), siw_rqe_in_use);
-	siw_raw_work_queue(&rec->orq, qp->orq, attrs->orq_size,
+	siw_raw_work_queue(&rec->orq, link->orq, link->orq_size,
 			   READ_ONCE(qp->orq_get), siw_sqe_in_use);
-	siw_raw_work_queue(&rec->irq, qp->irq, attrs->irq_size,
+	siw_raw_work_queue(&rec->irq, link->irq, link->irq_size,
 			   READ_ONCE(qp->irq_get), siw_sqe_in_use);
 }
 
@@ -107,6 +108,7 @@ static void siw_raw_config(struct rdma_raw_siw_qp *rec, struct siw_qp *qp)
 		[SIW_QP_STATE_ERROR] = { IB_QPS_ERR, RDMA_RAW_SIW_ERROR },
 	};
 	const struct siw_qp_attrs *attrs = &qp->attrs;
+	enum siw_qp_state state = READ_ONCE(attrs->state);
 	u32 access = 0;
 
 	if (attrs->flags & SIW_RDMA_READ_ENABLED)
@@ -117,12 +119,11 @@ static void siw_raw_config(struct rdma_raw_siw_qp *rec, struct siw_qp *qp)
 		access |= IB_ACCESS_MW_BIND;
 
 	rec->qp.access = cpu_to_le32(access);
-	rec->qp.state = states[attrs->state].verbs;
-	rec->siw_state = states[attrs->state].own;
+	rec->qp.state = states[state].verbs;
+	rec->siw_state = states[state].own;
 	rec->qp.sq_sig_all = !!(attrs->flags & SIW_SIGNAL_ALL_WR);
 	rec->qp.max_send_sge = attrs->sq_max_sges;
 	rec->qp.max_recv_sge = attrs->rq_max_sges;
-	rec->stream = qp->raw_stream;
 }
 
 static void siw_raw_progress(struct rdma_raw_siw_qp *rec, struct siw_qp *qp)
@@ -132,8 +133,6 @@ static void siw_raw_progress(struct rdma_raw_siw_qp *rec, struct siw_qp *qp)
 	const struct siw_wqe *wqe = &tx->wqe_active;
 	u32 flags = 0;
 
-	if (qp->raw_crc)
-		flags |= RDMA_RAW_SIW_CRC;
 	if (tx->tx_suspend)
 		flags |= RDMA_RAW_SIW_TX_SUSPENDED;
 	if (tx->orq_fence)
@@ -166,21 +165,28 @@ static int siw_fill_qp_raw(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct siw_qp *qp = to_siw_qp(ibqp);
 	struct rdma_raw_siw_qp rec;
+	struct siw_raw_link link;
+	unsigned long flags;
 	bool alive;
 
 	/* The last reference frees the queues. */
 	if (!kref_get_unless_zero(&qp->ref))
 		return -EAGAIN;
 
-	down_read(&qp->state_lock);
-	alive = !(qp->attrs.flags & SIW_QP_IN_DESTROY);
+	alive = !(READ_ONCE(qp->attrs.flags) & SIW_QP_IN_DESTROY);
 	if (alive) {
+		spin_lock_irqsave(&qp->orq_lock, flags);
+		link = qp->raw_link;
+		spin_unlock_irqrestore(&qp->orq_lock, flags);
+
 		rdma_raw_begin_qp(&rec, sizeof(rec), RDMA_RAW_DRIVER_SIW, ibqp);
 		siw_raw_config(&rec, qp);
-		siw_raw_queues(&rec, qp);
+		siw_raw_queues(&rec, qp, &link);
 		siw_raw_progress(&rec, qp);
+		rec.stream = link.stream;
+		if (link.crc)
+			rec.flags |= cpu_to_le32(RDMA_RAW_SIW_CRC);
 	}
-	up_read(&qp->state_lock);
 	siw_qp_put(qp);
 
 	return alive ? rdma_raw_put(msg, &rec) : -EAGAIN;
@@ -240,12 +246,20 @@ static int siw_fill_mr_raw(struct sk_buff *msg, struct ib_mr *ibmr)
  * Copies what the QP's connection is like as it enters RTS. The connection
  * manager may release the socket later without holding any lock of the QP.
  */
-void siw_raw_note_stream(struct siw_qp *qp, const struct siw_qp_attrs *attrs)
+void siw_raw_note_link(struct siw_qp *qp, const struct siw_qp_attrs *attrs)
 {
-	struct rdma_raw_siw_stream *rec = &qp->raw_stream;
+	struct siw_raw_link link = {
+		.orq = qp->orq,
+		.irq = qp->irq,
+		.orq_size = qp->attrs.orq_size,
+		.irq_size = qp->attrs.irq_size,
+		.crc = attrs->flags & SIW_MPA_CRC,
+	};
+	struct rdma_raw_siw_stream *rec = &link.stream;
 	const struct sock *sk = attrs->sk->sk;
 	const struct inet_sock *inet = inet_sk(sk);
 	struct in6_addr local, remote;
+	unsigned long flags;
 
 	ipv6_addr_set_v4mapped(inet->inet_saddr, &local);
 	ipv6_addr_set_v4mapped(inet->inet_daddr, &remote);
@@ -259,7 +273,10 @@ void siw_raw_note_stream(struct siw_qp *qp, const struct siw_qp_attrs *attrs)
 	memcpy(rec->remote_addr, &remote, sizeof(rec->remote_addr));
 	rec->local_port = cpu_to_le16(ntohs(inet->inet_sport));
 	rec->remote_port = cpu_to_le16(ntohs(inet->inet_dport));
-	qp->raw_crc = attrs->flags & SIW_MPA_CRC;
+
+	spin_lock_irqsave(&qp->orq_lock, flags);
+	qp->raw_link = link;
+	spin_unlock_irqrestore(&qp->orq_lock, flags);
 }
 
 /* Keeps dumps away from the CQ's ring, which is about to be freed. */

@@ -8,9 +8,18 @@ struct ib_device;
 struct siw_cq;
 struct siw_qp;
 struct siw_qp_attrs;
+struct siw_sqe;
+
+/* What a QP got when it entered RTS. Under its orq_lock. */
+struct siw_raw_link {
+	struct rdma_raw_siw_stream stream;
+	const struct siw_sqe *orq, *irq;
+	u32 orq_size, irq_size;
+	bool crc;
+};
 
 void siw_set_raw_ops(struct ib_device *dev);
-void siw_raw_note_stream(struct siw_qp *qp, const struct siw_qp_attrs *attrs);
+void siw_raw_note_link(struct siw_qp *qp, const struct siw_qp_attrs *attrs);
 void siw_raw_retire_cq(struct siw_cq *cq);
 
 #endif /* _SIW_RAW_H */

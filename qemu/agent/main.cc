@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <sys/ioctl.h>
 #include <sys/reboot.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -91,6 +92,9 @@ std::string serve(const protocol::Message& request, Port& port) {
   mount_kernel_filesystems();
   load_boot_modules();
   write_file("/proc/sys/kernel/hostname", "rdmalab");
+  // RDMA programs pin much memory, and siw holds even root to the limit.
+  const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
+  check(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
   Port port;
   port.send({Type::kDone, {""}});
   for (;;) {

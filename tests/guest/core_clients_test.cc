@@ -47,14 +47,19 @@ TEST(IbCm, ServesOneCapablePortAmongMany) {
 TEST(IbCm, WildcardListenerServesRxeAndSiwTogether) {
   const SoftDevice iwarp("siw", 71);
   const SoftDevice roce("rxe", 72);
-  Listener server("0.0.0.0", RDMA_PS_TCP, 7471);
 
-  for (const SoftDevice* device : {&iwarp, &roce}) {
-    CmId client;
-    const auto passive = connect(client, server, device->address);
-    EXPECT_EQ(ibv_get_device_name(client.get()->verbs->device), device->name);
-    EXPECT_EQ(transfer(client, *passive, "hello"), "hello");
-  }
+  const std::string served = in_child([&] {
+    Listener server("0.0.0.0", RDMA_PS_TCP, 7471);
+    Strings received;
+    for (const SoftDevice* device : {&iwarp, &roce}) {
+      CmId client;
+      const auto passive = connect(client, server, device->address);
+      received.push_back(transfer(client, *passive, ibv_get_device_name(passive->get()->verbs->device)));
+    }
+    return join(received, " ");
+  });
+
+  EXPECT_EQ(served, "siw71 rxe72");
 }
 
 void expect_filter(const std::string& add, const std::string& skipped, const std::string& served) {

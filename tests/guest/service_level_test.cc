@@ -208,16 +208,16 @@ TEST_P(ServiceLevelOnRoce, EvenZeroOverridesTheOneFromTheTos) {
 
 TEST_P(ServiceLevelOnRoce, CanBeSetAgainAfterTheRouteFails) {
   const SoftDevice device("rxe", 72);
-  CmId client;
+  KernelCmId client;
   client.resolve_address(socket_address(device.address, 7476));
   run(fmt::format("ip link set {} mtu 200", device.link));
-  ASSERT_THAT(Errno::of(rdma_resolve_route(client.get(), 5000)), FailsWith(EINVAL));
+  ASSERT_THAT(client.start_route(), FailsWith(EINVAL));
   run(fmt::format("ip link set {} mtu 1500", device.link));
 
   ASSERT_THAT(client.set_service_level(8), Succeeds());
-  client.resolve_route();
+  ASSERT_THAT(client.start_route(), Succeeds());
 
-  EXPECT_EQ(client.path_sl(), 8);
+  EXPECT_EQ(client.expect(RDMA_CM_EVENT_ROUTE_RESOLVED).path_sl, 8);
 }
 
 TEST_P(ServiceLevelOnIwarp, IsAcceptedAndHasNoEffect) {

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <sys/wait.h>
 
 namespace rdmalab::test {
 namespace {
@@ -62,6 +63,21 @@ void load_module(const std::string& name) {
 Errno try_write(const fs::path& file, const std::string& text) {
   fabric();
   return Errno::of(static_cast<int>(write(open_file(file, O_WRONLY).get(), text.data(), text.size())));
+}
+
+std::string in_child(const std::function<std::string()>& work) {
+  const Fd result = memory_file();
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) {
+    try {
+      write_all(result.get(), work(), "result");
+    } catch (const std::exception& error) {
+      write_all(result.get(), error.what(), "result");
+    }
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  return read_from_start(result);
 }
 
 int64_t read_number(const fs::path& file) {

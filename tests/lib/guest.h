@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 
 #include <cstring>
+#include <functional>
 #include <ostream>
 #include <thread>
 
@@ -53,6 +54,10 @@ std::string run(const std::string& command);
 void load_module(const std::string& name);
 Errno try_write(const fs::path& file, const std::string& text);
 int64_t read_number(const fs::path& file);
+
+// What `work` returns, or the text of what it throws, from a process of its own. librdmacm never
+// closes a device, and rxe and siw cannot be removed while they are open.
+std::string in_child(const std::function<std::string()>& work);
 
 // For states that no event announces.
 template <typename Condition>

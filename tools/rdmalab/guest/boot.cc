@@ -108,6 +108,8 @@ std::unique_ptr<Link> boot(Cache& cache, const BootPlan& plan) {
   key.add(plan.set.key).add(plan.fabric.name).add(initramfs);
   key.add(fmt::format("{} {}", plan.machine.memory_mib, plan.machine.writable.size()));
   key.add_identity(find_program(kQemu)).add_identity(install::executable());
+  // The guest's clock runs by this machine's TSC.
+  key.add(read_file("/proc/sys/kernel/random/boot_id"));
   const fs::path name = "snapshots/" + key.hex();
 
   std::unique_ptr<Link> link;

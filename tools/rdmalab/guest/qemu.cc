@@ -22,6 +22,22 @@ constexpr const char* kKernelArguments =
     "mitigations=off cryptomgr.notests tsc=reliable no_timer_check audit=0 init_on_alloc=0 "
     "lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
 
+// An emulated guest reads the host's TSC. It is told the rate, because on a busy host it fails to
+// measure that against the PIT, and then never boots.
+uint64_t tsc_khz() {
+  const auto reading = [] {
+    for (;;) {
+      const auto before = Clock::now();
+      const uint64_t ticks = __builtin_ia32_rdtsc();
+      if (Clock::now() - before < 5us) return std::pair(before, ticks);
+    }
+  };
+  const auto [start, first] = reading();
+  std::this_thread::sleep_for(20ms);
+  const auto [end, last] = reading();
+  return (last - first) * 1'000'000 / static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
+}
+
 // Returns the end for QEMU.
 Fd connect_pair(Fd& ours) {
   std::array<int, 2> ends{};
@@ -70,7 +86,7 @@ Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
   for (size_t i = 0; i < machine.writable.size(); ++i) {
     add_share(argv, fmt::format("{}{}", protocol::kWritableShare, i), machine.writable[i], "off");
   }
-  append(argv, {"-kernel", machine.kernel, "-append", kKernelArguments, "-initrd",
+  append(argv, {"-kernel", machine.kernel, "-append", files.snapshot >= 0 ? "" : fmt::format("{} tsc_early_khz={}", kKernelArguments, tsc_khz()), "-initrd",
                 fmt::format("/dev/fd/{}", files.initramfs)});
   if (files.snapshot >= 0) append(argv, {"-incoming", fmt::format("fd:{}", files.snapshot)});
   return argv;

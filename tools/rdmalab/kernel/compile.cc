@@ -55,13 +55,14 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
 }
 
 void compile_kernel(Step& step, const KernelBuild& build) {
-  step.run(make(build, {"vmlinux", "modules"}));
+  step.run(make(build, {"bzImage", "modules"}));
 }
 
 void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder) {
   step.run(make(build, {"INSTALL_MOD_PATH=" + folder.string(), "INSTALL_MOD_STRIP=1", "DEPMOD=true",
                         "modules_install"}));
-  step.run({{"strip", "--strip-debug", "-o", folder / "vmlinux", build.objects / "vmlinux"}});
+  // Not the vmlinux: with KASAN, it cannot be entered directly.
+  fs::copy_file(build.objects / "arch/x86/boot/bzImage", folder / "image");
   fs::copy_file(build.objects / "include/config/kernel.release", folder / "release");
 }
 

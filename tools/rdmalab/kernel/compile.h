@@ -19,7 +19,7 @@ void check_kernel_toolchain();
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
                       const Strings& fragments);
 void compile_kernel(Step& step, const KernelBuild& build);
-// Leaves release, vmlinux and lib/modules in `folder`.
+// Leaves release, image and lib/modules in `folder`.
 void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder);
 
 }  // namespace rdmalab

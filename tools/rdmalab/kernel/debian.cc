@@ -118,7 +118,7 @@ void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place)
                                                " " + (folder / "usr/src/").string()));
   fs::create_directory_symlink(headers, folder / "headers");
   write_file(folder / "release", release);
-  write_file(folder / "vmlinux", extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
+  write_file(folder / "image", extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
   decompress_modules(step, folder / "lib/modules" / release);
   for (const char* unused : {"apt", "boot", "usr/share"}) fs::remove_all(folder / unused);
 }

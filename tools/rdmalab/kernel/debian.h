@@ -11,7 +11,7 @@ namespace rdmalab {
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
                                             const std::string& series);
 
-// Both leave release, vmlinux, headers, source and lib/modules in the folder.
+// Both leave release, image, headers, source and lib/modules in the folder.
 void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place);
 void compile_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place);
 

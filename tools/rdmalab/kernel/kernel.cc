@@ -31,7 +31,7 @@ Kernel kernel_in(const KernelSpec& spec, const fs::path& folder) {
           .release = release,
           .lineage = spec.name + "-" + key,
           .key = key,
-          .image = folder / "vmlinux",
+          .image = folder / "image",
           .headers = fs::canonical(folder / "headers"),
           .source = folder / "source",
           .modules = folder / "lib/modules" / release};
@@ -88,7 +88,7 @@ Kernel obtain_kernel(Cache& cache, const std::string& name, const fs::path& sour
     } else {
       compile_debian_kernel(*spec, place);
     }
-    write_file(place.folder / "key", Hash().add_file(place.folder / "vmlinux").hex());
+    write_file(place.folder / "key", Hash().add_file(place.folder / "image").hex());
   }));
 }
 

@@ -77,7 +77,7 @@ Kernel tree_kernel(Cache& cache, const std::string& name) {
         fmt::format("tree-kernels/{}-{}", kernel.lineage, kernel.key),
         [&](const Cache::Workplace& entry) { install_kernel(step, build, entry.folder); });
     kernel.release = trim(read_file(folder / "release"));
-    kernel.image = folder / "vmlinux";
+    kernel.image = folder / "image";
     kernel.headers = build.objects;
     kernel.modules = folder / "lib/modules" / kernel.release;
   });
