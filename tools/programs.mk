@@ -15,7 +15,7 @@ TEST_LIB := $(call objects,$(wildcard tests/lib/*.cc))
 GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
 GTEST_LIBS := -lgmock_main -lgmock -lgtest
 
-HELPERS := $(addprefix build/libexec/,agent observe guest-tests)
+HELPERS := $(addprefix build/libexec/,agent observe bench guest-tests)
 PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests
 
 build/obj/%.o: %.cc VERSION
@@ -39,13 +39,14 @@ build/libexec/agent: $(call objects,$(wildcard qemu/agent/*.cc))
 build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl
 
 build/libexec/observe: $(call objects,$(wildcard tests/observe/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/libexec/observe: LIBS := $(GUEST_LIBS)
+build/libexec/bench: $(call objects,$(wildcard tests/bench/*.cc)) $(TEST_LIB) build/obj/tool.a
+build/libexec/observe build/libexec/bench: LIBS := $(GUEST_LIBS)
 
 build/libexec/guest-tests: $(call objects,$(wildcard tests/guest/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/guest-tests: LIBS := $(GTEST_LIBS) $(GUEST_LIBS)
 
 build/host-tests: $(call objects,$(wildcard tests/host/*.cc)) build/obj/tool.a
-build/host-tests: LIBS := $(GTEST_LIBS) $(TOOL_LIBS)
+build/host-tests: LIBS := -lgmock -lgtest $(TOOL_LIBS)
 
 build/planted-tests: $(call objects,tests/host/planted/planted_test.cc)
 build/planted-tests: LIBS := $(GTEST_LIBS) -pthread

@@ -48,7 +48,8 @@ void make_pipe(Fd& reader, Fd& writer) {
   const bool entered = chdir(job.folder.c_str()) == 0;
   if (entered) execvp(argv[0], argv.data());
   const int error = errno;
-  dprintf(STDERR_FILENO, "rdmalab: %s: %s\n", entered ? argv[0] : job.folder.c_str(), strerror(error));
+  dprintf(STDERR_FILENO, "rdmalab: %s: %s\n", entered ? argv[0] : job.folder.c_str(),
+          strerror(error));
   _exit(error == ENOENT ? 127 : 126);
 }
 

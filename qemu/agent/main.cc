@@ -69,7 +69,10 @@ std::string serve(const protocol::Message& request, Port& port) {
       wake(field.at(0), field.at(1));
       break;
     case Type::kMountHost:
-      enter_host({field.at(0), field.at(1), {field.begin() + 3, end_of_counted(field)}, {end_of_counted(field), field.end()}});
+      enter_host({field.at(0),
+                  field.at(1),
+                  {field.begin() + 3, end_of_counted(field)},
+                  {end_of_counted(field), field.end()}});
       break;
     case Type::kReadFile:
       return read_file(field.at(0));
@@ -80,7 +83,11 @@ std::string serve(const protocol::Message& request, Port& port) {
       write_file("/dev/kmsg", "<0>" + field.at(0) + "\n");
       return read_file("/proc/sys/kernel/tainted");
     case Type::kRun:
-      return std::to_string(run_job({field.at(0), !field.at(1).empty(), {field.begin() + 3, end_of_counted(field)}, {end_of_counted(field), field.end()}}, port));
+      return std::to_string(run_job({field.at(0),
+                                     !field.at(1).empty(),
+                                     {field.begin() + 3, end_of_counted(field)},
+                                     {end_of_counted(field), field.end()}},
+                                    port));
     default:
       throw std::runtime_error("unknown request");
   }

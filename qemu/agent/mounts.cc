@@ -60,8 +60,8 @@ void show(const fs::path& path) {
       fs::permissions(scratch / "upper", fs::perms::all | fs::perms::sticky_bit);
       fs::create_directory(scratch / "work");
       mount_at(below(kRoot, own), "overlay", "overlay", 0,
-               "lowerdir=" + below(kHost, own).string() + ",upperdir=" + (scratch / "upper").string() +
-                   ",workdir=" + (scratch / "work").string());
+               "lowerdir=" + below(kHost, own).string() + ",upperdir=" +
+                   (scratch / "upper").string() + ",workdir=" + (scratch / "work").string());
     } else if (is_within(path, own)) {
       bind(below(kHost, path), below(kRoot, path));
     }

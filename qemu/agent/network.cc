@@ -4,7 +4,6 @@
 #include <arpa/inet.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
-#include <rdma/rdma_netlink.h>
 
 #include "netlink/request.h"
 #include "system.h"
@@ -30,7 +29,8 @@ void add_address(const std::string& link, const std::string& text) {
 
 }  // namespace
 
-void add_link(const std::string& name, const std::string& kind, std::span<const std::string> addresses) {
+void add_link(const std::string& name, const std::string& kind,
+              std::span<const std::string> addresses) {
   netlink::Request request(RTM_NEWLINK, kind.empty() ? NLM_F_ACK : NLM_F_CREATE | NLM_F_ACK);
   auto& header = request.header<ifinfomsg>();
   header.ifi_flags = header.ifi_change = IFF_UP;
@@ -45,12 +45,7 @@ void add_link(const std::string& name, const std::string& kind, std::span<const 
 }
 
 void add_rdma_device(const std::string& name, const std::string& driver, const std::string& link) {
-  netlink::Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK), NLM_F_ACK);
-  request.put(RDMA_NLDEV_ATTR_DEV_NAME, name);
-  request.put(RDMA_NLDEV_ATTR_LINK_TYPE, driver);
-  request.put(RDMA_NLDEV_ATTR_NDEV_NAME, link);
-  request.send(NETLINK_RDMA, "cannot add the device " + name);
-
+  netlink::new_rdma_link(name, driver, link);
   const fs::path state = fs::path("/sys/class/infiniband") / name / "ports/1/state";
   wait_until(name + " to become active", [&] { return read_file(state).starts_with("4:"); });
 }

@@ -6,8 +6,10 @@
 
 namespace rdmalab::agent {
 
-// Makes the link unless `kind` is empty, brings it up, and gives it addresses such as "192.0.2.1/24".
-void add_link(const std::string& name, const std::string& kind, std::span<const std::string> addresses);
+// Makes the link unless `kind` is empty, brings it up, and gives it addresses such as
+// "192.0.2.1/24".
+void add_link(const std::string& name, const std::string& kind,
+              std::span<const std::string> addresses);
 
 // As "rdma link add". Returns when the device can be used.
 void add_rdma_device(const std::string& name, const std::string& driver, const std::string& link);

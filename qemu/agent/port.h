@@ -21,7 +21,9 @@ class Port {
   }
 
   int fd() const { return fd_.get(); }
-  void send(const protocol::Message& message) { write_all(fd(), protocol::encode(message), "port"); }
+  void send(const protocol::Message& message) {
+    write_all(fd(), protocol::encode(message), "port");
+  }
   // Blocks until there is something to read. The port reads as empty while QEMU connects it.
   void fill() { received_ += read_some(fd()); }
   std::optional<protocol::Message> next() { return protocol::decode(received_); }

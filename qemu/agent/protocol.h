@@ -22,7 +22,7 @@ enum class Type : uint8_t {
   kReadFile,    // path
   kWriteFile,   // path, content
   kMark,        // text for the console; the answer is the kernel's taint
-  kRun,         // folder, "tty" or "", count of variables, those, arguments...; the answer is the status
+  kRun,  // folder, "tty" or "", count of variables, those, arguments...; the answer is the status
   // To a running command
   kInput,   // bytes; none for the end. One at a time, each answered by kInputTaken.
   kResize,  // rows, columns

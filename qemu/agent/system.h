@@ -26,7 +26,8 @@ inline std::string read_file(const fs::path& path) {
 }
 
 inline void write_file(const fs::path& path, std::string_view content) {
-  write_all(Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), path).get(), content, path);
+  write_all(Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), path).get(), content,
+            path);
 }
 
 // For states that the kernel announces by no event.
@@ -35,7 +36,8 @@ void wait_until(const std::string& what, Condition holds) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("gave up waiting for " + what);
+    if (std::chrono::steady_clock::now() > deadline)
+      throw std::runtime_error("gave up waiting for " + what);
     std::this_thread::sleep_for(2ms);
   }
 }

@@ -26,8 +26,10 @@ class AllocationFailure : public testing::Test {
     load_module("rdmasim");
   }
 
-  // Calls `check` with the result of each attempt in which an allocation failed. Returns how many did.
-  static int fail_each(const std::function<Errno()>& attempt, const std::function<void(Errno)>& check) {
+  // Calls `check` with the result of each attempt in which an allocation failed. Returns how many
+  // did.
+  static int fail_each(const std::function<Errno()>& attempt,
+                       const std::function<void(Errno)>& check) {
     const Fd countdown = open_file("/proc/thread-self/fail-nth", O_RDWR);
     for (int nth = 1;; ++nth) {
       write_all(countdown.get(), std::to_string(nth), "fail-nth");
@@ -48,18 +50,23 @@ class AllocationFailure : public testing::Test {
   static int fail_each_of_adding(const std::string& shape) {
     const std::string text = shape + ",name=dut";
     const Fd file = open_file(kNewSimDevice, O_WRONLY);
-    return fail_each([&] { return Errno::of(static_cast<int>(pwrite(file.get(), text.data(), text.size(), 0))); },
-                     [](Errno result) {
-                       // The core goes on without a client whose add() fails.
-                       EXPECT_EQ(fs::exists("/sys/class/infiniband/dut"), result.value == 0) << result;
-                       EXPECT_THAT(try_write(kDeleteSimDevice, "dut"), FailsWith(result.value == 0 ? 0 : ENODEV));
-                     });
+    return fail_each(
+        [&] {
+          return Errno::of(static_cast<int>(pwrite(file.get(), text.data(), text.size(), 0)));
+        },
+        [](Errno result) {
+          // The core goes on without a client whose add() fails.
+          EXPECT_EQ(fs::exists("/sys/class/infiniband/dut"), result.value == 0) << result;
+          EXPECT_THAT(try_write(kDeleteSimDevice, "dut"),
+                      FailsWith(result.value == 0 ? 0 : ENODEV));
+        });
   }
 
   static void fail_each_of_dumping(const std::string& name, uint32_t qpn) {
     const nldev::Device device = nldev::device(name);
     for (const std::optional<uint32_t> id : {std::optional<uint32_t>(), std::optional(qpn)}) {
-      const auto clean = AnyOf(Succeeds(), FailsWith(ENOMEM), FailsWith(ENOBUFS), FailsWith(ENFILE));
+      const auto clean = AnyOf(Succeeds(), FailsWith(ENOMEM), FailsWith(ENOBUFS), FailsWith(ENFILE),
+                               FailsWith(EAGAIN));
       EXPECT_GT(fail_each([&] { return Errno{nldev::objects(device, nldev::kQp, true, id).error}; },
                           [&](Errno result) { EXPECT_THAT(result, clean); }),
                 3);

@@ -102,7 +102,8 @@ TEST(ModuleAbi, CoreReadsNothingBeyondAnOldClient) {
 TEST(ModuleAbi, DistributionsConsumersLoadOnOurCore) {
   const std::string consumers =
       "nvme_rdma nvmet_rdma ib_ipoib ib_srp ib_srpt rds_rdma smc rpcrdma ib_iser ib_isert mlx5_ib";
-  if (capture({{"modinfo", "-n", "mlx5_ib"}}).status != 0) GTEST_SKIP() << "this kernel is built without the consumers";
+  if (capture({{"modinfo", "-n", "mlx5_ib"}}).status != 0)
+    GTEST_SKIP() << "this kernel is built without the consumers";
   ASSERT_EQ(contains(read_file("/sys/module/ib_core/taint"), "O"), !is_stock());
 
   const Undo unload("rmmod " + consumers);
@@ -110,7 +111,8 @@ TEST(ModuleAbi, DistributionsConsumersLoadOnOurCore) {
 
   for (const std::string& name : words(consumers)) {
     EXPECT_EQ(read_file("/sys/module/" + name + "/initstate"), "live\n");
-    EXPECT_THAT(read_file("/sys/module/" + name + "/taint"), testing::Not(testing::HasSubstr("O"))) << name;
+    EXPECT_THAT(read_file("/sys/module/" + name + "/taint"), testing::Not(testing::HasSubstr("O")))
+        << name;
   }
 }
 

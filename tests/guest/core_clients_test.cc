@@ -31,7 +31,8 @@ TEST(IbCm, AddIsEnteredForRxeAndNotForSiw) {
 }
 
 TEST(IbCm, SkipsEveryKindWithoutACapablePort) {
-  for (const std::string& shape : {fmt::format("switchdev:{}", most_ports()), std::string("eth"), std::string("iwarp,eth")}) {
+  for (const std::string& shape :
+       {fmt::format("switchdev:{}", most_ports()), std::string("eth"), std::string("iwarp,eth")}) {
     EXPECT_EQ(adds_for("ib_cm:cm_add_one", shape), 0) << shape;
   }
 }
@@ -54,7 +55,8 @@ TEST(IbCm, WildcardListenerServesRxeAndSiwTogether) {
     for (const SoftDevice* device : {&iwarp, &roce}) {
       CmId client;
       const auto passive = connect(client, server, device->address);
-      received.push_back(transfer(client, *passive, ibv_get_device_name(passive->get()->verbs->device)));
+      received.push_back(
+          transfer(client, *passive, ibv_get_device_name(passive->get()->verbs->device)));
     }
     return join(received, " ");
   });

@@ -43,7 +43,8 @@ size_t keep_dumping(const std::atomic<bool>& done) {
     for (const nldev::Device& device : nldev::devices()) {
       if (device.name == device_name()) continue;
       // An error only says that the device has gone.
-      for (const nldev::Kind* kind : {&nldev::kQp, &nldev::kCq}) records += nldev::objects(device, *kind, true).entries.size();
+      for (const nldev::Kind* kind : {&nldev::kQp, &nldev::kCq})
+        records += nldev::objects(device, *kind, true).entries.size();
     }
     if (!is_stock()) read_file("/sys/kernel/debug/ib_core/clients");
   }
@@ -55,7 +56,8 @@ TEST(Race, EveryAddIsRemovedOnce) {
   SCOPED_TRACE(fmt::format("RDMALAB_SEED={}", seed));
   load_module("rdmasim");
   const Namespace other;
-  std::array<KernelClient, 3> clients = {KernelClient("race0", Filter::kAccepts), KernelClient("race1", Filter::kAccepts),
+  std::array<KernelClient, 3> clients = {KernelClient("race0", Filter::kAccepts),
+                                         KernelClient("race1", Filter::kAccepts),
                                          KernelClient("race0", Filter::kNone)};
   std::atomic<bool> done = false;
 
@@ -63,8 +65,11 @@ TEST(Race, EveryAddIsRemovedOnce) {
   std::vector<std::future<void>> client_threads;
   std::vector<std::future<void>> device_threads;
   for (unsigned i = 0; i < 3; ++i) {
-    client_threads.push_back(std::async(std::launch::async, [&, i] { churn_client(clients[i], seed * 8 + i, done); }));
-    device_threads.push_back(std::async(std::launch::async, [&, i] { churn_device(fmt::format("race{}", i), other, seed * 8 + 4 + i); }));
+    client_threads.push_back(
+        std::async(std::launch::async, [&, i] { churn_client(clients[i], seed * 8 + i, done); }));
+    device_threads.push_back(std::async(std::launch::async, [&, i] {
+      churn_device(fmt::format("race{}", i), other, seed * 8 + 4 + i);
+    }));
   }
   for (auto& thread : device_threads) thread.wait();
   done = true;

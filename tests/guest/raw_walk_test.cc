@@ -54,7 +54,8 @@ TEST_P(RawWalk, SpansManyMessages) {
 
 TEST_P(RawWalk, UnknownIdIsNotFound) {
   for (const nldev::Kind* kind : kKinds) {
-    EXPECT_THAT(Errno{nldev::objects(nldev::device(device_name()), *kind, true, 999'999).error}, FailsWith(ENOENT));
+    EXPECT_THAT(Errno{nldev::objects(nldev::device(device_name()), *kind, true, 999'999).error},
+                FailsWith(ENOENT));
   }
 }
 

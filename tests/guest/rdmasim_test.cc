@@ -17,23 +17,25 @@ TEST(Rdmasim, EachPortHasItsOwnProtocol) {
 
   EXPECT_EQ(device.port_attribute(4, "link_layer"), "Ethernet");
   EXPECT_EQ(device.port_attribute(5, "link_layer"), "InfiniBand");
-  Strings management;
-  for (const nldev::Attributes& qp : dump(nldev::kQp, false, device.name()).entries) {
-    management.push_back(fmt::format("QP{} on {}", qp.number(RDMA_NLDEV_ATTR_RES_LQPN), qp.number(RDMA_NLDEV_ATTR_PORT_INDEX)));
-  }
-  EXPECT_THAT(management, testing::UnorderedElementsAre("QP1 on 4", "QP0 on 5", "QP1 on 5"));
+  // The MAD layer has a CQ for each of the last two, and the CM has marked them.
+  EXPECT_THAT(dump(nldev::kCq, false, device.name()).entries, SizeIs(2));
+  EXPECT_EQ(device.port_attribute(3, "cap_mask"), "0x00000000");
+  EXPECT_EQ(device.port_attribute(4, "cap_mask"), "0x00010000");
+  EXPECT_EQ(device.port_attribute(5, "sm_lid"), "0x1");
 }
 
 TEST(Rdmasim, TakesTheMostPortsAndNoMore) {
   const SimDevice device(fmt::format("switchdev:{}", most_ports()));
 
   EXPECT_EQ(device.port_attribute(most_ports(), "state"), "4: ACTIVE");
-  EXPECT_THAT(try_write(kNewSimDevice, fmt::format("switchdev:{}", most_ports() + 1)), FailsWith(EINVAL));
+  EXPECT_THAT(try_write(kNewSimDevice, fmt::format("switchdev:{}", most_ports() + 1)),
+              FailsWith(EINVAL));
 }
 
 TEST(Rdmasim, TakesTheMostDevicesAndNoMore) {
   std::list<SimDevice> devices;
-  while (devices.size() < 32) devices.emplace_back("switchdev", fmt::format("many{}", devices.size()));
+  while (devices.size() < 32)
+    devices.emplace_back("switchdev", fmt::format("many{}", devices.size()));
 
   EXPECT_THAT(try_write(kNewSimDevice, "switchdev"), FailsWith(ENOSPC));
 }
@@ -48,12 +50,13 @@ TEST(Rdmasim, RefusesWithAReason) {
 }
 
 TEST(Rdmasim, FailedCreationUnwindsTheMadLayer) {
-  ASSERT_THAT(dump(nldev::kQp, false, SimDevice("roce:2,fail-qp=3").name()).entries, SizeIs(2));
+  ASSERT_THAT(dump(nldev::kCq, false, SimDevice("roce:2,fail-qp=3").name()).entries, SizeIs(2));
 
   for (const char* fault : {"fail-qp=2", "fail-cq=2", "fail-pd=2"}) {
     const SimDevice device(std::string("roce:2,") + fault);
     for (const nldev::Kind* kind : {&nldev::kQp, &nldev::kCq, &nldev::kPd}) {
-      EXPECT_THAT(dump(*kind, false, device.name()).entries, IsEmpty()) << fault << " left a " << kind->name;
+      EXPECT_THAT(dump(*kind, false, device.name()).entries, IsEmpty())
+          << fault << " left a " << kind->name;
     }
   }
 }
@@ -113,9 +116,10 @@ TEST(RawFill, RecordTooLargeForAnyMessageEndsTheDump) {
   device.set("raw-size", 60'000);
 
   int messages = 0;
-  const nldev::Reply reply = nldev::objects(nldev::device(device.name()), nldev::kCq, true, {}, [&] {
-    if (++messages > 100) throw Error("the dump does not end");
-  });
+  const nldev::Reply reply =
+      nldev::objects(nldev::device(device.name()), nldev::kCq, true, {}, [&] {
+        if (++messages > 100) throw Error("the dump does not end");
+      });
 
   EXPECT_THAT(Errno{reply.error}, FailsWith(EMSGSIZE));
 }

@@ -100,7 +100,8 @@ TEST_P(RejectDataOnIwarp, ArrivesAsSent) {
 }
 
 TEST_P(RejectDataOnIwarp, LongestArrivesWhole) {
-  for (const size_t size : {252U, 255U}) EXPECT_EQ(reject_data(Request().reject(pattern(size))), pattern(size));
+  for (const size_t size : {252U, 255U})
+    EXPECT_EQ(reject_data(Request().reject(pattern(size))), pattern(size));
 }
 
 TEST_P(RejectDataOnIwarp, NoDataGivesNone) {
@@ -123,7 +124,9 @@ enum : uint16_t { kMarkers = 0x8000, kReject = 0x2000, kVersion1 = 1, kVersion2 
 std::string mpa_reply(unsigned flags, std::string data) {
   if ((flags & kVersion2) == kVersion2) data.insert(0, 4, '\0');
   const auto byte = [](size_t value) { return static_cast<char>(value & 0xff); };
-  return "MPA ID Rep Frame" + std::string{byte(flags >> 8), byte(flags), byte(data.size() >> 8), byte(data.size())} + data;
+  return "MPA ID Rep Frame" +
+         std::string{byte(flags >> 8), byte(flags), byte(data.size() >> 8), byte(data.size())} +
+         data;
 }
 
 // The event for an answer that siw itself would never give, from a plain TCP peer.
@@ -160,7 +163,8 @@ TEST_P(RejectDataOnIwarp, ClosedConnectionIsNotTheConsumers) {
 }
 
 TEST_P(RejectDataOnIwarp, OlderPeersDataHasNoControlWords) {
-  EXPECT_EQ(reject_data(answered_with(mpa_reply(kVersion1 | kReject, "version one"))), "version one");
+  EXPECT_EQ(reject_data(answered_with(mpa_reply(kVersion1 | kReject, "version one"))),
+            "version one");
 }
 
 TEST_P(RejectDataOnIwarp, MoreThanAnEventHoldsIsCut) {

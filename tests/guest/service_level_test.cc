@@ -38,7 +38,9 @@ TEST_P(ServiceLevelSetter, TakesOneByteOnly) {
   uint64_t zero = 0;
 
   for (const size_t length : {0U, 2U, 4U, 8U}) {
-    EXPECT_THAT(Errno::of(rdma_set_option(client.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_SL, &zero, length)), FailsWith(EINVAL));
+    EXPECT_THAT(
+        Errno::of(rdma_set_option(client.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_SL, &zero, length)),
+        FailsWith(EINVAL));
   }
 }
 

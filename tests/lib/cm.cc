@@ -35,7 +35,8 @@ Errno CmId::set_service_level(unsigned sl) {
 }
 
 void CmId::set_tos(uint8_t tos) {
-  checked(rdma_set_option(id_, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof(tos)), "set the TOS");
+  checked(rdma_set_option(id_, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof(tos)),
+          "set the TOS");
 }
 
 Errno CmId::supply_path(unsigned sl) {
@@ -82,7 +83,8 @@ void CmId::accept() {
 }
 
 Errno CmId::reject(const std::string& data) {
-  return Errno::of(rdma_reject(id_, data.empty() ? nullptr : data.data(), static_cast<uint8_t>(data.size())));
+  return Errno::of(
+      rdma_reject(id_, data.empty() ? nullptr : data.data(), static_cast<uint8_t>(data.size())));
 }
 
 Event CmId::next_event() {
@@ -101,12 +103,14 @@ Event CmId::next_event() {
 Event CmId::expect(rdma_cm_event_type type) {
   Event event = next_event();
   if (event.type != type) {
-    throw Error("got {} with status {} in place of {}", rdma_event_str(event.type), event.status, rdma_event_str(type));
+    throw Error("got {} with status {} in place of {}", rdma_event_str(event.type), event.status,
+                rdma_event_str(type));
   }
   return event;
 }
 
-Listener::Listener(const std::string& host, rdma_port_space space, uint16_t port) : CmId(space), host_(host) {
+Listener::Listener(const std::string& host, rdma_port_space space, uint16_t port)
+    : CmId(space), host_(host) {
   sockaddr_storage local = socket_address(host, port);
   checked(rdma_bind_addr(get(), generic(local)), "rdma_bind_addr");
   checked(rdma_listen(get(), 64), "rdma_listen");

@@ -57,7 +57,8 @@ class CmId {
 class Listener : public CmId {
  public:
   // Port 0 takes any free one.
-  explicit Listener(const std::string& host = address(), rdma_port_space space = RDMA_PS_TCP, uint16_t port = 0);
+  explicit Listener(const std::string& host = address(), rdma_port_space space = RDMA_PS_TCP,
+                    uint16_t port = 0);
 
   // Where to find it. A wildcard listener needs to be told by which address.
   sockaddr_storage where(const std::string& host = {}) const;

@@ -14,7 +14,16 @@ namespace {
 constexpr const char* kTracing = "/sys/kernel/tracing/";
 
 Errno move_device(const std::string& device, int namespace_fd) {
-  netlink::Request request = nldev::request(RDMA_NLDEV_CMD_SET, NLM_F_ACK, nldev::device(device));
+  // The core's list may pass over a device while others are being removed.
+  std::optional<nldev::Device> found;
+  eventually([&] {
+    for (const nldev::Device& listed : nldev::devices()) {
+      if (listed.name == device) found = listed;
+    }
+    return found.has_value();
+  });
+  if (!found) return {ENODEV};
+  netlink::Request request = nldev::request(RDMA_NLDEV_CMD_SET, NLM_F_ACK, *found);
   request.put(RDMA_NLDEV_NET_NS_FD, static_cast<uint32_t>(namespace_fd));
   return {request.try_send(NETLINK_RDMA)};
 }
@@ -23,12 +32,14 @@ Errno move_device(const std::string& device, int namespace_fd) {
 void make_devices_exclusive() {
   netlink::Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_SYS_SET), NLM_F_ACK);
   mnl_attr_put_u8(request.get(), RDMA_NLDEV_SYS_ATTR_NETNS_MODE, 0);
-  if (!eventually([&] { return request.try_send(NETLINK_RDMA) == 0; })) throw Error("cannot make devices exclusive");
+  if (!eventually([&] { return request.try_send(NETLINK_RDMA) == 0; }))
+    throw Error("cannot make devices exclusive");
 }
 
 void append_kprobe_command(const std::string& command) {
   // Opening it any other way would delete every probe.
-  const Fd events(open((std::string(kTracing) + "kprobe_events").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  const Fd events(
+      open((std::string(kTracing) + "kprobe_events").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   Errno::of(static_cast<int>(write(events.get(), command.data(), command.size()))).check(command);
 }
 
@@ -87,10 +98,12 @@ Errno Namespace::give_back(const std::string& device) const {
   return result;
 }
 
-Kprobe::Kprobe(const std::string& function) : name_("lab_" + function.substr(function.find(':') + 1)) {
+Kprobe::Kprobe(const std::string& function)
+    : name_("lab_" + function.substr(function.find(':') + 1)) {
   fabric();
   append_kprobe_command(fmt::format("p:{} {}\n", name_, function));
-  try_write(fmt::format("{}events/kprobes/{}/enable", kTracing, name_), "1").check("enable " + name_);
+  try_write(fmt::format("{}events/kprobes/{}/enable", kTracing, name_), "1")
+      .check("enable " + name_);
 }
 
 Kprobe::~Kprobe() {
@@ -104,7 +117,8 @@ Kprobe::~Kprobe() {
 
 int Kprobe::hits() const {
   for (const std::string& line : lines(read_file(std::string(kTracing) + "kprobe_profile"))) {
-    if (const Strings columns = words(line); columns.at(0) == name_) return std::stoi(columns.at(1));
+    if (const Strings columns = words(line); columns.at(0) == name_)
+      return std::stoi(columns.at(1));
   }
   throw Error("the kprobe {} is gone", name_);
 }

@@ -19,8 +19,12 @@ class SimDevice {
   ~SimDevice() { remove(); }
 
   const std::string& name() const { return name_; }
-  fs::path knob(const std::string& knob) const { return fs::path("/sys/kernel/debug/rdmasim") / name_ / knob; }
-  void set(const std::string& name, int value) const { try_write(knob(name), std::to_string(value)).check(name); }
+  fs::path knob(const std::string& knob) const {
+    return fs::path("/sys/kernel/debug/rdmasim") / name_ / knob;
+  }
+  void set(const std::string& name, int value) const {
+    try_write(knob(name), std::to_string(value)).check(name);
+  }
   std::string port_attribute(unsigned port, const std::string& name) const;
   void remove() const { try_write(kDeleteSimDevice, name_); }
 

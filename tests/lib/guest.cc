@@ -62,7 +62,8 @@ void load_module(const std::string& name) {
 
 Errno try_write(const fs::path& file, const std::string& text) {
   fabric();
-  return Errno::of(static_cast<int>(write(open_file(file, O_WRONLY).get(), text.data(), text.size())));
+  return Errno::of(
+      static_cast<int>(write(open_file(file, O_WRONLY).get(), text.data(), text.size())));
 }
 
 std::string in_child(const std::function<std::string()>& work) {

@@ -23,7 +23,8 @@ lab_cm_addresses both(const sockaddr_storage& source, const sockaddr_storage& de
 
 }  // namespace
 
-KernelClient::KernelClient(const std::string& device, Filter filter, int add_result) : fd_(open_module("lab_client")) {
+KernelClient::KernelClient(const std::string& device, Filter filter, int add_result)
+    : fd_(open_module("lab_client")) {
   device.copy(setup_.device, sizeof(setup_.device) - 1);
   setup_.has_filter = filter != Filter::kNone ? 1 : 0;
   setup_.add_result = add_result;
@@ -62,7 +63,8 @@ Errno KernelCmId::listen(const sockaddr_storage& local) {
   return Errno::of(ioctl(fd_.get(), LAB_CM_LISTEN, &addresses));
 }
 
-void KernelCmId::resolve_address(const sockaddr_storage& destination, const sockaddr_storage& source) {
+void KernelCmId::resolve_address(const sockaddr_storage& destination,
+                                 const sockaddr_storage& source) {
   const lab_cm_addresses addresses = both(source, destination);
   checked(ioctl(fd_.get(), LAB_CM_RESOLVE_ADDR, &addresses), "rdma_resolve_addr");
   expect(RDMA_CM_EVENT_ADDR_RESOLVED);
@@ -83,8 +85,9 @@ lab_cm_event KernelCmId::next_event() {
 lab_cm_event KernelCmId::expect(rdma_cm_event_type type) {
   const lab_cm_event event = next_event();
   if (event.event != type) {
-    throw Error("got {} with status {} in place of {}", rdma_event_str(static_cast<rdma_cm_event_type>(event.event)),
-                event.status, rdma_event_str(type));
+    throw Error("got {} with status {} in place of {}",
+                rdma_event_str(static_cast<rdma_cm_event_type>(event.event)), event.status,
+                rdma_event_str(type));
   }
   return event;
 }
@@ -102,8 +105,10 @@ int KernelCmId::port() const {
 }
 
 std::optional<std::string> reject_data(const lab_cm_event& event) {
-  if (event.has_reject_data != 0) return std::string(event.reject_data, event.reject_data + event.reject_data_len);
-  if (event.reject_data_len != 0) throw Error("the helper gave NULL with a length of {}", event.reject_data_len);
+  if (event.has_reject_data != 0)
+    return std::string(event.reject_data, event.reject_data + event.reject_data_len);
+  if (event.reject_data_len != 0)
+    throw Error("the helper gave NULL with a length of {}", event.reject_data_len);
   return std::nullopt;
 }
 

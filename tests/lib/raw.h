@@ -13,13 +13,15 @@ namespace rdmalab::test {
 template <typename Record>
 Record record_in(const nldev::Attributes& entry) {
   const std::string& bytes = entry.at(RDMA_NLDEV_ATTR_RES_RAW);
-  if (bytes.size() < sizeof(Record)) throw Error("a record has {} bytes, not {}", bytes.size(), sizeof(Record));
+  if (bytes.size() < sizeof(Record))
+    throw Error("a record has {} bytes, not {}", bytes.size(), sizeof(Record));
   Record record{};
   std::memcpy(&record, bytes.data(), sizeof(record));
   return record;
 }
 
-inline nldev::Reply dump(const nldev::Kind& kind, bool raw, const std::string& device = device_name()) {
+inline nldev::Reply dump(const nldev::Kind& kind, bool raw,
+                         const std::string& device = device_name()) {
   return nldev::objects(nldev::device(device), kind, raw);
 }
 
@@ -39,7 +41,8 @@ inline nldev::Attributes listed(const nldev::Kind& kind, uint16_t attribute, uin
 }
 
 inline uint32_t id_of(const ibv_mr* mr) {
-  return static_cast<uint32_t>(listed(nldev::kMr, RDMA_NLDEV_ATTR_RES_LKEY, mr->lkey).number(RDMA_NLDEV_ATTR_RES_MRN));
+  return static_cast<uint32_t>(
+      listed(nldev::kMr, RDMA_NLDEV_ATTR_RES_LKEY, mr->lkey).number(RDMA_NLDEV_ATTR_RES_MRN));
 }
 
 }  // namespace rdmalab::test

@@ -7,7 +7,8 @@ Verb<ibv_context> open_device(const std::string& name) {
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
       made(ibv_get_device_list(nullptr), "ibv_get_device_list"), ibv_free_device_list);
   for (ibv_device** device = list.get(); *device != nullptr; ++device) {
-    if (name == ibv_get_device_name(*device)) return Verb<ibv_context>(made(ibv_open_device(*device), name));
+    if (name == ibv_get_device_name(*device))
+      return Verb<ibv_context>(made(ibv_open_device(*device), name));
   }
   throw Error("libibverbs does not see {}", name);
 }
@@ -15,7 +16,8 @@ Verb<ibv_context> open_device(const std::string& name) {
 ibv_qp_attr query_qp(ibv_qp* qp) {
   ibv_qp_attr attributes{};
   ibv_qp_init_attr initial{};
-  Errno{ibv_query_qp(qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_CAP, &initial)}.check("ibv_query_qp");
+  Errno{ibv_query_qp(qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_CAP, &initial)}.check(
+      "ibv_query_qp");
   return attributes;
 }
 
@@ -36,15 +38,18 @@ Verb<ibv_qp> Resources::new_qp() const {
 }
 
 Verb<ibv_cq> Resources::new_cq() const {
-  return Verb<ibv_cq>(made(ibv_create_cq(pd()->context, 4 * kDepth, nullptr, nullptr, 0), "ibv_create_cq"));
+  return Verb<ibv_cq>(
+      made(ibv_create_cq(pd()->context, 4 * kDepth, nullptr, nullptr, 0), "ibv_create_cq"));
 }
 
 Verb<ibv_mr> Resources::new_mr() {
-  return Verb<ibv_mr>(made(ibv_reg_mr(pd(), buffer_.data(), buffer_.size(), kFullAccess), "ibv_reg_mr"));
+  return Verb<ibv_mr>(
+      made(ibv_reg_mr(pd(), buffer_.data(), buffer_.size(), kFullAccess), "ibv_reg_mr"));
 }
 
 void Resources::post_receive(ibv_qp* qp) {
-  ibv_sge piece{reinterpret_cast<uintptr_t>(buffer_.data()), static_cast<uint32_t>(buffer_.size()), mr_->lkey};
+  ibv_sge piece{reinterpret_cast<uintptr_t>(buffer_.data()), static_cast<uint32_t>(buffer_.size()),
+                mr_->lkey};
   ibv_recv_wr request{0, nullptr, &piece, 1};
   ibv_recv_wr* bad = nullptr;
   Errno{ibv_post_recv(qp, &request, &bad)}.check("ibv_post_recv");
@@ -67,8 +72,10 @@ void Resources::post_send(ibv_qp* qp, uint32_t length) {
 
 ibv_wc Resources::complete() {
   ibv_wc completion{};
-  if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; })) throw Error("no completion came");
-  if (completion.status != IBV_WC_SUCCESS) throw Error("a request failed: {}", ibv_wc_status_str(completion.status));
+  if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; }))
+    throw Error("no completion came");
+  if (completion.status != IBV_WC_SUCCESS)
+    throw Error("a request failed: {}", ibv_wc_status_str(completion.status));
   return completion;
 }
 

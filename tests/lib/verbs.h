@@ -22,7 +22,8 @@ struct Destroy {
 template <typename T>
 using Verb = std::unique_ptr<T, Destroy>;
 
-inline constexpr unsigned kFullAccess = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+inline constexpr unsigned kFullAccess =
+    IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
 
 Verb<ibv_context> open_device(const std::string& name = device_name());
 ibv_qp_attr query_qp(ibv_qp* qp);

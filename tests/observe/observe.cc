@@ -10,7 +10,8 @@
 namespace rdmalab::test {
 namespace {
 
-void report(const char* feature, const std::string& device, const char* wanted, const std::function<std::string()>& look) {
+void report(const char* feature, const std::string& device, const char* wanted,
+            const std::function<std::string()>& look) {
   std::string seen;
   try {
     seen = look();
@@ -38,7 +39,8 @@ std::string cm_add(Arguments... arguments) {
 std::string service_level() {
   Listener server;
   CmId client;
-  if (const Errno error = client.set_service_level(5); error.value != 0) return "option: " + error.name();
+  if (const Errno error = client.set_service_level(5); error.value != 0)
+    return "option: " + error.name();
   const auto passive = connect(client, server);
   return fmt::format("asked 5, QPs have {} and {}", client.qp_sl(), passive->qp_sl());
 }
@@ -46,7 +48,8 @@ std::string service_level() {
 std::string raw_dumps() {
   Connection link;
   const uint32_t qpn = link.active.qp()->qp_num;
-  if (const Errno error{nldev::objects(nldev::device(device_name()), nldev::kQp, true, qpn).error}; error.value != 0) {
+  if (const Errno error{nldev::objects(nldev::device(device_name()), nldev::kQp, true, qpn).error};
+      error.value != 0) {
     return "netlink: " + error.name();
   }
   const auto qp = raw_record<rdma_raw_qp>(nldev::kQp, qpn);
@@ -65,7 +68,8 @@ std::string rejected() {
   const auto request = server.next_request();
   request->reject("busy").check("rdma_reject");
   const std::optional<std::string> data = reject_data(client.expect(RDMA_CM_EVENT_REJECTED));
-  return data ? fmt::format("\"{}\", {} bytes", data->substr(0, data->find('\0')), data->size()) : "NULL";
+  return data ? fmt::format("\"{}\", {} bytes", data->substr(0, data->find('\0')), data->size())
+              : "NULL";
 }
 
 void observe() {
@@ -74,15 +78,19 @@ void observe() {
   const std::string driver = iwarp ? "siw" : "rxe";
 
   report("1 client filter", driver, "declined", [] { return declined_device(device_name()); });
-  report("3 service level", driver, iwarp ? "asked 5, QPs have 0 and 0" : "asked 5, QPs have 5 and 5", service_level);
+  report("3 service level", driver,
+         iwarp ? "asked 5, QPs have 0 and 0" : "asked 5, QPs have 5 and 5", service_level);
   report("4 raw dumps", driver, "QP, CQ, MR match verbs", raw_dumps);
   report("5 reject data", driver, iwarp ? "\"busy\", 4 bytes" : "\"busy\", 148 bytes", rejected);
-  report(kCmSkip, driver, iwarp ? "skipped" : "add() ran", [&] { return cm_add<SoftDevice>(driver, 71U); });
+  report(kCmSkip, driver, iwarp ? "skipped" : "add() ran",
+         [&] { return cm_add<SoftDevice>(driver, 71U); });
   if (!iwarp) return;
 
-  report(kCmSkip, "switchdev", "skipped", [] { return cm_add<SimDevice>(fmt::format("switchdev:{}", most_ports())); });
+  report(kCmSkip, "switchdev", "skipped",
+         [] { return cm_add<SimDevice>(fmt::format("switchdev:{}", most_ports())); });
   report(kCmSkip, "Ethernet, no RoCE", "skipped", [] { return cm_add<SimDevice>("eth"); });
-  report(kCmSkip, "RoCE on port 8 of 8", "add() ran", [] { return cm_add<SimDevice>("switchdev:7,roce"); });
+  report(kCmSkip, "RoCE on port 8 of 8", "add() ran",
+         [] { return cm_add<SimDevice>("switchdev:7,roce"); });
 }
 
 }  // namespace

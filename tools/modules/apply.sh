@@ -18,17 +18,22 @@ run_patch() {
 		--reject-file=- "$@" <"$file"
 }
 
+# Our files are written for today's kernels, and fitted to older ones.
+fit() {
+	for script in "$top"/drivers/compat/fits/*.sed; do
+		grep -qxF "# File: $1" "$script" || continue
+		contains "$tree" "$(sed -n 's/^# When: //p' "$script")" || continue
+		sed -i -f "$script" "$tree/$(tree_path "$1")"
+	done
+}
+
 add_files() {
 	for file in $(meta "$patch" Adds); do
 		update "$top/$file" "$tree/$(tree_path "$file")"
+		fit "$file"
 	done
 	meta "$patch" Kbuild | while read -r makefile line; do
 		printf '\n%s\n' "$line" >>"$tree/$makefile"
-	done
-	# Our files are written for the newest kernel.
-	for fit in "${patch%.patch}".fit-*.patch; do
-		[ -f "$fit" ] && contains "$tree" "$(meta "$fit" When)" || continue
-		run_patch "$fit" --fuzz=0 >&2 || die "$fit no longer fits the files that it adapts"
 	done
 }
 

@@ -39,5 +39,5 @@ kbuild_can_use() {
 update() {
 	cmp -s "$1" "$2" && return
 	mkdir -p "${2%/*}"
-	cp "$1" "$2"
+	cp --no-preserve=mode "$1" "$2"
 }

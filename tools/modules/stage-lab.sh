@@ -7,11 +7,11 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 tree=$1
 
 mkdir -p "$tree/lab/include"
-cp -R "$top/drivers/compat" "$top/drivers/rdmasim" "$tree/lab"
-cp -R "$top/drivers/core/kunit" "$tree/lab/kunit"
-cp -R "$top/tests/modules" "$tree/lab/tests"
+cp -R --no-preserve=mode "$top/drivers/compat" "$top/drivers/rdmasim" "$tree/lab"
+cp -R --no-preserve=mode "$top/drivers/core/kunit" "$tree/lab/kunit"
+cp -R --no-preserve=mode "$top/tests/modules" "$tree/lab/tests"
 # For a stock core, whose headers lack them.
-cp -R "$top/include/rdma" "$top/include/uapi" "$tree/lab/include"
+cp -R --no-preserve=mode "$top/include/rdma" "$top/include/uapi" "$tree/lab/include"
 
 cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include

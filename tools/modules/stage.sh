@@ -13,14 +13,15 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=tools/modules/lib.sh
 . "$top/tools/modules/lib.sh"
 ksrc=$1 stage=$2
-new=$stage/.new
 
 "$top/tools/modules/check-source.sh" "$ksrc"
 if [ ! -e "$stage/.staged" ] && [ -n "$(ls -A "$stage" 2>/dev/null)" ]; then
 	die "$stage holds files that were not staged there; name an empty folder"
 fi
+mkdir -p "$stage"
+new=$(cd "$stage" && pwd)/.new
 rm -rf "$new"
-mkdir -p "$new"
+mkdir "$new"
 touch "$stage/.staged"
 
 # The source may have been built in, so only its sources are taken.
@@ -51,7 +52,8 @@ for patch in ${USER_PATCHES:+"$USER_PATCHES"/*}; do
 		die "the patch ${patch##*/[0-9][0-9][0-9][0-9]-} does not apply; rebase it, or try it with or without --stock"
 done
 
-cp "$top/Kbuild" "$new"
+[ -z "${SERIES-all}" ] || "$top/tools/modules/add-version.sh" "$new"
+update "$top/Kbuild" "$new/Kbuild"
 for folder in ${FOLDERS-core rxe siw}; do
 	echo "obj-m += $(tree_path "drivers/$folder/")"
 done >"$new/folders.mk"

@@ -20,6 +20,7 @@ class CommandLine {
     app_.set_version_flag("--version", "rdmalab " RDMALAB_VERSION);
     add_guest_commands();
     add_cache_commands();
+    add_backport_commands();
     add_machine_commands();
   }
 
@@ -53,8 +54,8 @@ class CommandLine {
   }
 
   // An option that can be given again, with one value each time.
-  static CLI::Option* repeatable(CLI::App& command, const char* name, const char* type, Strings& values,
-                                 const std::string& help) {
+  static CLI::Option* repeatable(CLI::App& command, const char* name, const char* type,
+                                 Strings& values, const std::string& help) {
     return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
   }
 
@@ -63,11 +64,18 @@ class CommandLine {
   void kernel_options(CLI::App& command, bool several) {
     Strings names;
     for (const KernelSpec& spec : known_kernels()) names.push_back(spec.name);
-    auto* kernel = repeatable(command, "-k,--kernel", "K", options_.kernels,
-                              fmt::format("{}, running, or a kernel tree; by default {}", join(names, ", "), names[0]));
+    auto* kernel = repeatable(
+        command, "-k,--kernel", "K", options_.kernels,
+        fmt::format("{}, running, or a kernel tree; by default {}", join(names, ", "), names[0]));
     if (!several) kernel->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-    command.add_option("--ksrc", options_.kernel_source, "The source, for -k running")->type_name("DIR");
-    command.add_flag("--allow-abi-change", options_.allow_abi_change, "Go on if an exported symbol's CRC changes");
+    build_options(command);
+  }
+
+  void build_options(CLI::App& command) {
+    command.add_option("--ksrc", options_.kernel_source, "The source, for -k running")
+        ->type_name("DIR");
+    command.add_flag("--allow-abi-change", options_.allow_abi_change,
+                     "Go on if an exported symbol's CRC changes");
   }
 
   void set_options(CLI::App& command, bool several_kernels = false) {
@@ -80,18 +88,26 @@ class CommandLine {
   void guest_options(CLI::App& command) {
     command.add_option("--fabric", options_.fabric, join(fabric_names(), " or "))->type_name("F");
     repeatable(command, "--module", "DIR", options_.modules, "Build and load a Kbuild folder");
-    repeatable(command, "--device", "SHAPE", options_.devices, "Add a simulated device, such as switchdev:512");
+    repeatable(command, "--device", "SHAPE", options_.devices,
+               "Add a simulated device, such as switchdev:512");
     repeatable(command, "--rw", "DIR", options_.writable, "Let the guest write to a folder");
-    command.add_option("--memory", options_.memory, "The guest's memory; by default 1G")->type_name("SIZE");
-    command.add_option("--timeout", options_.timeout, "Seconds for a command or a test; 0 for no limit")->type_name("S");
+    command.add_option("--memory", options_.memory, "The guest's memory; by default 1G")
+        ->type_name("SIZE");
+    command
+        .add_option("--timeout", options_.timeout,
+                    "Seconds for a command or a test; 0 for no limit")
+        ->type_name("S");
     command.add_flag("--cold", options_.cold, "Boot afresh, not from a snapshot");
   }
 
   void add_guest_commands() {
-    CLI::App& verify = command("verify", "Show each feature on stock beside patched", commands::verify);
+    CLI::App& verify =
+        command("verify", "Show each feature on stock beside patched", commands::verify);
     kernel_options(verify, false);
     repeatable(verify, "--without", "PATCH", options_.omit, "Leave one of our patches out");
-    verify.add_option("--base", options_.base, "The revision of a kernel tree that counts as stock")->type_name("REV");
+    verify
+        .add_option("--base", options_.base, "The revision of a kernel tree that counts as stock")
+        ->type_name("REV");
     json_option(verify);
 
     CLI::App& run = command("run", "Run a command in a guest", commands::run);
@@ -103,15 +119,27 @@ class CommandLine {
     }
     shell.preparse_callback([this](size_t) { options_.timeout = 0; });
 
-    CLI::App& test = command("test", "Run the GoogleTest and KUnit suites in guests", commands::test);
+    CLI::App& test =
+        command("test", "Run the GoogleTest and KUnit suites in guests", commands::test);
     set_options(test, true);
     guest_options(test);
-    test.add_option("--filter", options_.filter, "Which tests, as for --gtest_filter")->type_name("F");
-    test.add_option("--program", options_.program, "Run your own GoogleTest program")->type_name("FILE")->check(CLI::ExistingFile.description(""));
+    test.add_option("--filter", options_.filter, "Which tests, as for --gtest_filter")
+        ->type_name("F");
+    test.add_option("--program", options_.program, "Run your own GoogleTest program")
+        ->type_name("FILE")
+        ->check(CLI::ExistingFile.description(""));
     test.add_flag("--list", options_.list, "Only print the names");
     test.add_option("--junit", options_.junit, "Also write a JUnit report")->type_name("FILE");
     json_option(test);
     test.add_flag("--tap", options_.tap, "Print TAP")->excludes("--json");
+
+    CLI::App& bench = command("bench", "Measure stock beside patched", commands::bench);
+    kernel_options(bench, false);
+    bench.add_option("--filter", options_.filter, "Which benchmarks")->type_name("F");
+    bench.add_option("--rounds", options_.rounds, "How many samples of each; by default 5")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1000).description(""));
+    json_option(bench);
   }
 
   void add_cache_commands() {
@@ -119,17 +147,65 @@ class CommandLine {
 
     CLI::App& build = command("build", "Write the .ko files of the module set", commands::build);
     set_options(build);
-    build.add_option("-o,--output", options_.output, "Where; by default rdmalab-modules")->type_name("DIR");
+    build.add_option("-o,--output", options_.output, "Where; by default rdmalab-modules")
+        ->type_name("DIR");
     json_option(build);
 
     command("clean", "Empty the cache", commands::clean);
   }
 
+  void add_backport_commands() {
+    CLI::App& backport =
+        command("backport", "Commit the features to your kernel's git tree", commands::backport);
+    backport.add_option("--tree", options_.tree, "The top of the tree")
+        ->type_name("DIR")
+        ->required();
+    repeatable(backport, "--feature", "NAME", options_.features,
+               "A feature or an extra; by default the five features");
+    backport.add_flag("--keep-abi", options_.keep_abi, "Include the shim that keeps the CRCs");
+    backport.add_flag("--signoff", options_.sign_off, "Add your Signed-off-by");
+    auto& mode = *backport.add_option_group("Mode")->require_option(0, 1);
+    mode.add_flag("--dry-run", options_.dry_run, "Only say what would happen");
+    mode.add_option("--format-patch", options_.format_patch, "Only write files for git am")
+        ->type_name("DIR");
+    mode.add_flag("--resolve", options_.resolve, "Stop at a conflict, for you to mend");
+    mode.add_flag("--continue", options_.resume, "Go on after mending a conflict");
+    mode.add_flag("--abort", options_.abort, "Undo a backport that has stopped");
+    json_option(backport);
+
+    CLI::App& prove =
+        command("prove", "Show for each patch a test that fails without it", commands::prove);
+    kernel_options(prove, false);
+    repeatable(prove, "--feature", "NAME", options_.features,
+               "A feature or an extra; by default all");
+    prove.add_option("--base", options_.base, "The revision of a kernel tree before its backport")
+        ->type_name("REV");
+    json_option(prove);
+
+    CLI::App& abi = command("abi", "Compare the set's exports with the kernel's", commands::abi);
+    set_options(abi);
+    from_option(abi);
+    json_option(abi);
+  }
+
+  void from_option(CLI::App& command) {
+    command.add_option("--from", options_.from, "Take modules that are already built")
+        ->type_name("DIR");
+  }
+
   void add_machine_commands() {
+    CLI::App& load =
+        command("load", "Swap the running kernel's RDMA modules for ours", commands::load);
+    from_option(load);
+    build_options(load);
+    load.add_flag("--status", options_.status, "Only say which copy of each module is running");
+    json_option(load);
+    json_option(command("unload", "Swap them back", commands::unload));
     json_option(command("clients", "Show which client serves which device", commands::clients));
   }
 
-  CLI::App app_{"Builds the RDMA stack with five more features, and proves them in QEMU.", "rdmalab"};
+  CLI::App app_{"Builds the RDMA stack with five more features, and proves them in QEMU.",
+                "rdmalab"};
   Options options_;
   Action chosen_ = nullptr;
 };
@@ -160,9 +236,10 @@ int main(int argc, char** argv) {
     return fail(failure.status, failure.what());
   } catch (const std::system_error& error) {
     const bool full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
-    return fail(kExitLabError,
-                fmt::format("error: {}{}", error.what(),
-                            full ? "\nFree some space, run \"rdmalab clean\", or set XDG_CACHE_HOME to a larger disk." : ""));
+    return fail(kExitLabError, fmt::format("error: {}{}", error.what(),
+                                           full ? "\nFree some space, run \"rdmalab clean\", or "
+                                                  "set XDG_CACHE_HOME to a larger disk."
+                                                : ""));
   } catch (const std::exception& error) {
     return fail(kExitLabError, fmt::format("error: {}", error.what()));
   }

@@ -16,7 +16,8 @@ int kernels(const Options& options) {
   for (const KernelSpec& spec : known_kernels()) {
     const std::optional<Kernel> kernel = cached_kernel(cache, spec);
     const uintmax_t bytes = kernel ? disk_usage(kernel->image.parent_path()) : 0;
-    table.push_back({spec.name, kernel ? kernel->release : "-", kernel ? format_bytes(bytes) : "-", spec.summary});
+    table.push_back({spec.name, kernel ? kernel->release : "-", kernel ? format_bytes(bytes) : "-",
+                     spec.summary});
     list.push_back({{"name", spec.name},
                     {"summary", spec.summary},
                     {"cached", kernel.has_value()},
@@ -27,9 +28,11 @@ int kernels(const Options& options) {
   }
   const uintmax_t total = disk_usage(cache.root());
   if (options.json) {
-    fmt::print("{}", json_document({{"kernels", list}, {"cache", cache.root()}, {"cache_bytes", total}}));
+    fmt::print("{}",
+               json_document({{"kernels", list}, {"cache", cache.root()}, {"cache_bytes", total}}));
   } else {
-    fmt::print("{}\nThe cache is {}, and holds {}.\n", format_table(table), cache.root().string(), format_bytes(total));
+    fmt::print("{}\nThe cache is {}, and holds {}.\n", format_table(table), cache.root().string(),
+               format_bytes(total));
   }
   return 0;
 }
@@ -47,7 +50,9 @@ int build(const Options& options) {
     if (!options.json) fmt::print("{}\n", (output / file).string());
   }
   if (options.json) {
-    fmt::print("{}", json_document({{"kernel", set.kernel.name}, {"release", set.kernel.release}, {"modules", files}}));
+    fmt::print("{}", json_document({{"kernel", set.kernel.name},
+                                    {"release", set.kernel.release},
+                                    {"modules", files}}));
   }
   return 0;
 }

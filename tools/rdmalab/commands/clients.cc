@@ -13,7 +13,8 @@ int clients(const Options& options) {
   if (access(kClientsFile, R_OK) != 0) {
     if (errno == EACCES) throw Error("only root may read {}", kClientsFile);
     throw Error(
-        "there is no {}; it takes debugfs and our ib_core. Try \"rdmalab run -- rdmalab clients\", or "
+        "there is no {}; it takes debugfs and our ib_core. Try \"rdmalab run -- rdmalab clients\", "
+        "or "
         "\"rdmalab load\" on a test machine",
         kClientsFile);
   }
@@ -26,7 +27,8 @@ int clients(const Options& options) {
                     {"outcome", one.outcome},
                     {"error", one.error}});
   }
-  fmt::print("{}", options.json ? json_document({{"clients", list}}) : format_table(clients_table(decisions)));
+  fmt::print("{}", options.json ? json_document({{"clients", list}})
+                                : format_table(clients_table(decisions)));
   return 0;
 }
 

@@ -14,5 +14,11 @@ int kernels(const Options& options);
 int build(const Options& options);
 int clean(const Options& options);
 int clients(const Options& options);
+int bench(const Options& options);
+int backport(const Options& options);
+int prove(const Options& options);
+int abi(const Options& options);
+int load(const Options& options);
+int unload(const Options& options);
 
 }  // namespace rdmalab::commands

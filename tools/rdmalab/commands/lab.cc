@@ -24,9 +24,11 @@ std::vector<fs::path> writable_folders(const Strings& names) {
   std::set<fs::path> folders;
   for (const std::string& name : names) {
     std::error_code ignored;
-    if (!fs::is_directory(name, ignored)) throw Error("--rw {}: no such folder; make it first", name);
+    if (!fs::is_directory(name, ignored))
+      throw Error("--rw {}: no such folder; make it first", name);
     if (access(name.c_str(), W_OK) != 0) throw Error("--rw {}: you cannot write to it", name);
-    if (fs::canonical(name) == "/") throw Error("--rw /: name a folder for the results, not the root");
+    if (fs::canonical(name) == "/")
+      throw Error("--rw /: name a folder for the results, not the root");
     folders.insert(fs::canonical(name));
   }
   if (folders.size() > kMostWritable) throw Error("--rw: the limit is {} folders", kMostWritable);
@@ -43,16 +45,19 @@ uint64_t parse_memory(const std::string& text) {
   if (contains(Strings{"", "M", "m", "MB", "MiB"}, unit)) mib = number;
   if (contains(Strings{"G", "g", "GB", "GiB"}, unit) && number <= kMostMemory) mib = number << 10;
   if (mib < kLeastMemory || mib > kMostMemory) {
-    throw Error("--memory {}: give a whole number of M or G, from {}M to {}G", text, kLeastMemory, kMostMemory >> 10);
+    throw Error("--memory {}: give a whole number of M or G, from {}M to {}G", text, kLeastMemory,
+                kMostMemory >> 10);
   }
   return mib;
 }
 
 void check_shapes(const Strings& shapes) {
-  if (shapes.size() > RDMASIM_MAX_DEVICES) throw Error("--device: the limit is {} devices", RDMASIM_MAX_DEVICES);
+  if (shapes.size() > RDMASIM_MAX_DEVICES)
+    throw Error("--device: the limit is {} devices", RDMASIM_MAX_DEVICES);
   std::set<std::string> names;
   for (const std::string& text : shapes) {
-    if (text.size() > kLongestShape) throw Error("--device: a shape has at most {} characters", kLongestShape);
+    if (text.size() > kLongestShape)
+      throw Error("--device: a shape has at most {} characters", kLongestShape);
     rdmasim_shape shape{};
     if (const char* problem = rdmasim_parse_shape(text.c_str(), &shape)) {
       throw Error("--device {}: {}", text, problem);
@@ -66,8 +71,11 @@ void check_shapes(const Strings& shapes) {
 Lab::Lab(const Options& options) : options_(options), patches_(read_patches(options.patches)) {
   for (const std::string& kernel : options.kernels) check_kernel_name(kernel);
   if (!options.kernel_source.empty() && !contains(options.kernels, "running")) {
-    throw Error("--ksrc goes with -k running; for a tree of your own, use -k {}", options.kernel_source);
+    throw Error("--ksrc goes with -k running; for a tree of your own, use -k {}",
+                options.kernel_source);
   }
+  if (!options.base.empty() && !is_tree(options.kernel()))
+    throw Error("--base goes with -k and the path of a git tree");
   for (const std::string& name : options.omit) find_patch(name);
   for (const std::string& folder : options.modules) check_user_module(folder);
   check_shapes(options.devices);
@@ -78,8 +86,7 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
 }
 
 const Kernel& Lab::kernel(const std::string& name) {
-  const bool is_tree = find_known_kernel(name) == nullptr && name != "running";
-  const std::string key = is_tree ? fs::weakly_canonical(name).string() : name;
+  const std::string key = is_tree(name) ? fs::weakly_canonical(name).string() : name;
   if (!kernels_.contains(key)) kernels_[key] = obtain_kernel(cache_, name, options_.kernel_source);
   return kernels_[key];
 }
@@ -87,14 +94,16 @@ const Kernel& Lab::kernel(const std::string& name) {
 ModuleSet Lab::module_set(const std::string& name, bool stock, const Strings& omit) {
   Strings left_out = options_.omit;
   append(left_out, omit);
-  return obtain_module_set(cache_, kernel(name), {stock, options_.allow_abi_change, left_out, patches_});
+  return obtain_module_set(cache_, kernel(name),
+                           {stock, options_.allow_abi_change, left_out, patches_});
 }
 
 Setup Lab::prepare(const std::string& name, bool stock, const Strings& omit) {
   find_program(kQemu);
   Setup setup{module_set(name, stock, omit), guest_};
   for (const std::string& folder : options_.modules) {
-    for (const fs::path& file : build_user_module(cache_, setup.set, folder)) setup.user_modules.push_back(file);
+    for (const fs::path& file : build_user_module(cache_, setup.set, folder))
+      setup.user_modules.push_back(file);
   }
   return setup;
 }

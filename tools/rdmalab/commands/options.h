@@ -34,6 +34,22 @@ struct Options {
   bool list = false;
   bool tap = false;
   bool json = false;
+  unsigned rounds = 5;
+
+  // Backports
+  std::string tree;
+  Strings features;
+  std::string format_patch;
+  bool keep_abi = false;
+  bool sign_off = false;
+  bool dry_run = false;
+  bool resolve = false;
+  bool resume = false;
+  bool abort = false;
+
+  // Test machines
+  std::string from;
+  bool status = false;
 
   std::string kernel() const { return kernels.empty() ? "6.1" : kernels[0]; }
 };

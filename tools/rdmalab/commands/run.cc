@@ -15,7 +15,8 @@ Job::Sink copy_to(int fd) {
 
 // A process in the background would be stopped for reading its terminal.
 int usable_input() {
-  const bool background = isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) > 0 && tcgetpgrp(STDIN_FILENO) != getpgrp();
+  const bool background = isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) > 0 &&
+                          tcgetpgrp(STDIN_FILENO) != getpgrp();
   return background ? -1 : STDIN_FILENO;
 }
 
@@ -30,7 +31,8 @@ int run_job(const Options& options, const Strings& argv, bool terminal) {
   Outcome outcome = guest->watch(lab.timeout(), [&] {
     std::optional<RawTerminal> raw;
     if (terminal) raw.emplace();
-    return guest->run({argv, {}, usable_input(), terminal, copy_to(STDOUT_FILENO), copy_to(STDERR_FILENO)});
+    return guest->run(
+        {argv, {}, usable_input(), terminal, copy_to(STDOUT_FILENO), copy_to(STDERR_FILENO)});
   });
   if (outcome.guest_usable()) {
     if (const Outcome leaks = guest->scan_for_leaks(); !leaks.guest_usable()) outcome = leaks;
@@ -47,7 +49,8 @@ int run(const Options& options) {
 }
 
 int shell(const Options& options) {
-  return run_job(options, options.command.empty() ? Strings{"bash"} : options.command, isatty(STDIN_FILENO) != 0);
+  return run_job(options, options.command.empty() ? Strings{"bash"} : options.command,
+                 isatty(STDIN_FILENO) != 0);
 }
 
 }  // namespace rdmalab::commands

@@ -35,8 +35,11 @@ int test(const Options& options) {
   if (!options.junit.empty()) open_file(options.junit, O_WRONLY | O_CREAT);
 
   std::vector<Setup> setups;
-  for (const std::string& name : options.kernels.empty() ? Strings{options.kernel()} : options.kernels) {
-    const auto same = [&](const Setup& setup) { return setup.set.kernel.lineage == lab.kernel(name).lineage; };
+  for (const std::string& name :
+       options.kernels.empty() ? Strings{options.kernel()} : options.kernels) {
+    const auto same = [&](const Setup& setup) {
+      return setup.set.kernel.lineage == lab.kernel(name).lineage;
+    };
     if (std::ranges::none_of(setups, same)) setups.push_back(lab.prepare(name, options.stock));
   }
   const TestResults results = run_tests(lab, setups, plan);

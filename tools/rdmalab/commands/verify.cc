@@ -23,9 +23,11 @@ std::vector<Observation> observe(Lab& lab, Setup setup) {
     setup.guest.fabric = fabric.name;
     const std::unique_ptr<Guest> guest = lab.start(setup);
     std::string output;
-    const Outcome outcome = guest->watch(lab.timeout(), [&] { return guest->run({install::helper("observe")}, output); });
+    const Outcome outcome = guest->watch(
+        lab.timeout(), [&] { return guest->run({install::helper("observe")}, output); });
     if (!outcome.guest_usable()) throw GuestFailure(outcome);
-    if (outcome.status != 0) throw Error("could not observe the features on {}:\n{}", fabric.name, output);
+    if (outcome.status != 0)
+      throw Error("could not observe the features on {}:\n{}", fabric.name, output);
     for (const std::string& line : lines(output)) {
       if (const Strings field = split(line, '\t'); field.size() == 4) {
         all.push_back({field[0], field[1], field[2], field[3]});
@@ -39,9 +41,7 @@ std::vector<Observation> observe(Lab& lab, Setup setup) {
 // The kernel that counts as stock, if there is one.
 std::optional<std::string> baseline(Lab& lab, const Options& options) {
   const std::string name = options.kernel();
-  const bool is_tree = find_known_kernel(name) == nullptr && name != "running";
-  if (!is_tree && !options.base.empty()) throw Error("--base goes with -k and the path of a git tree");
-  if (!is_tree) return name;
+  if (!is_tree(name)) return name;
   if (options.base.empty()) return std::nullopt;
   return checkout_of(lab.cache(), name, options.base);
 }
@@ -52,7 +52,8 @@ int verify(const Options& options) {
   Lab lab(options);
   const std::optional<std::string> base = baseline(lab, options);
   const Setup setup = lab.prepare(options.kernel(), false);
-  const std::vector<Observation> stock = base ? observe(lab, lab.prepare(*base, true)) : std::vector<Observation>();
+  const std::vector<Observation> stock =
+      base ? observe(lab, lab.prepare(*base, true)) : std::vector<Observation>();
   const std::vector<Observation> patched = observe(lab, setup);
 
   std::vector<Strings> table = {{"feature", "device", "stock", "patched", ""}};
@@ -80,10 +81,13 @@ int verify(const Options& options) {
   const Kernel& kernel = setup.set.kernel;
   const bool ok = wrong == 0 && !patched.empty();
   if (options.json) {
-    fmt::print("{}", json_document({{"kernel", kernel.name}, {"release", kernel.release}, {"ok", ok}, {"rows", rows}}));
+    fmt::print(
+        "{}",
+        json_document(
+            {{"kernel", kernel.name}, {"release", kernel.release}, {"ok", ok}, {"rows", rows}}));
   } else {
-    fmt::print("Linux {}\n\n{}\n{} of {} as specified\n", kernel.release, format_table(table), patched.size() - wrong,
-               patched.size());
+    fmt::print("Linux {}\n\n{}\n{} of {} as specified\n", kernel.release, format_table(table),
+               patched.size() - wrong, patched.size());
   }
   return ok ? 0 : kExitFailed;
 }

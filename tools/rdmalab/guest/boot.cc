@@ -21,14 +21,16 @@ constexpr auto kLongestRestore = 30s;
 constexpr size_t kKeptSnapshots = 16;
 
 const Strings kBootModules = {"virtio_mmio", "virtio_console"};
-const Strings kCommonModules = {"9pnet_virtio", "9p",        "overlay",  "configfs", "dummy",
+const Strings kCommonModules = {"9pnet_virtio",   "9p",        "overlay",  "configfs", "dummy",
                                 "crc32c_generic", "ib_uverbs", "rdma_ucm", "ib_umad"};
 
 std::string initramfs_for(const ModuleSet& set) {
   const fs::path agent = install::helper("agent");
   std::map<std::string, std::string> files = {{"init", read_file(agent)}};
   // As ldd: the agent's libraries and its loader.
-  for (const std::string& word : words(output_of({{agent}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}}))) {
+  for (const std::string& word : words(output_of(
+           {{agent},
+            {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}}))) {
     if (word.starts_with('/')) files[word.substr(1)] = read_file(word);
   }
   for (const fs::path& file : ModuleIndex(set.tree()).load_order(kBootModules)) {
@@ -62,12 +64,14 @@ std::unique_ptr<Link> boot_afresh(const BootPlan& plan, const std::string& initr
     load_modules(*link, plan.set, kCommonModules);
     load_modules(*link, plan.set, plan.fabric.modules);
     link->call(Type::kAddLink, {"lo", ""});
-    link->call(Type::kAddLink, {kLink, "dummy", fmt::format("{}/24", kAddress), fmt::format("{}/64", kAddress6)});
+    link->call(Type::kAddLink,
+               {kLink, "dummy", fmt::format("{}/24", kAddress), fmt::format("{}/64", kAddress6)});
     link->call(Type::kAddDevice, {plan.fabric.device, plan.fabric.driver, kLink});
     link->sync();
   } catch (const std::runtime_error& error) {
     link->drain_console();
-    if (const auto fault = link->console().take_fault(); fault && started) throw GuestFailure({.fault = *fault});
+    if (const auto fault = link->console().take_fault(); fault && started)
+      throw GuestFailure({.fault = *fault});
     throw Error("could not boot {}: {}\n{}", plan.set.kernel.name, error.what(),
                 indent(trim(link->qemu().errors() + "\n" + link->console().tail(25)), "  "));
   }
@@ -76,7 +80,8 @@ std::unique_ptr<Link> boot_afresh(const BootPlan& plan, const std::string& initr
 }
 
 // Nothing if the snapshot is damaged, or QEMU will not have it.
-std::unique_ptr<Link> restore(const BootPlan& plan, const std::string& initramfs, const fs::path& folder) {
+std::unique_ptr<Link> restore(const BootPlan& plan, const std::string& initramfs,
+                              const fs::path& folder) {
   try {
     if (Hash().add_file(folder / "state").hex() != read_file(folder / "digest")) return nullptr;
     auto link = std::make_unique<Link>(plan.machine, initramfs, folder / "state");

@@ -36,7 +36,8 @@ bool is_fault(std::string_view line) {
                                   "unregister_netdevice: waiting for ",
                                   "------------[ cut here ]"};
   const std::string_view message = message_of(line);
-  return std::ranges::any_of(kStarts, [&](const auto& start) { return message.starts_with(start); });
+  return std::ranges::any_of(kStarts,
+                             [&](const auto& start) { return message.starts_with(start); });
 }
 
 void Console::feed(std::string_view data) {

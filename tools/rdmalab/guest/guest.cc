@@ -43,12 +43,17 @@ Strings variables_for(const Fabric& fabric) {
 
 Guest::Guest(Cache& cache, const ModuleSet& set, const GuestOptions& options)
     : set_(set), fabric_(find_fabric(options.fabric)) {
-  link_ = boot(cache, {set, fabric_, {set.kernel.image, set.kernel.has("ACPI"), options.memory_mib, options.writable}, options.cold});
+  link_ =
+      boot(cache, {set,
+                   fabric_,
+                   {set.kernel.image, set.kernel.has("ACPI"), options.memory_mib, options.writable},
+                   options.cold});
 
   Strings view = {set.kernel.release, set.tree(), std::to_string(options.writable.size())};
   view.insert(view.end(), options.writable.begin(), options.writable.end());
   view.insert(view.end(), options.visible.begin(), options.visible.end());
-  append(view, {folder_, cache.root(), install::executable().parent_path(), install::helper("agent").parent_path()});
+  append(view, {folder_, cache.root(), install::executable().parent_path(),
+                install::helper("agent").parent_path()});
   link_->allow(kLongestRequest);
   link_->call(Type::kMountHost, view);
 }
@@ -89,11 +94,13 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
 
   outcome.fault = console().take_fault().value_or("");
   if (outcome.fault.empty() && (taint & ~taint_ & kFaultTaints) != 0) {
-    outcome.fault = fmt::format("its taint became {:#x}, with nothing on the console; see dmesg\n", taint);
+    outcome.fault =
+        fmt::format("its taint became {:#x}, with nothing on the console; see dmesg\n", taint);
   }
   taint_ = taint;
   if (outcome.timed_out) outcome.stuck = blocked_tasks();
-  if (refusal && outcome.guest_usable()) throw Error("{}\n{}", *refusal, indent(console().tail(8), "  "));
+  if (refusal && outcome.guest_usable())
+    throw Error("{}\n{}", *refusal, indent(console().tail(8), "  "));
   return outcome;
 }
 

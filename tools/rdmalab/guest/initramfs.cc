@@ -12,9 +12,11 @@ void pad(std::string& archive) {
 }
 
 // The "newc" format: inode, mode, uid, gid, links, time, size, four device numbers, name, checksum.
-void add_entry(std::string& archive, const std::string& name, mode_t type, const std::string& content) {
-  archive += fmt::format("070701{:08x}{:08x}{:016x}{:08x}{:08x}{:08x}{:032x}{:08x}{:08x}", archive.size(),
-                         type | 0755, 0, 1, 0, content.size(), 0, name.size() + 1, 0);
+void add_entry(std::string& archive, const std::string& name, mode_t type,
+               const std::string& content) {
+  archive +=
+      fmt::format("070701{:08x}{:08x}{:016x}{:08x}{:08x}{:08x}{:032x}{:08x}{:08x}", archive.size(),
+                  type | 0755, 0, 1, 0, content.size(), 0, name.size() + 1, 0);
   archive += name + '\0';
   pad(archive);
   archive += content;
@@ -26,7 +28,8 @@ void add_entry(std::string& archive, const std::string& name, mode_t type, const
 std::string make_initramfs(const std::map<std::string, std::string>& files) {
   std::string archive;
   for (const auto& [name, content] : files) {
-    for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+    for (size_t slash = name.find('/'); slash != std::string::npos;
+         slash = name.find('/', slash + 1)) {
       add_entry(archive, name.substr(0, slash), S_IFDIR, "");
     }
     add_entry(archive, name, S_IFREG, content);

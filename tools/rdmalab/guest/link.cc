@@ -48,12 +48,14 @@ void Link::send(const Message& message) {
 bool Link::step(int other) {
   if (deadline_ && Clock::now() > *deadline_) throw GuestLost(true);
   const auto port_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
-  std::array<pollfd, 3> watched = {{{qemu_.console(), POLLIN, 0}, {qemu_.port(), port_events, 0}, {other, POLLIN, 0}}};
+  std::array<pollfd, 3> watched = {
+      {{qemu_.console(), POLLIN, 0}, {qemu_.port(), port_events, 0}, {other, POLLIN, 0}}};
   poll(watched.data(), watched.size(), kLongestPollMs);
 
   if (watched[0].revents != 0) console_.feed(read_some(qemu_.console()));
   if ((watched[1].revents & POLLOUT) != 0) {
-    const ssize_t done = ::send(qemu_.port(), outgoing_.data(), outgoing_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t done =
+        ::send(qemu_.port(), outgoing_.data(), outgoing_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (done > 0) outgoing_.erase(0, static_cast<size_t>(done));
   }
   if ((watched[1].revents & ~POLLOUT) != 0) {

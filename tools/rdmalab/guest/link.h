@@ -11,7 +11,9 @@ namespace rdmalab {
 
 // The guest has stopped, or did not answer in time.
 struct GuestLost : std::runtime_error {
-  explicit GuestLost(bool late) : std::runtime_error(late ? "the guest does not answer" : "the guest stopped"), timed_out(late) {}
+  explicit GuestLost(bool late)
+      : std::runtime_error(late ? "the guest does not answer" : "the guest stopped"),
+        timed_out(late) {}
   bool timed_out;
 };
 
@@ -27,7 +29,8 @@ struct Job {
   Sink err = {};
 };
 
-// The conversation with one guest: its agent's port, and its console. All waits may throw GuestLost.
+// The conversation with one guest: its agent's port, and its console. All waits may throw
+// GuestLost.
 class Link {
  public:
   Link(const Machine& machine, const std::string& initramfs, const fs::path& snapshot);

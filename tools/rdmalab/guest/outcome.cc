@@ -14,7 +14,8 @@ int exit_status(const Outcome& outcome) {
 std::string describe(const Outcome& outcome) {
   if (!outcome.fault.empty()) return "the kernel reported a fault:\n" + outcome.fault;
   if (outcome.timed_out) {
-    return "timed out; --timeout sets the limit\n" + (outcome.stuck.empty() ? "" : "Blocked tasks:\n" + outcome.stuck);
+    return "timed out; --timeout sets the limit\n" +
+           (outcome.stuck.empty() ? "" : "Blocked tasks:\n" + outcome.stuck);
   }
   return outcome.stopped ? "the guest stopped before the command ended\n" : "";
 }

@@ -24,7 +24,8 @@ std::string describe(const Outcome& outcome);
 
 // Ends a command whose guest is no longer usable.
 struct GuestFailure : std::runtime_error {
-  explicit GuestFailure(const Outcome& outcome) : std::runtime_error(describe(outcome)), status(exit_status(outcome)) {}
+  explicit GuestFailure(const Outcome& outcome)
+      : std::runtime_error(describe(outcome)), status(exit_status(outcome)) {}
   int status;
 };
 

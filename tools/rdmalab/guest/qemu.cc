@@ -20,7 +20,7 @@ constexpr const char* kKernelArguments =
     "console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 oops=panic reboot=t sysrq_always_enabled "
     "kasan_multi_shot nokaslr "
     "mitigations=off cryptomgr.notests tsc=reliable no_timer_check audit=0 init_on_alloc=0 "
-    "lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
+    "rcupdate.rcu_expedited=1 lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
 
 // An emulated guest reads the host's TSC. It is told the rate, because on a busy host it fails to
 // measure that against the PIT, and then never boots.
@@ -35,7 +35,8 @@ uint64_t tsc_khz() {
   const auto [start, first] = reading();
   std::this_thread::sleep_for(20ms);
   const auto [end, last] = reading();
-  return (last - first) * 1'000'000 / static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
+  return (last - first) * 1'000'000 /
+         static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
 }
 
 // Returns the end for QEMU.
@@ -66,8 +67,8 @@ void send_with_file(int socket, std::string text, int file) {
 
 void add_share(Strings& argv, const std::string& tag, const fs::path& folder, const char* access) {
   append(argv, {"-fsdev",
-                fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}", tag,
-                            access, replace_all(folder, ",", ",,")),
+                fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}",
+                            tag, access, replace_all(folder, ",", ",,")),
                 "-device", fmt::format("virtio-9p-device,fsdev={0},mount_tag={0}", tag)});
 }
 
@@ -81,13 +82,17 @@ Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
       "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
       "-chardev socket,id=port,fd={} -device virtio-serial-device,max_ports=2 "
       "-device virtserialport,chardev=port",
-      kQemu, machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor, files.port));
+      kQemu, machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor,
+      files.port));
   add_share(argv, std::string(protocol::kHostShare), "/", "on");
   for (size_t i = 0; i < machine.writable.size(); ++i) {
     add_share(argv, fmt::format("{}{}", protocol::kWritableShare, i), machine.writable[i], "off");
   }
-  append(argv, {"-kernel", machine.kernel, "-append", files.snapshot >= 0 ? "" : fmt::format("{} tsc_early_khz={}", kKernelArguments, tsc_khz()), "-initrd",
-                fmt::format("/dev/fd/{}", files.initramfs)});
+  append(
+      argv,
+      {"-kernel", machine.kernel, "-append",
+       files.snapshot >= 0 ? "" : fmt::format("{} tsc_early_khz={}", kKernelArguments, tsc_khz()),
+       "-initrd", fmt::format("/dev/fd/{}", files.initramfs)});
   if (files.snapshot >= 0) append(argv, {"-incoming", fmt::format("fd:{}", files.snapshot)});
   return argv;
 }
@@ -99,16 +104,17 @@ Qemu::Qemu(const Machine& machine, const std::string& initramfs, const fs::path&
   const Fd archive = memory_file(initramfs);
   const Fd state = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
   const QemuFiles files{console.get(), port.get(), monitor.get(), archive.get(), state.get()};
-  process_.emplace(Command{.argv = qemu_arguments(machine, files),
-                           .out = errors_.get(),
-                           .err = errors_.get(),
-                           .inherit = {files.console, files.port, files.monitor, files.initramfs,
-                                       files.snapshot}});
+  process_.emplace(Command{
+      .argv = qemu_arguments(machine, files),
+      .out = errors_.get(),
+      .err = errors_.get(),
+      .inherit = {files.console, files.port, files.monitor, files.initramfs, files.snapshot}});
 }
 
 std::string Qemu::ask(const std::string& command, const std::string& arguments, int file) {
   if (!std::exchange(greeted_, true)) ask("qmp_capabilities");
-  send_with_file(monitor_.get(), fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments), file);
+  send_with_file(monitor_.get(),
+                 fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments), file);
   for (;;) {
     const size_t end = from_monitor_.find('\n');
     if (end == std::string::npos) {
@@ -119,7 +125,8 @@ std::string Qemu::ask(const std::string& command, const std::string& arguments, 
     }
     const auto reply = nlohmann::json::parse(from_monitor_.substr(0, end));
     from_monitor_.erase(0, end + 1);
-    if (reply.contains("error")) throw Error("QEMU refused {}: {}", command, reply["error"].value("desc", ""));
+    if (reply.contains("error"))
+      throw Error("QEMU refused {}: {}", command, reply["error"].value("desc", ""));
     if (reply.contains("return")) return reply["return"].value("status", "");
   }
 }

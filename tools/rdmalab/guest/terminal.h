@@ -3,7 +3,8 @@
 
 namespace rdmalab {
 
-// While it lives, every key goes to the guest, Ctrl-C too. The settings come back on a signal as well.
+// While it lives, every key goes to the guest, Ctrl-C too. The settings come back on a signal as
+// well.
 class RawTerminal {
  public:
   RawTerminal();

@@ -46,7 +46,8 @@ std::vector<Strings> clients_table(const std::vector<ClientDecision>& decisions)
   append(rows[0], clients);
   for (auto& [device, outcomes] : cells) {
     rows.push_back({device.second});
-    for (const std::string& client : clients) rows.back().push_back(outcomes.contains(client) ? outcomes[client] : "-");
+    for (const std::string& client : clients)
+      rows.back().push_back(outcomes.contains(client) ? outcomes[client] : "-");
   }
   return rows;
 }

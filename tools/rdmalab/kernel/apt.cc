@@ -46,9 +46,10 @@ Apt::Apt(Step& step, fs::path folder, const std::string& suite)
   step_.run({command("apt-get", {"update"})});
   if (suite.empty()) return;
 
-  write_file(folder_ / "sources.list",
-             fmt::format("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
-                         mirror(command("apt-get", {})), suite));
+  write_file(
+      folder_ / "sources.list",
+      fmt::format("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
+                  mirror(command("apt-get", {})), suite));
   write_file(folder_ / "apt.conf",
              settings + fmt::format("Dir::Etc::SourceList \"{}/sources.list\";\n"
                                     "Dir::Etc::SourceParts \"/dev/null\";\n",

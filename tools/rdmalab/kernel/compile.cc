@@ -28,11 +28,10 @@ void check_kernel_toolchain() {
 
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
                       const Strings& fragments) {
-  // Kconfig works on a copy, so that an unchanged result rebuilds nothing.
-  const fs::path draft = build.objects / ".config.draft";
+  const fs::path file = build.objects / ".config";
   const auto kconfig = [&](const std::string& target) {
-    step.run(make(build, {"KCONFIG_CONFIG=" + draft.string(), target}));
-    return parse_config(read_file(draft));
+    step.run(make(build, {target}));
+    return parse_config(read_file(file));
   };
 
   Config config = own.empty() ? kconfig("tinyconfig") : own;
@@ -43,15 +42,12 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
       if (fragment != "small") needed[name] = value;
     }
   }
-  write_file(draft, format_config(config));
+  write_file(file, format_config(config));
   const Config result = kconfig("olddefconfig");
   if (const Strings missing = missing_options(result, needed); !missing.empty()) {
     throw Error("the lab needs these options, and this tree's Kconfig does not grant them: {}",
                 join(missing, " "));
   }
-
-  const fs::path final = build.objects / ".config";
-  if (!fs::exists(final) || parse_config(read_file(final)) != result) fs::rename(draft, final);
 }
 
 void compile_kernel(Step& step, const KernelBuild& build) {

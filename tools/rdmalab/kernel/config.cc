@@ -9,7 +9,8 @@ namespace rdmalab {
 Config parse_config(const std::string& text) {
   Config config;
   for (const std::string& line : lines(without_bom(text))) {
-    if (const size_t equals = line.find('='); line.starts_with("CONFIG_") && equals != std::string::npos) {
+    if (const size_t equals = line.find('=');
+        line.starts_with("CONFIG_") && equals != std::string::npos) {
       config[line.substr(0, equals)] = trim(line.substr(equals + 1));
     } else if (line.starts_with("# CONFIG_") && contains(line, " is not set")) {
       config[words(line)[1]] = "n";
@@ -21,7 +22,8 @@ Config parse_config(const std::string& text) {
 std::string format_config(const Config& config) {
   std::string text;
   for (const auto& [name, value] : config) {
-    text += value == "n" ? fmt::format("# {} is not set\n", name) : fmt::format("{}={}\n", name, value);
+    text +=
+        value == "n" ? fmt::format("# {} is not set\n", name) : fmt::format("{}={}\n", name, value);
   }
   return text;
 }

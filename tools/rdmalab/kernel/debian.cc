@@ -82,7 +82,8 @@ std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
   std::ranges::stable_sort(candidates, newer);
   for (const Package& headers : candidates) {
     if (!is_generic_headers(headers.name, series)) continue;
-    Strings wanted = {"linux-source-" + series, "linux-image-" + headers.name.substr(kHeaders.size())};
+    Strings wanted = {"linux-source-" + series,
+                      "linux-image-" + headers.name.substr(kHeaders.size())};
     for (const std::string& name : headers.depends) {
       if (name.starts_with(kHeaders) || name.starts_with("linux-kbuild-")) wanted.push_back(name);
     }
@@ -118,7 +119,8 @@ void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place)
                                                " " + (folder / "usr/src/").string()));
   fs::create_directory_symlink(headers, folder / "headers");
   write_file(folder / "release", release);
-  write_file(folder / "image", extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
+  write_file(folder / "image",
+             extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
   decompress_modules(step, folder / "lib/modules" / release);
   for (const char* unused : {"apt", "boot", "usr/share"}) fs::remove_all(folder / unused);
 }
@@ -146,7 +148,8 @@ void compile_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place
 }
 
 fs::path debian_source(Cache& cache, const KernelSpec& spec, const std::string& version) {
-  const std::string name = "sources/" + (version.empty() ? spec.series : replace_all(version, ":", "_"));
+  const std::string name =
+      "sources/" + (version.empty() ? spec.series : replace_all(version, ":", "_"));
   return cache.entry(name, [&](const Cache::Workplace& place) {
     Step step = place.step(fmt::format("fetching the source of Linux {}", spec.series));
     fetch_source(step, spec, place.folder, version, kRdmaSource);

@@ -23,7 +23,9 @@ uint32_t word_at(const std::string& data, size_t offset) {
 }
 
 const char* decompressor_for(std::string_view data) {
-  if (data.starts_with("\xfd" "7zXZ")) return "xz";
+  if (data.starts_with("\xfd"
+                       "7zXZ"))
+    return "xz";
   if (data.starts_with("\x28\xb5\x2f\xfd")) return "zstd";
   if (data.starts_with("\x1f\x8b")) return "gzip";
   return nullptr;

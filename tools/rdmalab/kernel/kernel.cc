@@ -43,9 +43,17 @@ const std::vector<KernelSpec>& known_kernels() {
   static const std::vector<KernelSpec> kKernels = {
       {"6.1", "6.1", "", {}, "Debian 12's kernel"},
       {"6.12", "6.12", "", {}, "Debian 12's newer kernel"},
-      {"6.12-debug", "6.12", "", {"small", "base", "debug"}, "with KUnit, KASAN, lockdep, kmemleak"},
+      {"6.12-debug",
+       "6.12",
+       "",
+       {"small", "base", "debug"},
+       "with KUnit, KASAN, lockdep, kmemleak"},
       {"5.10", "5.10", "bullseye", {"small", "base"}, "built small, from Debian 11's source"},
-      {"7.3", "7.3", "trixie-backports", {"small", "base"}, "built small, from Debian 13's backport"},
+      {"7.3",
+       "7.3",
+       "trixie-backports",
+       {"small", "base"},
+       "built small, from Debian 13's backport"},
   };
   return kKernels;
 }
@@ -65,8 +73,12 @@ void check_source(const fs::path& tree) {
   output_of({{install::data("tools/modules/check-source.sh"), tree}});
 }
 
+bool is_tree(const std::string& name) {
+  return find_known_kernel(name) == nullptr && name != kRunningKernel;
+}
+
 void check_kernel_name(const std::string& name) {
-  if (find_known_kernel(name) != nullptr || name == kRunningKernel) return;
+  if (!is_tree(name)) return;
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return check_source(name);
 

@@ -27,14 +27,16 @@ struct Kernel {
   std::string key;      // differs between builds
   fs::path image;
   fs::path headers;
-  fs::path source;   // at least the RDMA folders
-  fs::path modules;  // holds kernel/ and modules.builtin
+  fs::path source;                // at least the RDMA folders
+  fs::path modules;               // holds kernel/ and modules.builtin
   std::shared_ptr<Fd> lock = {};  // keeps a tree's build as it is while this run needs it
 
   // Whether `option`, such as "KUNIT", is y or m.
   bool has(const std::string& option) const;
 };
 
+// Whether `name` can only be the path of a tree.
+bool is_tree(const std::string& name);
 // Throws unless `name` is a known kernel, "running" or the path of a Linux tree.
 void check_kernel_name(const std::string& name);
 // Downloads and builds whatever is not yet cached. `source` is for "running".

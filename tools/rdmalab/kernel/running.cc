@@ -17,7 +17,8 @@ fs::path packaged_source(Cache& cache, const std::string& release) {
   }
   const Strings numbers = split(release, '.');
   if (version.out.empty() || numbers.size() < 2) {
-    throw Error("apt cannot supply the source of Linux {}; unpack it, and name it with --ksrc", release);
+    throw Error("apt cannot supply the source of Linux {}; unpack it, and name it with --ksrc",
+                release);
   }
   const std::string series = numbers[0] + "." + numbers[1];
   return debian_source(cache, {series, series, "", {}, ""}, version.out);
@@ -31,9 +32,13 @@ std::string running_release() {
   return name.release;
 }
 
+fs::path running_modules() {
+  return "/lib/modules/" + running_release();
+}
+
 Kernel running_kernel(Cache& cache, const fs::path& source) {
   const std::string release = running_release();
-  const fs::path modules = fs::path("/lib/modules") / release;
+  const fs::path modules = running_modules();
   if (!fs::exists(modules / "build/Module.symvers")) {
     throw Error("{} is missing; install the headers of Linux {} (linux-headers, or kernel-devel)",
                 (modules / "build").string(), release);

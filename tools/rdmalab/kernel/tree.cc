@@ -87,9 +87,9 @@ Kernel tree_kernel(Cache& cache, const std::string& name) {
 }
 
 fs::path checkout_of(Cache& cache, const fs::path& tree, const std::string& revision) {
-  const Output commit = capture(
-      {.argv = {"git", "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"},
-       .cwd = tree});
+  const Output commit = capture({.argv = {"git", "rev-parse", "--verify", "--quiet",
+                                          "--end-of-options", revision + "^{commit}"},
+                                 .cwd = tree});
   if (commit.status != 0) throw Error("{} has no git revision \"{}\"", tree.string(), revision);
 
   fs::path checkout;
@@ -100,7 +100,8 @@ fs::path checkout_of(Cache& cache, const fs::path& tree, const std::string& revi
     fs::remove(place.folder / "index.lock");
     // An index of our own leaves no trace in the user's repository, as a worktree would.
     place.step(fmt::format("checking out {}", revision))
-        .run({.argv = {"git", "--work-tree", checkout, "read-tree", "--reset", "-u", trim(commit.out)},
+        .run({.argv = {"git", "--work-tree", checkout, "read-tree", "--reset", "-u",
+                       trim(commit.out)},
               .env = {{"GIT_INDEX_FILE", place.folder / "index"}},
               .cwd = tree});
     fs::remove(checkout / ".config");

@@ -73,15 +73,16 @@ std::vector<fs::path> ModuleIndex::load_order(const Strings& wanted) const {
 
 std::string ModuleIndex::info(const fs::path& file, const std::string& key) const {
   std::string value;
-  for_each_entry(open_module(context_.get(), file), kmod_module_get_info, kmod_module_info_free_list,
-                 [&](const kmod_list* entry) {
-                   if (key == kmod_module_info_get_key(entry)) value = kmod_module_info_get_value(entry);
+  for_each_entry(open_module(context_.get(), file), kmod_module_get_info,
+                 kmod_module_info_free_list, [&](const kmod_list* entry) {
+                   if (key == kmod_module_info_get_key(entry))
+                     value = kmod_module_info_get_value(entry);
                  });
   return value;
 }
 
-std::map<std::string, uint32_t> ModuleIndex::imports(const fs::path& file) const {
-  std::map<std::string, uint32_t> crcs;
+Symbols ModuleIndex::imports(const fs::path& file) const {
+  Symbols crcs;
   for_each_entry(open_module(context_.get(), file), kmod_module_get_dependency_symbols,
                  kmod_module_dependency_symbols_free_list, [&](const kmod_list* entry) {
                    crcs[kmod_module_dependency_symbol_get_symbol(entry)] =
@@ -90,12 +91,14 @@ std::map<std::string, uint32_t> ModuleIndex::imports(const fs::path& file) const
   return crcs;
 }
 
-Strings ModuleIndex::exports(const fs::path& file) const {
-  Strings names;
+Symbols ModuleIndex::exports(const fs::path& file) const {
+  Symbols crcs;
   for_each_entry(open_module(context_.get(), file), kmod_module_get_symbols,
-                 kmod_module_symbols_free_list,
-                 [&](const kmod_list* entry) { names.emplace_back(kmod_module_symbol_get_symbol(entry)); });
-  return names;
+                 kmod_module_symbols_free_list, [&](const kmod_list* entry) {
+                   crcs[kmod_module_symbol_get_symbol(entry)] =
+                       static_cast<uint32_t>(kmod_module_symbol_get_crc(entry));
+                 });
+  return crcs;
 }
 
 }  // namespace rdmalab

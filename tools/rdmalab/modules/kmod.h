@@ -11,6 +11,9 @@ struct kmod_ctx;
 
 namespace rdmalab {
 
+// CRCs by the names of symbols. They are 0 on a kernel without modversions.
+using Symbols = std::map<std::string, uint32_t>;
+
 // A folder such as /lib/modules/RELEASE, read through libkmod. The machine's modprobe.d is ignored.
 class ModuleIndex {
  public:
@@ -26,10 +29,8 @@ class ModuleIndex {
 
   // A field of a .ko file's modinfo, such as "vermagic".
   std::string info(const fs::path& file, const std::string& key) const;
-  // The CRC that a .ko file expects of each symbol that it uses.
-  std::map<std::string, uint32_t> imports(const fs::path& file) const;
-  // The symbols that it exports.
-  Strings exports(const fs::path& file) const;
+  Symbols imports(const fs::path& file) const;
+  Symbols exports(const fs::path& file) const;
 
  private:
   std::shared_ptr<kmod_ctx> context_;

@@ -21,15 +21,17 @@ std::string key_of(const Kernel& kernel, const SetOptions& options) {
   }
   for (const std::string& name : staged_folders()) {
     const fs::path folder = kernel.source / name;
-    for (const fs::path& file : sources_below(folder, kMostSourceFiles)) hash.add_file(folder / file);
+    for (const fs::path& file : sources_below(folder, kMostSourceFiles))
+      hash.add_file(folder / file);
   }
-  return hash.add_file(install::data("Kbuild")).hex();
+  return hash.add_file(install::data("Kbuild")).add_file(install::data("VERSION")).hex();
 }
 
 // For stock, only the drivers that the kernel was built without.
 std::string folders_to_build(const Kernel& kernel, const SetOptions& options) {
   if (!options.stock || !options.patches.empty()) return "core rxe siw";
-  return fmt::format("{} {}", kernel.has("RDMA_RXE") ? "" : "rxe", kernel.has("RDMA_SIW") ? "" : "siw");
+  return fmt::format("{} {}", kernel.has("RDMA_RXE") ? "" : "rxe",
+                     kernel.has("RDMA_SIW") ? "" : "siw");
 }
 
 void build(Step& step, const fs::path& work, const Kernel& kernel, const SetOptions& options) {
@@ -55,15 +57,18 @@ void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
   fs::create_directories(set.shipped());
   fs::create_directories(set.tree() / "updates/lab");
   for (const fs::path& module : built_modules(stage)) {
-    const fs::path folder = is_within(module, stage / "lab") ? set.tree() / "updates/lab" : set.shipped();
+    const fs::path folder =
+        is_within(module, stage / "lab") ? set.tree() / "updates/lab" : set.shipped();
     step.run({{"strip", "--strip-debug", "-o", folder / module.filename(), module}});
   }
   fs::copy(stage / "include", set.headers(), fs::copy_options::recursive);
   fs::copy_file(stage / "Module.symvers", set.symbols());
 
   fs::create_directory_symlink(kernel.headers, set.tree() / "build");
-  for (const char* name : {"kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo"}) {
-    if (fs::exists(kernel.modules / name)) fs::create_symlink(kernel.modules / name, set.tree() / name);
+  for (const char* name :
+       {"kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo"}) {
+    if (fs::exists(kernel.modules / name))
+      fs::create_symlink(kernel.modules / name, set.tree() / name);
   }
   // The host's depmod.d must not decide which twin wins.
   write_file(set.folder / "depmod.conf", "search updates built-in\n");
@@ -85,16 +90,19 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions
   ModuleSet set{kernel, key_of(kernel, options), {}, options.stock};
   set.folder = cache.entry("sets/" + set.key, [&](const Cache::Workplace& entry) {
     set.folder = entry.folder;
-    cache.update(fmt::format("work/{}-{}", kernel.lineage, flavour), [&](const Cache::Workplace& work) {
-      for (const char* program : {"make", "gcc", "patch", "strip", "depmod"}) find_program(program);
-      Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
-      build(step, work.folder, kernel, options);
-      // Otherwise this set would be filed under sources that it was not built from.
-      if (key_of(kernel, options) != set.key) {
-        throw Error("the sources changed during the build; run the command again");
-      }
-      publish(step, work.folder / "stage", set);
-    });
+    cache.update(
+        fmt::format("work/{}-{}", kernel.lineage, flavour), [&](const Cache::Workplace& work) {
+          for (const char* program : {"make", "gcc", "patch", "strip", "depmod"})
+            find_program(program);
+          Step step =
+              work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
+          build(step, work.folder, kernel, options);
+          // Otherwise this set would be filed under sources that it was not built from.
+          if (key_of(kernel, options) != set.key) {
+            throw Error("the sources changed during the build; run the command again");
+          }
+          publish(step, work.folder / "stage", set);
+        });
     cache.prune("sets", kKeptSets);
   });
   return set;

@@ -13,7 +13,8 @@ struct SetOptions {
   std::vector<UserPatch> patches = {};
 };
 
-// The modules that a guest gets: the kernel's own, with those that we built in place of their twins.
+// The modules that a guest gets: the kernel's own, with those that we built in place of their
+// twins.
 struct ModuleSet {
   Kernel kernel;
   std::string key;

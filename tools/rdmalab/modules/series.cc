@@ -37,10 +37,18 @@ Patch parse_patch(const std::string& name, const std::string& series, const std:
     const std::string value = trim(line.substr(line.find(':') + 1));
     if (line.starts_with("Feature:")) patch.feature = value;
     if (line.starts_with("Needs:")) append(patch.needs, words(value));
+    if (line.starts_with("Adds:")) append(patch.adds, words(value));
+    if (line.starts_with("Present:")) patch.present = value;
     if (line.starts_with("Shim:")) patch.is_shim = true;
     if (line.starts_with("Test:")) patch.test = value;
   }
   return patch;
+}
+
+bool is_present(const Patch& patch, const fs::path& tree) {
+  const size_t space = patch.present.find(' ');
+  return contains(read_file(tree / patch.present.substr(0, space)),
+                  patch.present.substr(space + 1));
 }
 
 const std::vector<Patch>& all_patches() {
@@ -74,14 +82,16 @@ std::vector<Patch> patches_for(const Strings& features, bool with_shim) {
   // A patch needs only earlier ones, so one pass from the end finds them all.
   Strings chosen;
   for (auto patch = all_patches().rbegin(); patch != all_patches().rend(); ++patch) {
-    const bool asked = features.empty() ? patch->series == "features" : contains(features, patch->feature);
+    const bool asked =
+        features.empty() ? patch->series == "features" : contains(features, patch->feature);
     if (patch->is_shim || !(asked || contains(chosen, patch->name))) continue;
     chosen.push_back(patch->name);
     append(chosen, patch->needs);
   }
   std::vector<Patch> patches = all_patches();
   std::erase_if(patches, [&](const Patch& patch) {
-    return patch.is_shim ? !with_shim || !contains(chosen, patch.needs.at(0)) : !contains(chosen, patch.name);
+    return patch.is_shim ? !with_shim || !contains(chosen, patch.needs.at(0))
+                         : !contains(chosen, patch.name);
   });
   return patches;
 }

@@ -14,12 +14,16 @@ struct Patch {
   std::string subject = {};
   std::string message = {};
   std::string feature = {};
-  Strings needs = {};   // patches that it builds on
+  Strings needs = {};        // patches that it builds on
+  Strings adds = {};         // our files that come with it
+  std::string present = {};  // a file, and text that it has only with the patch
   bool is_shim = false;
   std::string test = {};  // a filter for tests that fail without it
 };
 
 Patch parse_patch(const std::string& name, const std::string& series, const std::string& text);
+
+bool is_present(const Patch& patch, const fs::path& tree);
 
 // The features and then the extras, in the order of applying.
 const std::vector<Patch>& all_patches();

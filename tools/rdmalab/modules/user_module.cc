@@ -13,8 +13,9 @@ constexpr size_t kKeptBuilds = 32;
 
 std::vector<fs::path> files_of(const fs::path& folder) {
   if (!fs::exists(folder / "Kbuild") && !fs::exists(folder / "Makefile")) {
-    throw Error("--module {}: no Kbuild or Makefile there; name the folder that has \"obj-m += NAME.o\"",
-                folder.string());
+    throw Error(
+        "--module {}: no Kbuild or Makefile there; name the folder that has \"obj-m += NAME.o\"",
+        folder.string());
   }
   std::vector<fs::path> files = sources_below(folder, kMostFiles);
   std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(folder / file); });
@@ -38,8 +39,9 @@ void build(const Cache::Workplace& place, const ModuleSet& set, const fs::path& 
     }
   }
   fs::rename(copy / (fs::exists(copy / "Kbuild") ? "Kbuild" : "Makefile"), copy / "Kbuild.user");
-  write_file(copy / "Kbuild", fmt::format("NOSTDINC_FLAGS += -I{0} -I{0}/uapi\ninclude {1}/Kbuild.user\n",
-                                          set.headers().string(), copy.string()));
+  write_file(copy / "Kbuild",
+             fmt::format("NOSTDINC_FLAGS += -I{0} -I{0}/uapi\ninclude {1}/Kbuild.user\n",
+                         set.headers().string(), copy.string()));
   try {
     place.step(fmt::format("building the module in {}", folder.string()))
         .run({.argv = {"make", "-C", set.kernel.headers, fmt::format("-j{}", cpu_count()),
@@ -60,7 +62,8 @@ void check_user_module(const fs::path& folder) {
   files_of(folder);
 }
 
-std::vector<fs::path> build_user_module(Cache& cache, const ModuleSet& set, const fs::path& folder) {
+std::vector<fs::path> build_user_module(Cache& cache, const ModuleSet& set,
+                                        const fs::path& folder) {
   Hash key;
   key.add(set.key);
   for (const fs::path& file : files_of(folder)) key.add(file.native()).add_file(folder / file);

@@ -17,9 +17,11 @@ constexpr size_t kMostPatches = 1000;
 std::string file_of(const std::string& name, const std::string& line) {
   std::string path = words(line).size() > 1 ? words(line)[1] : "";
   if (path == "/dev/null") return path;
-  if (!path.starts_with("drivers/") && !path.starts_with("include/")) path.erase(0, path.find('/') + 1);
+  if (!path.starts_with("drivers/") && !path.starts_with("include/"))
+    path.erase(0, path.find('/') + 1);
   path = fs::path(path).lexically_normal();
-  if (std::ranges::none_of(staged_folders(), [&](const auto& top) { return is_within(path, top); })) {
+  if (std::ranges::none_of(staged_folders(),
+                           [&](const auto& top) { return is_within(path, top); })) {
     throw Error(
         "{} changes {}, which is outside the staged folders ({}); apply it to a kernel tree and "
         "use -k PATH",
@@ -59,15 +61,18 @@ std::string extract_diff(const std::string& name, const std::string& body) {
   std::string diff;
   for (size_t at = 0; at < all.size();) {
     if (all[at].starts_with("rename from ") || all[at] == "GIT binary patch") {
-      throw Error("{} renames a file or changes a binary; apply it to a tree and use -k PATH", name);
+      throw Error("{} renames a file or changes a binary; apply it to a tree and use -k PATH",
+                  name);
     }
     if (at + 1 >= all.size() || !all[at].starts_with("--- ") || !all[at + 1].starts_with("+++ ")) {
       ++at;
       continue;
     }
     const std::string to = file_of(name, all[at + 1]);
-    const std::string from = contains(all[at], "/dev/null") || to == "/dev/null" ? file_of(name, all[at]) : to;
-    diff += fmt::format("--- {}{}\n+++ {}{}\n", from[0] == '/' ? "" : "a/", from, to[0] == '/' ? "" : "b/", to);
+    const std::string from =
+        contains(all[at], "/dev/null") || to == "/dev/null" ? file_of(name, all[at]) : to;
+    diff += fmt::format("--- {}{}\n+++ {}{}\n", from[0] == '/' ? "" : "a/", from,
+                        to[0] == '/' ? "" : "b/", to);
     at += 2;
     if (at == all.size() || !all[at].starts_with("@@ ")) {
       throw Error("{} is cut short: it names {} and has no hunk for it", name, to);
@@ -81,7 +86,8 @@ std::string extract_diff(const std::string& name, const std::string& body) {
 
 const Strings& staged_folders() {
   static const Strings kFolders = {"drivers/infiniband/core", "drivers/infiniband/sw/rxe",
-                                   "drivers/infiniband/sw/siw", "include/rdma", "include/uapi/rdma"};
+                                   "drivers/infiniband/sw/siw", "include/rdma",
+                                   "include/uapi/rdma"};
   return kFolders;
 }
 
@@ -92,16 +98,19 @@ std::vector<UserPatch> parse_patches(const std::string& name, const std::string&
   for (size_t i = 0; i < bodies.size(); ++i) {
     std::string diff = extract_diff(name, bodies[i]);
     if (diff.empty()) continue;
-    patches.push_back({bodies.size() > 1 ? fmt::format("{} (mail {})", file, i + 1) : file, std::move(diff)});
+    patches.push_back(
+        {bodies.size() > 1 ? fmt::format("{} (mail {})", file, i + 1) : file, std::move(diff)});
   }
-  if (patches.empty()) throw Error("{} holds no unified diff; make one with git diff or diff -u", name);
+  if (patches.empty())
+    throw Error("{} holds no unified diff; make one with git diff or diff -u", name);
   return patches;
 }
 
 std::vector<UserPatch> read_patches(const Strings& files) {
   std::vector<UserPatch> patches;
   for (const std::string& file : files) {
-    std::ranges::move(parse_patches(file, read_input(file, kLargestPatch)), std::back_inserter(patches));
+    std::ranges::move(parse_patches(file, read_input(file, kLargestPatch)),
+                      std::back_inserter(patches));
     if (patches.size() > kMostPatches) throw Error("the limit is {} patches", kMostPatches);
   }
   return patches;

@@ -21,6 +21,7 @@ struct Attributes : std::map<uint16_t, std::string> {
 struct Device {
   uint32_t index;
   std::string name;
+  uint64_t node_type;
 };
 
 // A kind of tracked object.
@@ -45,6 +46,8 @@ netlink::Request request(unsigned command, unsigned flags, const Device& device)
 std::vector<Device> devices();
 // Throws if there is none of that name.
 Device device(const std::string& name);
+
+Attributes port(const Device& device, uint32_t number);
 
 // Every object of a kind, or the one with `id`.
 // `between` runs after each message of a dump, and may throw to end it.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <libmnl/libmnl.h>
+#include <rdma/rdma_netlink.h>
 
 #include <cerrno>
 #include <functional>
@@ -70,5 +71,15 @@ class Request {
   static constexpr size_t kLargestReply = 32768;
   std::vector<char> buffer_ = std::vector<char>(4096);
 };
+
+// As "rdma link add".
+inline void new_rdma_link(const std::string& name, const std::string& driver,
+                          const std::string& netdev) {
+  Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK), NLM_F_ACK);
+  request.put(RDMA_NLDEV_ATTR_DEV_NAME, name);
+  request.put(RDMA_NLDEV_ATTR_LINK_TYPE, driver);
+  request.put(RDMA_NLDEV_ATTR_NDEV_NAME, netdev);
+  request.send(NETLINK_RDMA, "cannot add the device " + name);
+}
 
 }  // namespace rdmalab::netlink

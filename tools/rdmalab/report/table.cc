@@ -17,7 +17,8 @@ std::string format_table(const std::vector<Strings>& rows) {
   std::string text;
   for (const Strings& row : rows) {
     std::string line;
-    for (size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}", cell(row[i]), widths[i] + 2);
+    for (size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}", cell(row[i]), widths[i] + 2);
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;

@@ -13,7 +13,9 @@ namespace rdmalab {
 namespace {
 
 const char* name_of(Verdict verdict) {
-  return verdict == Verdict::kPassed ? "passed" : verdict == Verdict::kFailed ? "failed" : "skipped";
+  return verdict == Verdict::kPassed   ? "passed"
+         : verdict == Verdict::kFailed ? "failed"
+                                       : "skipped";
 }
 
 long count(const TestResults& results, Verdict verdict) {
@@ -35,7 +37,8 @@ std::string first_line(const std::string& text) {
 
 std::string xml(const std::string& text) {
   std::string escaped = printable(text);
-  for (const auto& [from, to] : {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
+  for (const auto& [from, to] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
     escaped = replace_all(escaped, from, to);
   }
   return escaped;
@@ -45,11 +48,13 @@ std::string junit_case(const TestResult& result) {
   const size_t dot = result.name.rfind('.');
   std::string inside;
   if (result.verdict != Verdict::kPassed) {
-    inside = fmt::format(R"(<{0} message="{1}">{2}</{0}>)", result.verdict == Verdict::kFailed ? "failure" : "skipped",
+    inside = fmt::format(R"(<{0} message="{1}">{2}</{0}>)",
+                         result.verdict == Verdict::kFailed ? "failure" : "skipped",
                          xml(first_line(result.detail)), xml(result.detail));
   }
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
-                     xml(result.name.substr(0, dot)), xml(result.name.substr(dot + 1)), result.seconds, inside);
+                     xml(result.name.substr(0, dot)), xml(result.name.substr(dot + 1)),
+                     result.seconds, inside);
 }
 
 }  // namespace
@@ -69,7 +74,8 @@ std::string text_report(const TestResults& results) {
     cells[{result.name, result.kernel}] = failed ? "FAILED" : name_of(result.verdict);
     if (result.verdict == Verdict::kSkipped) ++skips[result.kernel + ": " + result.detail];
     if (!failed) continue;
-    failures += fmt::format("\nFAILED {} on {}\n{}", result.name, result.kernel, indent(result.detail, "  "));
+    failures += fmt::format("\nFAILED {} on {}\n{}", result.name, result.kernel,
+                            indent(result.detail, "  "));
   }
 
   std::vector<Strings> rows = {{"test"}};
@@ -81,7 +87,8 @@ std::string text_report(const TestResults& results) {
     }
   }
   std::string text = format_table(rows) + (skips.empty() ? "" : "\n");
-  for (const auto& [reason, times] : skips) text += fmt::format("{} skipped on {}\n", times, reason);
+  for (const auto& [reason, times] : skips)
+    text += fmt::format("{} skipped on {}\n", times, reason);
   return printable(text + failures) + "\n" + closing_line(results);
 }
 
@@ -89,8 +96,10 @@ std::string tap_report(const TestResults& results) {
   std::string text = fmt::format("TAP version 13\n1..{}\n", results.size());
   size_t number = 0;
   for (const TestResult& result : results) {
-    const std::string title = replace_all(replace_all(result.kernel + " " + result.name, "#", "\\#"), "\n", " ");
-    text += fmt::format("{}ok {} - {}", result.verdict == Verdict::kFailed ? "not " : "", ++number, title);
+    const std::string title =
+        replace_all(replace_all(result.kernel + " " + result.name, "#", "\\#"), "\n", " ");
+    text += fmt::format("{}ok {} - {}", result.verdict == Verdict::kFailed ? "not " : "", ++number,
+                        title);
     text += result.verdict == Verdict::kSkipped ? " # SKIP " + first_line(result.detail) + "\n"
                                                 : "\n" + indent(result.detail, "# ");
   }
@@ -102,8 +111,9 @@ std::string junit_report(const TestResults& results) {
   for (const std::string& kernel : distinct(results, &TestResult::kernel)) {
     TestResults own = results;
     std::erase_if(own, [&](const TestResult& result) { return result.kernel != kernel; });
-    text += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n", xml(kernel),
-                        own.size(), count(own, Verdict::kFailed), count(own, Verdict::kSkipped));
+    text += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n",
+                        xml(kernel), own.size(), count(own, Verdict::kFailed),
+                        count(own, Verdict::kSkipped));
     for (const TestResult& result : own) text += junit_case(result);
     text += "  </testsuite>\n";
   }

@@ -57,8 +57,10 @@ TestResult parse_gtest_run(const std::string& name, const std::string& output, i
   if (contains(output, "[  FAILED  ] " + name)) {
     return {name, Verdict::kFailed, trim(between(output, start, "[  FAILED  ]"))};
   }
-  const std::string printed = contains(output, start) ? output.substr(output.find(start) + start.size()) : output;
-  return {name, Verdict::kFailed, trim(fmt::format("the test program ended with status {}\n{}", status, printed))};
+  const std::string printed =
+      contains(output, start) ? output.substr(output.find(start) + start.size()) : output;
+  return {name, Verdict::kFailed,
+          trim(fmt::format("the test program ended with status {}\n{}", status, printed))};
 }
 
 Strings parse_kunit_source(const std::string& source) {
@@ -97,9 +99,10 @@ TestResults parse_ktap(const Strings& names, const std::string& console) {
     fault = false;
   }
   while (results.size() < names.size()) {
-    results.push_back({.name = names[results.size()],
-                       .detail = "the suite stopped before this case ended\n" + std::exchange(printed, {}),
-                       .kernel_fault = std::exchange(fault, false)});
+    results.push_back(
+        {.name = names[results.size()],
+         .detail = "the suite stopped before this case ended\n" + std::exchange(printed, {}),
+         .kernel_fault = std::exchange(fault, false)});
   }
   return results;
 }

@@ -17,7 +17,8 @@ std::vector<KunitSuite> kunit_suites(const std::string& filter) {
   const fs::path folder = install::data("drivers/core/kunit");
   for (const fs::path& file : files_below(folder)) {
     const Strings cases = parse_kunit_source(read_file(folder / file));
-    if (std::ranges::any_of(cases, [&](const auto& name) { return matches_filter(filter, name); })) {
+    if (std::ranges::any_of(cases,
+                            [&](const auto& name) { return matches_filter(filter, name); })) {
       suites.push_back({file.stem(), cases});
     }
   }
@@ -32,15 +33,19 @@ TestPlan plan_tests(const fs::path& program, const std::string& filter, const st
   plan.batches.push_back({"any", usual});
   for (const std::string& name : fabric_names()) plan.batches.push_back({name, name});
 
-  for (const std::string& test : parse_gtest_list(output_of({{plan.program, "--gtest_list_tests"}}))) {
-    const auto own = std::find_if(plan.batches.begin() + 1, plan.batches.end(),
-                                  [&](const Batch& batch) { return test.ends_with("/" + batch.fabric); });
+  for (const std::string& test :
+       parse_gtest_list(output_of({{plan.program, "--gtest_list_tests"}}))) {
+    const auto own =
+        std::find_if(plan.batches.begin() + 1, plan.batches.end(),
+                     [&](const Batch& batch) { return test.ends_with("/" + batch.fabric); });
     Batch& batch = own != plan.batches.end() ? *own : plan.batches[0];
-    if (matches_filter(filter, test) && (fabric.empty() || batch.fabric == fabric)) batch.tests.push_back(test);
+    if (matches_filter(filter, test) && (fabric.empty() || batch.fabric == fabric))
+      batch.tests.push_back(test);
   }
   if (program.empty()) plan.batches.push_back({"KUnit", usual, {}, kunit_suites(filter)});
 
-  std::erase_if(plan.batches, [](const Batch& batch) { return batch.tests.empty() && batch.suites.empty(); });
+  std::erase_if(plan.batches,
+                [](const Batch& batch) { return batch.tests.empty() && batch.suites.empty(); });
   if (plan.batches.empty()) {
     throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", filter,
                 fabric.empty() ? "" : " on " + fabric);

@@ -15,7 +15,8 @@ constexpr size_t kMostGuests = 4;
 
 class BatchRunner {
  public:
-  BatchRunner(Lab& lab, Setup setup, const TestPlan& plan, const Batch& batch, std::atomic<size_t>& done)
+  BatchRunner(Lab& lab, Setup setup, const TestPlan& plan, const Batch& batch,
+              std::atomic<size_t>& done)
       : lab_(lab), setup_(std::move(setup)), plan_(plan), batch_(batch), done_(done) {
     setup_.guest.fabric = batch.fabric;
     setup_.guest.visible.push_back(plan.program);
@@ -45,7 +46,8 @@ class BatchRunner {
       guest_.reset();
     }
     result.kernel = setup_.set.kernel.name;
-    result.seconds = std::chrono::duration<double>(Clock::now() - std::exchange(start_, Clock::now())).count();
+    result.seconds =
+        std::chrono::duration<double>(Clock::now() - std::exchange(start_, Clock::now())).count();
     results_.push_back(std::move(result));
     ++done_;
   }
@@ -78,8 +80,10 @@ class BatchRunner {
     if (outcome.guest_usable()) return results;
     guest_.reset();
     // The fault came while the suite was being torn down.
-    if (std::ranges::all_of(results, [](const auto& one) { return one.verdict != Verdict::kFailed; })) {
-      results.back() = {.name = results.back().name, .detail = describe(outcome), .kernel_fault = true};
+    if (std::ranges::all_of(results,
+                            [](const auto& one) { return one.verdict != Verdict::kFailed; })) {
+      results.back() = {
+          .name = results.back().name, .detail = describe(outcome), .kernel_fault = true};
     }
     return results;
   }
@@ -109,7 +113,9 @@ TestResults run_tests(Lab& lab, const std::vector<Setup>& setups, const TestPlan
   std::atomic<size_t> done = 0;
   const auto work = [&] {
     for (size_t i = next++; i < results.size(); i = next++) {
-      results[i] = BatchRunner(lab, setups[i % setups.size()], plan, plan.batches[i / setups.size()], done).run();
+      results[i] =
+          BatchRunner(lab, setups[i % setups.size()], plan, plan.batches[i / setups.size()], done)
+              .run();
     }
   };
 

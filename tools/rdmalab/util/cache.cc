@@ -16,12 +16,13 @@ constexpr const char* kComplete = ".complete";
 constexpr const char* kUnderway = ".underway";
 constexpr const char* kElsewhere = "elsewhere";
 // All that rdmalab puts in the cache, and so all that it removes.
-constexpr std::array kKinds = {"kernels", "sources", "sets",  "user-modules",
-                               "work", "logs", "locks", "snapshots", "tree-kernels"};
+constexpr std::array kKinds = {"kernels", "sources", "sets",      "user-modules", "work",
+                               "logs",    "locks",   "snapshots", "tree-kernels"};
 
 bool kbuild_can_use(const std::string& path) {
   return std::ranges::all_of(path, [](unsigned char c) {
-    return (c < 0x80 && isalnum(c) != 0) || contains("_./+~@-", std::string(1, static_cast<char>(c)));
+    return (c < 0x80 && isalnum(c) != 0) ||
+           contains("_./+~@-", std::string(1, static_cast<char>(c)));
   });
 }
 
@@ -188,7 +189,8 @@ uintmax_t disk_usage(const fs::path& folder) {
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     struct stat status {};
-    if (lstat(entry->path().c_str(), &status) == 0) bytes += static_cast<uintmax_t>(status.st_blocks) * 512;
+    if (lstat(entry->path().c_str(), &status) == 0)
+      bytes += static_cast<uintmax_t>(status.st_blocks) * 512;
   }
   return bytes;
 }

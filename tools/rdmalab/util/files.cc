@@ -39,7 +39,8 @@ std::string read_file(const fs::path& path) {
 }
 
 std::string read_input(const fs::path& path, size_t limit) {
-  if (path != "-" && fs::is_directory(path)) throw Error("{} is a folder, not a file", path.string());
+  if (path != "-" && fs::is_directory(path))
+    throw Error("{} is a folder, not a file", path.string());
   const Fd file = path == "-" ? Fd(dup(STDIN_FILENO), "standard input") : open_file(path, O_RDONLY);
   std::string all;
   for (std::string part; !(part = read_some(file.get())).empty();) {
@@ -97,7 +98,8 @@ std::vector<fs::path> sources_below(const fs::path& folder, size_t limit) {
       throw Error("{} holds more than the limit of {} files", folder.string(), limit);
     }
   }
-  std::ranges::sort(files, {}, [](const fs::path& path) -> auto& { return path.native(); });
+  std::ranges::sort(
+      files, {}, [](const fs::path& path) -> auto& { return path.native(); });
   return files;
 }
 

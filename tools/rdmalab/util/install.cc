@@ -17,7 +17,8 @@ bool in_checkout() {
 
 fs::path existing(fs::path path) {
   if (!fs::exists(path)) {
-    throw Error("{} is missing; run \"make{}\" again", path.string(), in_checkout() ? "" : " install");
+    throw Error("{} is missing; run \"make{}\" again", path.string(),
+                in_checkout() ? "" : " install");
   }
   return path;
 }

@@ -54,7 +54,8 @@ fs::path find_program(const std::string& name) {
     fs::path path = fs::path(folder) / name;
     if (access(path.c_str(), X_OK) == 0 && !fs::is_directory(path)) return path;
   }
-  throw Error("{} is not installed; on Debian it comes with the package {}", name, package_of(name));
+  throw Error("{} is not installed; on Debian it comes with the package {}", name,
+              package_of(name));
 }
 
 Process::Process(const Command& command) {

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "lib/guest.h"
+
+namespace rdmalab::bench {
+
+// Hands one sample to "rdmalab bench".
+inline void record(const std::string& name, const char* unit, double value) {
+  fmt::print("{}\t{}\t{:.2f}\n", name, unit, value);
+}
+
+template <typename Work>
+double milliseconds_for(Work work) {
+  const auto start = Clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+void registration();
+
+}  // namespace rdmalab::bench

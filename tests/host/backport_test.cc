@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "host/git_tree.h"
+#include "util/hash.h"
+
+namespace rdmalab {
+namespace {
+
+using testing::ElementsAre;
+using testing::SizeIs;
+
+constexpr const char* kCm = "drivers/infiniband/core/cm.c";
+constexpr size_t kFeaturePatches = 11;
+
+class Backport : public WithGitTree {
+ protected:
+  void SetUp() override { copy_rdma_source("6.1"); }
+
+  // Files, index, branches and objects.
+  std::string everything() const { return Hash().add_folder(folder).hex(); }
+
+  void become_a_vendor() const {
+    edit(kCm, "\t.name   = \"cm\",", "\t.name   = \"vendor-cm\",");
+    edit(kCm, "static struct ib_client cm_client = {",
+         "static struct ib_client cm_client = { /* vendor */");
+    commit("vendor");
+  }
+
+  void mend() const {
+    output_of({{"sed", "-i", "-e", "/^<<<<<<</,/^=======/d", "-e", "/^>>>>>>>/d", folder / kCm}});
+  }
+};
+
+TEST_F(Backport, CommitsTheFeaturesAsTheUser) {
+  ASSERT_THAT(backport(), ExitsWith(0));
+
+  ASSERT_THAT(subjects(), SizeIs(kFeaturePatches));
+  EXPECT_EQ(git({"status", "--porcelain"}), "");
+  EXPECT_EQ(git({"log", "-1", "--format=%an %ce"}), "A Backporter backporter@example.org");
+  for (const char* foreign : {"Signed-off-by", "__GENKSYMS__", "rdmalab", "Feature:"}) {
+    EXPECT_FALSE(contains(git({"log", "-p", "base.."}), foreign)) << foreign;
+  }
+  EXPECT_THAT(git({"log", "-p", "--grep=Let a consumer choose"}),
+              testing::AllOf(HasSubstr("+rdma_cm-y += cma_sl.o"),
+                             HasSubstr("+++ b/drivers/infiniband/core/cma_sl.c")));
+}
+
+TEST_F(Backport, SecondRunChangesNothing) {
+  ASSERT_THAT(backport(), ExitsWith(0));
+  const std::string before = everything();
+
+  const Output again = backport();
+
+  EXPECT_THAT(again, ExitsWith(0));
+  EXPECT_THAT(again.out, Not(HasSubstr("appl")));
+  EXPECT_EQ(everything(), before);
+}
+
+TEST_F(Backport, TakesOneFeatureWithShimAndSignOff) {
+  ASSERT_THAT(backport({"--feature", "cm-skip", "--keep-abi", "--signoff"}), ExitsWith(0));
+
+  EXPECT_THAT(subjects(), ElementsAre(HasSubstr("decline a device"), HasSubstr("module ABI"),
+                                      HasSubstr("IB/cm: Skip")));
+  EXPECT_THAT(git({"log", "-1", "--format=%B"}),
+              testing::EndsWith("\n\nSigned-off-by: A Backporter <backporter@example.org>"));
+}
+
+TEST_F(Backport, FilesForGitAmPassCheckpatchAndGiveTheSameTree) {
+  const fs::path out = scratch.path() / "out";
+  const std::string before = everything();
+  ASSERT_THAT(backport({"--format-patch", out, "--signoff"}), ExitsWith(0));
+  EXPECT_EQ(everything(), before);
+  Strings check = {source_of("6.1") / "scripts/checkpatch.pl", "--no-tree", "-q", "--ignore",
+                   "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID"};
+  Strings am = {"am", "-q"};
+  for (const fs::path& file : files_below(out)) {
+    check.push_back(out / file);
+    am.push_back(out / file);
+  }
+
+  EXPECT_THAT(capture({.argv = check, .cwd = out}), ExitsWith(0));
+  git(am);
+  const std::string applied = git({"rev-parse", "HEAD^{tree}"});
+  git({"reset", "-q", "--hard", "base"});
+  ASSERT_THAT(backport(), ExitsWith(0));
+  EXPECT_EQ(git({"rev-parse", "HEAD^{tree}"}), applied);
+}
+
+TEST_F(Backport, DryRunAndConflictSayWhereAndChangeNothing) {
+  ASSERT_THAT(backport({"--feature", "client-filter"}), ExitsWith(0));
+  become_a_vendor();
+  const std::string before = everything();
+
+  for (const Strings& options : {Strings{"--dry-run"}, Strings{}}) {
+    const Output output = backport(options);
+
+    EXPECT_THAT(output, FailsSaying(kExitFailed, "--resolve"));
+    EXPECT_THAT(output.out,
+                testing::ContainsRegex("core-client-filter +client-filter +already there\n"
+                                       "cm-skip-devices +cm-skip +conflicts in "
+                                       "drivers/infiniband/core/cm.c: hunk #2, near line [0-9]+\n"
+                                       "cma-service-level +service-level +applies\n"));
+    EXPECT_EQ(everything(), before);
+  }
+}
+
+TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsMended) {
+  become_a_vendor();
+
+  ASSERT_THAT(backport({"--resolve", "--signoff"}),
+              FailsSaying(kExitFailed, "stopped at cm-skip-devices"));
+  EXPECT_THAT(subjects(), SizeIs(2));
+  EXPECT_THAT(backport(), FailsSaying(kExitLabError, "--continue or --abort"));
+  ASSERT_THAT(backport({"--continue"}),
+              FailsSaying(kExitLabError, std::string("conflict markers in ") + kCm));
+  mend();
+  ASSERT_THAT(backport({"--continue"}), ExitsWith(0));
+
+  EXPECT_THAT(subjects(), SizeIs(kFeaturePatches + 1));
+  EXPECT_EQ(git({"status", "--porcelain"}), "");
+  EXPECT_THAT(git({"log", "--grep=IB/cm: Skip devices that", "-p"}),
+              testing::AllOf(HasSubstr("Signed-off-by"), HasSubstr("+\t.is_supported")));
+  EXPECT_THAT(backport({"--continue"}), FailsSaying(kExitLabError, "no backport has stopped"));
+}
+
+TEST_F(Backport, AbortGoesBackToTheStart) {
+  edit("drivers/infiniband/core/cma_priv.h", "\tu32\t\t\toptions;", "\tu64\t\t\toptions;");
+  commit("vendor");
+  ASSERT_THAT(backport({"--resolve"}), FailsSaying(kExitFailed, "stopped at cma-service-level"));
+  ASSERT_TRUE(fs::exists(folder / "drivers/infiniband/core/cma_sl.c"));
+
+  ASSERT_THAT(backport({"--abort"}), ExitsWith(0));
+
+  EXPECT_THAT(subjects(), ElementsAre("vendor"));
+  EXPECT_EQ(git({"status", "--porcelain"}), "");
+}
+
+TEST_F(Backport, RefusesATreeThatItWouldHarm) {
+  const auto expect_refusal = [&](const std::string& message) {
+    const std::string before = everything();
+    EXPECT_THAT(backport(), FailsSaying(kExitLabError, message));
+    EXPECT_EQ(everything(), before);
+  };
+
+  write("drivers/infiniband/core/cma_sl.c", "mine");
+  expect_refusal("would overwrite drivers/infiniband/core/cma_sl.c");
+  git({"config", "user.useConfigOnly", "true"});
+  git({"config", "--unset", "user.email"});
+  expect_refusal("set user.name and user.email");
+  edit(kCm, "cm_add_one", "cm_add_two");
+  expect_refusal(std::string("uncommitted changes (") + kCm);
+  edit("include/rdma/ib_verbs.h", "fill_res_qp_entry_raw", "other");
+  expect_refusal("65959522f806");
+  fs::remove(folder / "Kconfig");
+  expect_refusal("not a Linux source tree");
+  fs::remove_all(folder / ".git");
+  expect_refusal("not the top of a git work tree");
+}
+
+TEST_F(Backport, StagingSkipsWhatTheTreeHas) {
+  ASSERT_THAT(backport(), ExitsWith(0));
+  edit("drivers/infiniband/core/cma_sl.c", "The service level", "The tree's own");
+  const fs::path stage = scratch.path() / "stage";
+
+  ASSERT_THAT(capture({{install::data("tools/modules/stage.sh"), folder, stage}}), ExitsWith(0));
+
+  EXPECT_THAT(read_file(stage / "drivers/infiniband/core/cma_sl.c"), HasSubstr("The tree's own"));
+  EXPECT_FALSE(contains(read_file(stage / "include/rdma/ib_verbs.h"), "has_is_supported"));
+  EXPECT_TRUE(fs::exists(stage / "drivers/infiniband/core/client_log.c"));
+}
+
+}  // namespace
+}  // namespace rdmalab

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "host/tool.h"
+
+namespace rdmalab {
+
+// A test with a kernel tree in git, which has one commit to start with.
+class WithGitTree : public WithFolder {
+ protected:
+  // Only the RDMA folders of a known kernel.
+  void copy_rdma_source(const std::string& kernel) const {
+    output_of(
+        {.argv =
+             {"sh", "-ec",
+              R"(cp Makefile Kconfig "$0"; find include/rdma include/uapi/rdma drivers/infiniband/core \
+                        drivers/infiniband/sw \( -name '*.[ch]' -o -name Makefile \) ! -name '*.mod.c' -exec cp --parents -t "$0" {} +)",
+              folder},
+         .cwd = source_of(kernel)});
+    start_history();
+  }
+
+  void start_history() const {
+    git({"init", "-q"});
+    git({"config", "user.name", "A Backporter"});
+    git({"config", "user.email", "backporter@example.org"});
+    git({"config", "gc.auto", "0"});
+    commit("base");
+    git({"tag", "base"});
+  }
+
+  // The user's own settings must not come into it.
+  static Command isolated(Command command) {
+    command.argv.insert(
+        command.argv.begin(),
+        {"env", "-u", "GIT_COMMITTER_NAME", "-u", "GIT_COMMITTER_EMAIL", "-u", "GIT_AUTHOR_NAME",
+         "-u", "GIT_AUTHOR_EMAIL", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"});
+    return command;
+  }
+
+  std::string git(Strings arguments) const {
+    arguments.insert(arguments.begin(), "git");
+    return trim(output_of(isolated({.argv = arguments, .cwd = folder})));
+  }
+
+  void commit(const std::string& subject) const {
+    git({"add", "-Af"});
+    git({"commit", "-qm", subject});
+  }
+
+  void edit(const fs::path& file, const std::string& from, const std::string& to) const {
+    const std::string text = read_file(folder / file);
+    ASSERT_TRUE(contains(text, from)) << from;
+    write(file, replace_all(text, from, to));
+  }
+
+  Output backport(Strings options = {}) const {
+    options.insert(options.begin(), {"backport", "--tree", folder});
+    return capture(isolated(tool_command(options)));
+  }
+
+  Strings subjects() const { return lines(git({"log", "--reverse", "--format=%s", "base.."})); }
+};
+
+}  // namespace rdmalab

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+// "rdmalab load" and "unload", which only ever run in guests.
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+class LabLoad : public WithFolder {
+ protected:
+  void SetUp() override { ASSERT_THAT(lab({"build", "-o", folder / "ours"}), ExitsWith(0)); }
+
+  // `copies` prints which copy of two modules is running.
+  Output on_stock(const std::string& script, const std::string& fabric = "roce") const {
+    return in_guest(
+        "copies() { rdmalab load --status | awk '/^(ib_core|rdma_cm) /{print $2}' | xargs; }\n" +
+            script,
+        {"--stock", "--fabric", fabric, "--timeout", "120"}, folder);
+  }
+
+  void expect_refusal(const std::string& before, const std::string& message) const {
+    const Output output = on_stock(
+        before + "\nrdmalab load --from ours || echo $?; copies; ls /sys/class/infiniband");
+
+    EXPECT_THAT(output, Prints("125\nstock stock\nrxe0\n"));
+    EXPECT_THAT(output.err, testing::ContainsRegex(message));
+  }
+};
+
+TEST_F(LabLoad, SwapsBothWaysAndKeepsTheDevices) {
+  for (const auto& [fabric, device] : {std::pair("roce", "rxe0"), {"iwarp", "siw0"}}) {
+    EXPECT_THAT(
+        on_stock(
+            R"(copies; cut -d' ' -f1 /proc/modules | grep -E '^(ib_|iw_|rdma_|siw)' | sort > /tmp/before
+        rdmalab load --from ours > /dev/null; copies; rdmalab load --from ours > /dev/null
+        rdmalab clients | cut -d' ' -f1
+        rdmalab unload > /dev/null; copies; rdmalab unload > /dev/null; ls /sys/class/infiniband
+        cut -d' ' -f1 /proc/modules | grep -E '^(ib_|iw_|rdma_|siw)' | sort | diff /tmp/before -)",
+            fabric),
+        Prints(
+            fmt::format("stock stock\nrdmalab rdmalab\ndevice\n{0}\nstock stock\n{0}\n", device)));
+  }
+}
+
+TEST_F(LabLoad, NamesTheConsumerAndTheProcess) {
+  expect_refusal("modprobe nvme_rdma", "the module nvme_rdma uses ib_core");
+  expect_refusal("exec 7</dev/infiniband/rdma_cm; sleep 100 & exec 7<&-",
+                 "the process [0-9]+ \\((sleep|sh)\\) has /dev/infiniband/rdma_cm open");
+}
+
+TEST_F(LabLoad, RefusesUnsignedModulesWhereThatIsEnforced) {
+  expect_refusal("echo 1 > /sys/module/module/parameters/sig_enforce", "only signed modules");
+}
+
+TEST_F(LabLoad, RefusesAnotherKernelsModules) {
+  ASSERT_THAT(lab({"build", "-k", "6.12", "-o", folder / "ours"}), ExitsWith(0));
+
+  expect_refusal("", "is built for Linux 6.12");
+}
+
+TEST_F(LabLoad, RefusesChangedCrcs) {
+  ASSERT_THAT(lab({"build", "--without", "core-client-filter-abi", "--allow-abi-change", "-o",
+                   folder / "ours"}),
+              ExitsWith(0));
+
+  expect_refusal("", "would refuse 7 of its modules");
+}
+
+TEST_F(LabLoad, PutsBackWhatWasThereWhenAModuleFails) {
+  // Without a parameter, this one's init fails.
+  write("ours/siw.ko", in_guest("cat $(modinfo -n lab_fault)").out);
+
+  expect_refusal("", "cannot load .*siw.ko: Invalid argument.*is back");
+}
+
+}  // namespace
+}  // namespace rdmalab

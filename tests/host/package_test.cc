@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+// What leaves the checkout: an installation, packages, and modules built without the tool.
+
+#include "host/git_tree.h"
+
+namespace rdmalab {
+namespace {
+
+Output make(const Strings& arguments) {
+  Strings argv = {"make", "-s", "-C", install::data("")};
+  for (const std::string& argument : arguments) argv.push_back(replace_all(argument, "$", "$$"));
+  return capture({argv, {{"MAKEFLAGS", ""}}});
+}
+
+using LabInstall = WithGitTree;
+
+TEST_F(LabInstall, ToolWorksFromItsPrefix) {
+  const fs::path prefix = scratch.path() / "a prefix";
+  ASSERT_THAT(make({"install", "PREFIX=" + prefix.string()}), ExitsWith(0));
+  const auto installed = [&](Strings arguments) {
+    arguments.insert(arguments.begin(), prefix / "bin/rdmalab");
+    return capture(isolated({.argv = arguments, .cwd = "/"}));
+  };
+  copy_rdma_source("6.12");
+
+  EXPECT_THAT(installed({"verify"}), ExitsWith(0));
+  EXPECT_THAT(installed({"test", "--filter", "ClientLog.Shows*"}).out,
+              HasSubstr("1 passed, 0 failed"));
+  EXPECT_THAT(installed({"backport", "--tree", folder}), ExitsWith(0));
+  EXPECT_TRUE(contains(read_file(prefix / "share/man/man1/rdmalab.1"), ".TH"));
+  fs::remove_all(prefix / "share/rdmalab/drivers");
+  EXPECT_THAT(installed({"verify"}), FailsSaying(kExitLabError, "make install"));
+}
+
+TEST(Manual, CoversEveryCommandAndOption) {
+  const std::string manual = read_file(install::data("Documentation/command-line.rst"));
+  const auto complete = [](const Strings& typed) {
+    Strings argv = {
+        "bash", "-c",
+        R"(. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _rdmalab; echo "${COMPREPLY[@]}")",
+        install::data("tools/package/completion.bash"), tool()};
+    append(argv, typed);
+    return words(output_of({argv}));
+  };
+
+  EXPECT_THAT(complete({"run", "-k", "6.12"}), testing::UnorderedElementsAre("6.12", "6.12-debug"));
+  EXPECT_THAT(complete({"backport", "--d"}), testing::ElementsAre("--dry-run"));
+  ASSERT_THAT(complete({""}), testing::Contains("verify"));
+  for (const std::string& command : complete({""})) {
+    EXPECT_TRUE(contains(manual, "rdmalab " + command)) << command;
+    for (const std::string& option : complete({command, "--"}))
+      EXPECT_TRUE(contains(manual, option)) << command << " " << option;
+  }
+}
+
+class SlowPackage : public WithFolder {
+ protected:
+  SlowPackage() {
+    fs::create_directories(tree);
+    fs::create_directory_symlink(kernel.headers, tree / "build");
+    output_of({{"sh", "-ec", R"(cp -R --reflink=auto "$0"/kernel "$0"/modules.* "$1")",
+                kernel.modules, tree}});
+  }
+
+  // Which rdma_cm a guest's modprobe loads from the scratch root.
+  Output loaded_version() const {
+    return in_guest(
+        "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; modprobe -d "
+        "\"$PWD\" rdma_ucm; "
+        "cat /sys/module/rdma_cm/version 2>/dev/null || echo stock",
+        {"--stock"}, root);
+  }
+
+  Kernel kernel = kernel_named("6.1");
+  fs::path root = scratch.path() / "root";
+  fs::path tree = root / "lib/modules" / kernel.release;
+};
+
+TEST_F(SlowPackage, MakeModulesNeedsNoToolAndSigns) {
+  const fs::path key = folder / "key.pem";
+  output_of({{"openssl", "req", "-new", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
+              "/CN=test key", "-keyout", key, "-out", key}});
+  const Strings where = {"KDIR=" + kernel.headers.string(), "STAGE=" + (folder / "stage").string()};
+
+  ASSERT_THAT(make({"modules", where[0], where[1], "KSRC=" + kernel.source.string()}),
+              ExitsWith(0));
+  ASSERT_THAT(make({"modules_install", where[0], where[1], "INSTALL_MOD_PATH=" + root.string(),
+                    "SIGN_KEY=" + key.string()}),
+              ExitsWith(0));
+  fs::remove_all(fs::canonical(folder / "stage"));
+
+  EXPECT_EQ(files_below(tree / "updates").size(), 9U);
+  EXPECT_EQ(output_of({{"modinfo", "-F", "signer", tree / "updates/rdmalab/siw.ko"}}),
+            "test key\n");
+  EXPECT_THAT(loaded_version(), Prints(RDMALAB_VERSION "+rdmalab\n"));
+}
+
+TEST_F(SlowPackage, DkmsInstallsOverStockAndGivesItBack) {
+  if (geteuid() != 0) GTEST_SKIP() << "dkms installs only as root, even into a scratch root";
+  ASSERT_THAT(make({"deb"}), ExitsWith(0));
+  output_of(
+      {{"dpkg-deb", "-x", install::data("build/rdmalab-dkms_" RDMALAB_VERSION "_all.deb"), root}});
+  fs::create_directory(root / "dkms");
+  const auto dkms = [&](const std::string& action, const fs::path& source) {
+    // DKMS would run depmod on this machine's own tree.
+    Output output =
+        capture({{"dkms", action, std::string("rdmalab/") + RDMALAB_VERSION, "-k", kernel.release,
+                  "--no-depmod", "--dkmstree", root / "dkms", "--sourcetree", root / "usr/src",
+                  "--installtree", root / "lib/modules", "--kernelsourcedir", kernel.headers},
+                 {{"KSRC", source}}});
+    output_of({{"depmod", "-b", root, kernel.release}});
+    return output;
+  };
+
+  EXPECT_THAT(dkms("build", source_of("6.12")), Not(ExitsWith(0)));
+  EXPECT_THAT(read_file(root / "dkms/rdmalab/" RDMALAB_VERSION "/build/make.log"),
+              HasSubstr("get both from one version"));
+  ASSERT_THAT(dkms("install", kernel.source), ExitsWith(0));
+  EXPECT_THAT(loaded_version(), Prints(RDMALAB_VERSION "+rdmalab\n"));
+  ASSERT_THAT(dkms("remove", ""), ExitsWith(0));
+  EXPECT_THAT(loaded_version(), Prints("stock\n"));
+}
+
+}  // namespace
+}  // namespace rdmalab

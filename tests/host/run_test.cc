@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+// What "rdmalab run" promises about a guest.
+
+#include <pty.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <random>
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+using namespace std::chrono_literals;
+using LabRun = WithFolder;
+
+std::string read_until(int fd, const std::string& text) {
+  std::string all;
+  pollfd readable{fd, POLLIN, 0};
+  while (!contains(all, text) && poll(&readable, 1, 200'000) > 0) {
+    const std::string part = read_some(fd);
+    if (part.empty()) break;
+    all += part;
+  }
+  return all;
+}
+
+TEST_F(LabRun, PassesArgumentsVerbatimAndKeepsTheStreamsApart) {
+  const Output output = lab({"run", "--", "sh", "-c", R"(printf '<%s>' "$@"; cat >&2; exit 7)",
+                             "sh", "a b", "", "[x,y]", "--", "$HOME;\n'\""},
+                            "input");
+
+  EXPECT_EQ(output.status, 7);
+  EXPECT_EQ(output.out, "<a b><><[x,y]><--><$HOME;\n'\">");
+  EXPECT_THAT(output.err, testing::EndsWith("input"));
+}
+
+TEST_F(LabRun, CarriesBinaryDataWhole) {
+  std::mt19937 random(1);
+  std::string data(5'000'000, '\0');
+  for (char& c : data) c = static_cast<char>(random());
+
+  EXPECT_TRUE(lab({"run", "--", "cat"}, data).out == data);
+}
+
+TEST_F(LabRun, GivesAShellsStatuses) {
+  EXPECT_THAT(lab({"run", "--", "no-such-program"}), FailsSaying(127, "no-such-program"));
+  EXPECT_THAT(in_guest("kill -TERM $$"), ExitsWith(128 + SIGTERM));
+}
+
+TEST_F(LabRun, DoesNotWaitForTheBackground) {
+  EXPECT_THAT(in_guest("sleep 1000 & echo done", {"--timeout", "100"}), Prints("done\n"));
+}
+
+TEST_F(LabRun, WorksInTheCallersFolderWhichStaysReadOnly) {
+  write("file", "content\n");
+  fs::create_directory(folder / "results");
+
+  EXPECT_THAT(in_guest("pwd; cat file; if touch new || touch /etc/new; then exit 1; fi; "
+                       "touch /tmp/a /run/a /dev/shm/a; id -u > results/out",
+                       {"--rw", "results"}, folder),
+              Prints(folder.string() + "\ncontent\n"));
+  EXPECT_EQ(read_file(folder / "results/out"), "0\n");
+}
+
+TEST_F(LabRun, InTmpItselfSeesTheHostsFilesAndWritesItsOwn) {
+  const ScratchFolder in_tmp("/tmp");
+  write_file(in_tmp.path() / "file", "host\n");
+
+  EXPECT_THAT(in_guest(fmt::format("cat {}/file; echo guest > /tmp/rdmalab-own; cat rdmalab-own",
+                                   in_tmp.path().string()),
+                       {}, "/tmp"),
+              Prints("host\nguest\n"));
+  EXPECT_FALSE(fs::exists("/tmp/rdmalab-own"));
+}
+
+TEST_F(LabRun, HasNoWayOut) {
+  EXPECT_THAT(in_guest("ls /sys/class/net; ip route show default; ip -6 route show default"),
+              Prints("lab0\nlo\n"));
+}
+
+TEST_F(LabRun, StockToolsMoveData) {
+  const std::string script = R"(
+    listening() { until rdma res show cm_id | grep -q LISTEN; do sleep 0.05; done; }
+    rping -s -a $RDMALAB_ADDR -C 3 -V & listening; rping -c -a $RDMALAB_ADDR -C 3 -V -v; wait
+    ib_write_bw -d $RDMALAB_DEV -R -F -n 20 > /dev/null & listening; ib_write_bw -d $RDMALAB_DEV -R -F -n 20 $RDMALAB_ADDR)";
+  for (const char* fabric : {"roce", "iwarp"}) {
+    const Output output = in_guest(script, {"--fabric", fabric, "--timeout", "60"});
+
+    EXPECT_THAT(output, ExitsWith(0));
+    EXPECT_THAT(output.out, HasSubstr("rdma-ping-2"));
+    EXPECT_THAT(output.out, testing::ContainsRegex("\n 65536 +20 "));
+  }
+}
+
+TEST_F(LabRun, RestoredGuestHasTodaysFilesTimeAndRandomness) {
+  const auto look = [&](const std::string& content) {
+    write("file", content + "\n");
+    return lines(
+        in_guest("cat file; date +%s; od -An -N16 -x /dev/urandom; ls /run; touch /run/left", {},
+                 folder)
+            .out);
+  };
+
+  look("warm");
+  const Strings first = look("first");
+  const time_t before = time(nullptr);
+  const Strings second = look("second");
+
+  ASSERT_EQ(second.size(), 3U);
+  EXPECT_EQ(second[0], "second");
+  EXPECT_GE(std::stol(second[1]), before - 1);
+  EXPECT_NE(second[2], first.at(2));
+}
+
+TEST_F(LabRun, DamagedSnapshotDoesNoHarm) {
+  const Strings options = {"--memory", "777M"};
+  ASSERT_THAT(in_guest("true", options), ExitsWith(0));
+  std::map<fs::file_time_type, fs::path> by_use;
+  for (const auto& entry : fs::directory_iterator(Cache().root() / "snapshots")) {
+    if (const fs::path marker = entry.path() / ".complete"; fs::exists(marker))
+      by_use[fs::last_write_time(marker)] = entry;
+  }
+  const fs::path state = by_use.rbegin()->second / "state";
+  fs::resize_file(state, 1000);
+
+  EXPECT_THAT(in_guest("echo $RDMALAB_DEV", options), Prints("rxe0\n"));
+  EXPECT_THAT(in_guest("true", options), ExitsWith(0));
+  EXPECT_GT(fs::file_size(state), 1000U);
+}
+
+TEST_F(LabRun, PlantedFaultsGiveTheirStatuses) {
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=warn"),
+              FailsSaying(kExitKernelFault, "lab_fault_init"));
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=oops"),
+              FailsSaying(kExitKernelFault, "NULL pointer"));
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=panic"),
+              FailsSaying(kExitKernelFault, "a planted panic"));
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=hang", {"--timeout", "8"}),
+              FailsSaying(kExitTimedOut, "task:modprobe"));
+  EXPECT_THAT(in_guest("dmesg -n 1; modprobe lab_fault fault=warn"),
+              FailsSaying(kExitKernelFault, "taint"));
+  EXPECT_THAT(in_guest("echo b > /proc/sysrq-trigger"), FailsSaying(kExitLabError, "stopped"));
+}
+
+TEST_F(LabRun, LeavesNoQemuWhenInterruptedOrKilled) {
+  for (const int signal : {SIGINT, SIGKILL}) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    const Fd reader(ends[0]);
+    const Fd writer(ends[1]);
+    // A shell starts its background jobs with SIGINT ignored.
+    Process run({.argv = {"env", "--default-signal=INT", tool(), "run", "--", "sh", "-c",
+                          "echo up; sleep 1000"},
+                 .out = writer.get()});
+    read_until(reader.get(), "up");
+    const Strings children = words(output_of({{"pgrep", "-P", std::to_string(run.pid())}}));
+    ASSERT_EQ(children.size(), 1U);
+    const Fd qemu(static_cast<int>(syscall(SYS_pidfd_open, std::stoi(children[0]), 0)), "pidfd");
+
+    kill(run.pid(), signal);
+
+    EXPECT_EQ(run.wait(), 128 + signal);
+    pollfd gone{qemu.get(), POLLIN, 0};
+    EXPECT_EQ(poll(&gone, 1, 30'000), 1);
+  }
+}
+
+TEST_F(LabRun, ShellHasATerminalOfOurSize) {
+  int ours = -1;
+  int theirs = -1;
+  const winsize size{31, 97, 0, 0};
+  ASSERT_EQ(openpty(&ours, &theirs, nullptr, nullptr, &size), 0);
+  const Fd master(ours);
+  const Fd slave(theirs);
+  Command command = tool_command({"shell"});
+  command.in = command.out = slave.get();
+  Process shell(command);
+
+  read_until(master.get(), "# ");
+  write_all(master.get(), "stty size; exit 4\n", "terminal");
+
+  EXPECT_THAT(read_until(master.get(), "31 97"), HasSubstr("31 97"));
+  EXPECT_EQ(shell.wait_for(60s), 4);
+  termios settings{};
+  tcgetattr(slave.get(), &settings);
+  EXPECT_NE(settings.c_lflag & ECHO, 0U);
+}
+
+TEST_F(LabRun, ModprobeFindsOurTwinsUnlessStock) {
+  const std::string script = "modinfo -F version rdma_cm; modprobe siw; modprobe veth";
+
+  EXPECT_THAT(in_guest(script), Prints(RDMALAB_VERSION "+rdmalab\n"));
+  EXPECT_THAT(in_guest(script, {"--stock"}), Prints(""));
+}
+
+TEST_F(LabRun, BuildsAUsersModuleAgainstTheRightHeaders) {
+  const fs::path mine = module_with("pr_info(\"mine: %d\\n\", rdma_set_service_level(NULL, 16))");
+
+  EXPECT_THAT(in_guest("dmesg | grep -o 'mine: -.*'", {"--module", mine}), Prints("mine: -22\n"));
+  EXPECT_THAT(in_guest("true", {"--module", mine, "--stock"}),
+              FailsSaying(kExitLabError, mine.string() + "/mine.c:3"));
+  EXPECT_THAT(files_below(mine), testing::ElementsAre("Makefile", "mine.c"));
+}
+
+TEST_F(LabRun, UsersModuleThatFailsOrWarnsIsReported) {
+  EXPECT_THAT(in_guest("true", {"--module", module_with("return -EIO")}),
+              FailsSaying(kExitLabError, "mine: Input/output error"));
+  EXPECT_THAT(in_guest("true", {"--module", module_with("WARN_ON(1)")}),
+              FailsSaying(kExitKernelFault, "mine.c:3"));
+}
+
+TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
+  const auto view = [](Strings options) {
+    for (const char* shape : {"switchdev:4", "eth", "iwarp", "roce,eth", "ib:2", "ib,no-kverbs"})
+      append(options, {"--device", shape});
+    return in_guest(
+        "rdma link; rdma res; ls /dev/infiniband /sys/class/infiniband_*; cd "
+        "/sys/devices/virtual/infiniband; "
+        "find . | sort; grep . */ports/*/cap_mask",
+        options);
+  };
+
+  const Output stock = view({"--stock"});
+
+  EXPECT_TRUE(contains(stock.out, "sim4/ports/2/cm_tx_msgs"));
+  EXPECT_THAT(view({}), Prints(stock.out));
+}
+
+using DebugKernel = WithFolder;
+
+TEST_F(DebugKernel, CatchesPlantedFaults) {
+  const std::map<std::string, std::string> reports = {
+      {"use-after-free", "KASAN: slab-use-after-free in lab_fault_read"},
+      {"lock-inversion", "circular locking dependency"},
+      {"leak", "lab_fault_leak"}};
+  for (const auto& [fault, report] : reports) {
+    EXPECT_THAT(in_guest("modprobe lab_fault fault=" + fault, {"-k", "6.12-debug"}),
+                FailsSaying(kExitKernelFault, report));
+  }
+}
+
+TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
+  const std::string allocate =
+      "for (int i = 0; i < 8; i++) { void *volatile p = kzalloc(64, GFP_KERNEL); ";
+
+  EXPECT_THAT(
+      in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "(void)p; }")}),
+      FailsSaying(kExitKernelFault, "unreferenced object"));
+  EXPECT_THAT(
+      in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "kfree(p); }")}),
+      ExitsWith(0));
+}
+
+}  // namespace
+}  // namespace rdmalab

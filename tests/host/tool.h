@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+// Running the built tool, as its users do.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "kernel/kernel.h"
+#include "util/error.h"
+#include "util/install.h"
+
+namespace rdmalab {
+
+using testing::HasSubstr;
+using testing::Not;
+
+inline void PrintTo(const Output& output, std::ostream* out) {
+  *out << "status " << output.status << "\n"
+       << output.out.substr(0, 4000) << output.err.substr(0, 4000);
+}
+
+MATCHER_P(ExitsWith, status, "") {
+  return arg.status == status;
+}
+
+MATCHER_P2(FailsSaying, status, text, "") {
+  return arg.status == status && contains(arg.err, text);
+}
+
+MATCHER_P(Prints, text, "") {
+  return arg.status == 0 && arg.out == text;
+}
+
+inline fs::path tool() {
+  return install::executable().parent_path() / "rdmalab";
+}
+
+inline Command tool_command(const Strings& arguments, const fs::path& folder = {}) {
+  Command command{.argv = {tool()}, .cwd = folder};
+  append(command.argv, arguments);
+  return command;
+}
+
+inline Output lab(const Strings& arguments, std::string_view input = {}) {
+  return capture(tool_command(arguments), input);
+}
+
+// Runs a shell script in a guest.
+inline Output in_guest(const std::string& script, Strings options = {},
+                       const fs::path& folder = {}) {
+  options.insert(options.begin(), "run");
+  append(options, {"--", "sh", "-ec", script});
+  return capture(tool_command(options, folder));
+}
+
+inline Kernel kernel_named(const std::string& name) {
+  Cache cache;
+  return obtain_kernel(cache, name);
+}
+
+inline fs::path source_of(const std::string& name) {
+  Cache cache;
+  return obtain_source(cache, name);
+}
+
+// The message of what `work` throws.
+template <typename Work>
+std::string error_of(Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+// A test with a folder of its own, whose name is as awkward as users' are.
+class WithFolder : public testing::Test {
+ protected:
+  WithFolder() { fs::create_directory(folder); }
+
+  fs::path write(const fs::path& name, std::string_view content) const {
+    fs::create_directories((folder / name).parent_path());
+    write_file(folder / name, content);
+    return folder / name;
+  }
+
+  // A Kbuild folder whose one module runs `body` when it is loaded.
+  fs::path module_with(const std::string& body) const {
+    write("mine/mine.c", fmt::format("#include <linux/module.h>\n#include <rdma/rdma_cm.h>\n"
+                                     "static int __init start(void) {{ {}; return 0; }}\n"
+                                     "module_init(start);\nMODULE_LICENSE(\"GPL\");\n",
+                                     body));
+    return write("mine/Makefile", "obj-m += mine.o\r\n").parent_path();
+  }
+
+  ScratchFolder scratch;
+  fs::path folder = scratch.path() / "a folder, it's $odd";
+};
+
+}  // namespace rdmalab

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+// The commands that judge: test, verify and prove.
+
+#include <nlohmann/json.hpp>
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+using LabVerdict = WithFolder;
+using nlohmann::json;
+
+fs::path planted() {
+  return tool().parent_path() / "planted-tests";
+}
+
+std::map<std::string, json> by_name(const Output& output) {
+  std::map<std::string, json> tests;
+  const json report = json::parse(output.out);
+  for (const json& test : report["tests"]) tests[test["name"]] = test;
+  return tests;
+}
+
+TEST_F(LabVerdict, EachPlantedTestFailsAlone) {
+  const Output output = lab({"test", "--program", planted(), "--timeout", "8", "--json", "--junit",
+                             folder / "junit.xml"});
+
+  ASSERT_THAT(output, FailsSaying(kExitKernelFault, "1 passed, 5 failed, 1 skipped"));
+  auto tests = by_name(output);
+  const std::map<std::string, std::string> details = {
+      {"Warns", "lab_fault_init"}, {"Panics", "a planted panic"}, {"Hangs", "timed out"},
+      {"Aborts", "status 134"},    {"Fails", "a <planted>"},      {"Skips", "a planted reason"}};
+  for (const auto& [name, detail] : details)
+    EXPECT_THAT(tests["Planted." + name]["detail"].get<std::string>(), HasSubstr(detail));
+  EXPECT_EQ(tests["Planted.Passes"]["verdict"], "passed");
+  const std::string junit = read_file(folder / "junit.xml");
+  EXPECT_THAT(junit, HasSubstr(R"(<testsuite name="6.1" tests="7" failures="5" skipped="1">)"));
+  EXPECT_THAT(junit, HasSubstr("a &lt;planted&gt; &amp; ? failure"));
+}
+
+TEST_F(LabVerdict, PrintsTapAndATableByKernels) {
+  const Output tap = lab({"test", "--program", planted(), "--filter", "*Skips:*Passes", "--tap"});
+  const Output table = lab(
+      {"test", "--program", planted(), "--filter", "*Fails:*Passes", "-k", "6.1", "-k", "6.12"});
+
+  EXPECT_THAT(tap, Prints("TAP version 13\n1..2\nok 1 - 6.1 Planted.Skips # SKIP a planted "
+                          "reason\nok 2 - 6.1 Planted.Passes\n"));
+  EXPECT_THAT(table, ExitsWith(kExitFailed));
+  EXPECT_THAT(table.out, testing::StartsWith("test            6.1     6.12\nPlanted.Fails   FAILED "
+                                             " FAILED\nPlanted.Passes  passed  passed\n"));
+  EXPECT_THAT(table.out, testing::EndsWith("\n2 passed, 2 failed, 0 skipped\n"));
+}
+
+TEST_F(LabVerdict, KunitIsSkippedWithItsReason) {
+  const Output output = lab({"test", "--filter", "KUnit.reject_data.iwarp"});
+
+  EXPECT_THAT(output.out, HasSubstr("1 skipped on 6.1: this kernel has no KUnit"));
+}
+
+TEST_F(LabVerdict, StockFailsTheTestsOfWhatItLacks) {
+  const Strings lacking = {"ClientFilter.Declines*", "IbCm.Skips*", "ServiceLevel.*", "RawDump.*",
+                           "RejectDataOnIwarp.Arrives*"};
+
+  const Output output =
+      lab({"test", "--stock", "--json", "--filter", join(lacking, ":") + ":RejectData.*"});
+
+  ASSERT_THAT(output, ExitsWith(kExitFailed));
+  const auto tests = by_name(output);
+  EXPECT_GT(tests.size(), 25U);
+  for (const auto& [name, test] : tests)
+    EXPECT_EQ(test["verdict"], name.starts_with("RejectData.") ? "passed" : "failed") << name;
+}
+
+TEST_F(LabVerdict, VerifyShowsStockBesidePatched) {
+  for (const char* kernel : {"6.1", "6.12"}) {
+    const Output output = lab({"verify", "-k", kernel});
+
+    EXPECT_THAT(output, ExitsWith(0));
+    EXPECT_THAT(output.out,
+                testing::ContainsRegex("2 IB CM skip +switchdev +add\\(\\) ran +skipped +ok"));
+    EXPECT_THAT(output.out,
+                testing::ContainsRegex("5 reject data +siw +NULL +\"busy\", 4 bytes +ok"));
+  }
+}
+
+TEST_F(LabVerdict, VerifyFailsOnAWrongCell) {
+  const Output output = lab({"verify", "--without", "siw-reject-status", "--json"});
+
+  ASSERT_THAT(output, ExitsWith(kExitFailed));
+  const json report = json::parse(output.out);
+  for (const json& row : report["rows"])
+    EXPECT_EQ(row["ok"], row["feature"] != "5 reject data" || row["device"] != "siw") << row;
+}
+
+TEST_F(LabVerdict, ProveNamesTheTestThatNoticesAPatch) {
+  const Output output = lab({"prove", "--feature", "oversized-record"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(
+      output.out,
+      HasSubstr("nldev-oversized-record  proven  RawFill.RecordTooLargeForAnyMessageEndsTheDump"));
+}
+
+TEST(SlowProof, EveryPatchIsProven) {
+  EXPECT_THAT(lab({"prove"}), ExitsWith(0));
+}
+
+}  // namespace
+}  // namespace rdmalab

@@ -1,0 +1,27 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# install-packages.sh GROUP...: installs what is missing of those groups in ./packages.
+set -eu
+
+wanted=$(for group; do sed -n "s/^$group //p" "$(dirname "$0")/packages"; done | tr '\n' ' ')
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+	echo "This is not Debian. Install your system's counterparts of: $wanted" >&2
+	exit 0
+fi
+
+missing=
+for package in $wanted; do
+	dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+		missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+set -- env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300
+[ "$(id -u)" = 0 ] || set -- sudo "$@"
+echo "Installing$missing" >&2
+# Recommended packages would bring kernel headers, and services that load modules.
+# shellcheck disable=SC2086 # a list of words
+if ! command -v "$1" >/dev/null || ! "$@" update >&2 || ! "$@" install -y --no-install-recommends $missing >&2; then
+	echo "error: could not install packages. As root, run: apt-get install --no-install-recommends$missing" >&2
+	exit 1
+fi

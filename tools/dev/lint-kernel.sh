@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# checkpatch on our kernel code and patches; sparse and the compiler's extra warnings on the code.
+set -eu -o pipefail
+top=$PWD
+# shellcheck source=tools/modules/lib.sh
+. tools/modules/lib.sh
+scratch=$(mktemp -d /var/tmp/rdmalab-lint.XXXXXX)
+trap 'rm -rf "$scratch"' EXIT
+
+build/rdmalab build -k 6.12 -o "$scratch/modules" >/dev/null
+kernel() {
+	build/rdmalab kernels --json | sed -n "/\"name\": \"6.12\"/,/}/s/.*\"$1\": \"\(.*\)\".*/\1/p"
+}
+source=$(kernel source) headers=$(kernel headers)
+
+# Patches carry no sign-off and no MAINTAINERS entry, and the commits that they cite are not here.
+checkpatch=("$source/scripts/checkpatch.pl" --no-tree --quiet --no-signoff --show-types
+	--ignore "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID")
+status=0
+mapfile -t files < <(find drivers include tests/modules -name '*.[ch]' | sort)
+"${checkpatch[@]}" --terse --file "${files[@]}" || status=1
+for patch in drivers/patches/*/*.patch; do
+	# A variant shares the message of its patch.
+	{
+		sed '/^---$/q' "${patch%%.*}.patch"
+		sed -n '/^diff /,$p' "$patch"
+	} >"$scratch/${patch##*/}"
+done
+"${checkpatch[@]}" --terse "$scratch"/*.patch || status=1
+
+LAB=1 tools/modules/stage.sh "$source" "$scratch/stage"
+objects=()
+for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o")"); done
+for file in drivers/rdmasim/*.c; do objects+=("lab/rdmasim/$(basename "$file" .c).o"); done
+for file in tests/modules/*.c; do objects+=("lab/tests/$(basename "$file" .c).o"); done
+unset MAKEFLAGS
+make -s -C "$headers" M="$scratch/stage/lab/compat" modules
+make -s -C "$headers" M="$scratch/stage" C=2 W=1 "${objects[@]}" >"$scratch/log" 2>&1 || {
+	cat "$scratch/log"
+	status=1
+}
+# What they say of the kernel's own headers is not ours to mend.
+ours=$(printf '%s\n' "${files[@]##*/}" | sed 's/\./\\./' | paste -sd'|')
+if grep -E "^$scratch/stage/(.*/)?($ours):[0-9]+.*(warning|error)" "$scratch/log"; then status=1; fi
+exit $status

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+# The linters. Only clang-tidy is slow enough to need stamps.
+
+find = $(sort $(shell find $(1) -type f \( $(2) \) ! -path 'tests/modules/*' 2>/dev/null))
+CXX_SOURCES = $(call find,tools qemu tests,-name '*.cc')
+CXX_HEADERS = $(call find,tools qemu tests,-name '*.h')
+
+.PHONY: lint-all lint-format lint-shell lint-docs lint-kernel format
+
+lint-all: lint-format lint-shell lint-docs lint-kernel $(CXX_SOURCES:%.cc=build/tidy/%.ok)
+	@echo 'lint: clean'
+
+format:
+	@clang-format -i $(CXX_SOURCES) $(CXX_HEADERS)
+
+lint-format:
+	$(call say,FORMAT,C++)clang-format --dry-run --Werror $(CXX_SOURCES) $(CXX_HEADERS)
+
+lint-shell:
+	$(call say,SHELLCHECK,scripts)shellcheck -x .ci/run $(call find,tools,-name '*.sh' -o -name '*.bash')
+
+lint-docs:
+	$(call say,RST,Documentation)for page in Documentation/*.rst; do rst2html --strict $$page >/dev/null || exit; done
+
+lint-kernel: build/rdmalab
+	$(call say,CHECKPATCH,and sparse)tools/dev/lint-kernel.sh
+
+# The object stands for the headers that the source includes.
+build/tidy/%.ok: %.cc build/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	$(call say,TIDY,$<)clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+.SECONDARY: $(call objects,$(CXX_SOURCES))
