@@ -23,6 +23,12 @@ class AllocationFailure : public testing::Test {
     if (!fs::exists(kFailslab)) GTEST_SKIP() << "this kernel has no failslab; use -k 6.12-debug";
     write_file(fs::path(kFailslab) / "verbose", "0");
     write_file(fs::path(kFailslab) / "ignore-gfp-wait", "N");
+    // Otherwise every second failure would go to kmemleak's record of an allocation.
+    for (const auto& cache : fs::directory_iterator("/sys/kernel/slab")) {
+      if (!cache.is_symlink() && !contains(cache.path().native(), "kmemleak"))
+        try_write(cache.path() / "failslab", "1");
+    }
+    write_file(fs::path(kFailslab) / "cache-filter", "Y");
     load_module("rdmasim");
   }
 
@@ -42,6 +48,7 @@ class AllocationFailure : public testing::Test {
       check(result);
       if (left[0] != '0' || HasFailure()) {
         EXPECT_THAT(result, Succeeds());
+        RecordProperty("allocations", nth - 1);
         return nth - 1;
       }
     }
