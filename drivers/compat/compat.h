@@ -30,15 +30,14 @@
 #define COMPAT_REG_MR_PARAMETERS	struct ib_udata *udata
 #endif
 
-/*
- * Sets create_qp() and destroy_qp() from methods that leave the memory to the
- * core. DEFINE_COMPAT_QP_OPS() comes first, outside the structure.
- */
+/* Defines operations @name from methods that leave a QP's memory to the core. */
 #ifdef HAVE_CORE_ALLOCATES_QP
-#define DEFINE_COMPAT_QP_OPS(type, create, destroy)	static_assert(sizeof(struct type))
-#define COMPAT_QP_OPS(type, create, destroy)				\
-	.create_qp = create, .destroy_qp = destroy,			\
-	INIT_RDMA_OBJ_SIZE(ib_qp, type, ibqp)
+#define DEFINE_COMPAT_QP_OPS(name, type, create, destroy)		\
+const struct ib_device_ops name = {					\
+	.create_qp = create,						\
+	.destroy_qp = destroy,						\
+	INIT_RDMA_OBJ_SIZE(ib_qp, type, ibqp),				\
+}
 #else
 static inline struct ib_qp *
 compat_create_qp(size_t size, struct ib_pd *pd, struct ib_qp_init_attr *attr,
@@ -65,15 +64,13 @@ static inline int compat_free_qp(struct ib_qp *qp, int ret)
 	return ret;
 }
 
-#define DEFINE_COMPAT_QP_OPS(type, create, destroy)			\
+#define DEFINE_COMPAT_QP_OPS(name, type, create, destroy)		\
 static struct ib_qp *type##_new(struct ib_pd *pd, struct ib_qp_init_attr *attr, \
 				struct ib_udata *udata)			\
 { return compat_create_qp(sizeof(struct type), pd, attr, create); }	\
 static int type##_delete(struct ib_qp *qp, struct ib_udata *udata)	\
 { return compat_free_qp(qp, destroy(qp, udata)); }			\
-static_assert(offsetof(struct type, ibqp) == 0)
-#define COMPAT_QP_OPS(type, create, destroy)				\
-	.create_qp = type##_new, .destroy_qp = type##_delete
+const struct ib_device_ops name = { .create_qp = type##_new, .destroy_qp = type##_delete }
 #endif
 
 /* On a stock core the tests must build, and then fail. */

@@ -128,6 +128,7 @@ static void rdmasim_device_init(struct rdmasim_dev *sim)
 	if (shape->no_kverbs)
 		return;
 	ib_set_device_ops(ibdev, &rdmasim_verbs_ops);
+	ib_set_device_ops(ibdev, &rdmasim_qp_ops);
 	ib_set_device_ops(ibdev, &rdmasim_queue_ops);
 	ib_set_device_ops(ibdev, &rdmasim_raw_ops);
 }

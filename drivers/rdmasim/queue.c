@@ -250,7 +250,7 @@ static int rdmasim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	return 0;
 }
 
-DEFINE_COMPAT_QP_OPS(rdmasim_qp, rdmasim_create_qp, rdmasim_destroy_qp);
+DEFINE_COMPAT_QP_OPS(rdmasim_qp_ops, rdmasim_qp, rdmasim_create_qp, rdmasim_destroy_qp);
 
 const struct ib_device_ops rdmasim_queue_ops = {
 	.create_cq = rdmasim_create_cq,
@@ -262,7 +262,6 @@ const struct ib_device_ops rdmasim_queue_ops = {
 	.query_qp = rdmasim_query_qp,
 	.req_notify_cq = rdmasim_req_notify_cq,
 
-	COMPAT_QP_OPS(rdmasim_qp, rdmasim_create_qp, rdmasim_destroy_qp),
 	INIT_RDMA_OBJ_SIZE(ib_cq, rdmasim_cq, ibcq),
 };
 

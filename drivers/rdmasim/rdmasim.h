@@ -110,6 +110,7 @@ extern const struct ib_device_ops rdmasim_port_ops;
 int rdmasim_set_port_down(struct rdmasim_dev *sim, u64 port, bool down);
 
 /* queue.c */
+extern const struct ib_device_ops rdmasim_qp_ops;
 extern const struct ib_device_ops rdmasim_queue_ops;
 
 /* raw.c */

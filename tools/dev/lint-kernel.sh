@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # checkpatch on our kernel code and patches; sparse and the compiler's extra warnings on the code.
 set -eu -o pipefail
-top=$PWD
 # shellcheck source=tools/modules/lib.sh
 . tools/modules/lib.sh
 scratch=$(mktemp -d /var/tmp/rdmalab-lint.XXXXXX)
@@ -15,7 +14,7 @@ kernel() {
 source=$(kernel source) headers=$(kernel headers)
 
 # Patches carry no sign-off and no MAINTAINERS entry, and the commits that they cite are not here.
-checkpatch=("$source/scripts/checkpatch.pl" --no-tree --quiet --no-signoff --show-types
+checkpatch=("$source/scripts/checkpatch.pl" --no-tree --quiet --no-signoff --show-types --no-summary
 	--ignore "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID")
 status=0
 mapfile -t files < <(find drivers include tests/modules -name '*.[ch]' | sort)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
-# Shared by the scripts in this folder, which set $top to the project's root.
+# Shared by the scripts in this folder.
 
 export LC_ALL=C
 

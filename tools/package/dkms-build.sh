@@ -3,7 +3,6 @@
 # dkms-build.sh RELEASE KDIR: what DKMS runs. It supplies headers only, so the
 # source comes from Debian's package, or from the folder that KSRC names.
 set -eu
-top=$PWD
 # shellcheck source=tools/modules/lib.sh
 . tools/modules/lib.sh
 kdir=$(cd "$2" && pwd -P)
@@ -12,7 +11,7 @@ package=linux-source-$(echo "$1" | cut -d. -f1,2)
 if [ -z "${KSRC-}" ]; then
 	tarball=${kdir%/*}/$package.tar.xz
 	[ -f "$tarball" ] || die "$tarball is missing; install $package in the version of Linux $1"
-	KSRC=$top/source
+	KSRC=$PWD/source
 	mkdir -p "$KSRC"
 	tar -xf "$tarball" -C "$KSRC" --strip-components=1 "$package/Makefile" "$package/Kconfig" \
 		"$package/include/rdma" "$package/include/uapi/rdma" "$package/drivers/infiniband"

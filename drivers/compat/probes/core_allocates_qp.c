@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/ib_verbs.h>
 
-static_assert(offsetof(struct ib_device_ops, size_ib_qp));
+const struct ib_device_ops ops = { .size_ib_qp = 1 };

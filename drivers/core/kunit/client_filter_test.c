@@ -53,7 +53,7 @@ static void expect_attached(struct kunit *test, const char *shape, unsigned long
 #define ROCE_CLIENTS	(BIT(MAD) | BIT(CM) | BIT(CMA) | BIT(UMAD))
 #define IB_CLIENTS	(ROCE_CLIENTS | BIT(SA) | BIT(MULTICAST))
 
-static void switchdev(struct kunit *test)
+static void eswitch(struct kunit *test)
 {
 	expect_attached(test, "switchdev", 0);
 	expect_attached(test, "switchdev:512", 0);
@@ -115,7 +115,7 @@ static int filter_init(struct kunit *test)
 }
 
 static struct kunit_case filter_cases[] = {
-	KUNIT_CASE(switchdev),
+	KUNIT_CASE(eswitch),
 	KUNIT_CASE(ethernet_without_roce),
 	KUNIT_CASE(iwarp),
 	KUNIT_CASE(roce),

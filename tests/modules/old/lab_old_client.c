@@ -31,7 +31,7 @@ static bool trap(struct ib_device *device)
 
 static struct {
 	struct ib_client client;
-	bool (*beyond[2])(struct ib_device *device);
+	void *beyond[2];
 } old = {
 	.client = { .name = "lab_old_client", .add = old_add, .remove = old_remove },
 	.beyond = { trap, trap },
