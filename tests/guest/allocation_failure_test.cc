@@ -69,15 +69,13 @@ class AllocationFailure : public testing::Test {
         });
   }
 
-  static void fail_each_of_dumping(const std::string& name, uint32_t qpn) {
-    const nldev::Device device = nldev::device(name);
-    for (const std::optional<uint32_t> id : {std::optional<uint32_t>(), std::optional(qpn)}) {
-      const auto clean = AnyOf(Succeeds(), FailsWith(ENOMEM), FailsWith(ENOBUFS), FailsWith(ENFILE),
-                               FailsWith(EAGAIN));
-      EXPECT_GT(fail_each([&] { return Errno{nldev::objects(device, nldev::kQp, true, id).error}; },
-                          [&](Errno result) { EXPECT_THAT(result, clean); }),
-                3);
-    }
+  static void fail_each_of_dumping(const nldev::Device& device, const nldev::Kind& kind,
+                                   std::optional<uint32_t> id = {}) {
+    const auto clean = AnyOf(Succeeds(), FailsWith(ENOMEM), FailsWith(ENOBUFS), FailsWith(ENFILE));
+    const int failed =
+        fail_each([&] { return Errno{nldev::objects(device, kind, true, id).error}; },
+                  [&](Errno result) { EXPECT_THAT(result, clean); });
+    EXPECT_GT(failed, 3);
   }
 };
 
@@ -109,7 +107,11 @@ TEST_F(AllocationFailure, DumpingRaw) {
     const auto context = open_device(name);
     const Resources resources(context.get());
     const auto qp = resources.new_qp();
-    fail_each_of_dumping(name, qp->qp_num);
+    const nldev::Device device = nldev::device(name);
+    for (const nldev::Kind* kind : {&nldev::kQp, &nldev::kCq, &nldev::kMr})
+      fail_each_of_dumping(device, *kind);
+    fail_each_of_dumping(device, nldev::kCq,
+                         record_in<rdma_raw_hdr>(dump(nldev::kCq, true, name).entries.at(0)).id);
   }
 }
 

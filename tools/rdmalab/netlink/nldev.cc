@@ -99,7 +99,7 @@ Reply objects(const Device& device, const Kind& kind, bool raw, std::optional<ui
   netlink::Request query =
       request(raw ? kind.raw_command : kind.command, id ? NLM_F_ACK : NLM_F_DUMP, device);
   if (id) query.put(kind.id, *id);
-  // The core wants a port with one QP, though only the ordinary form compares it.
+  // The core finds one QP only on a port that is named. rxe and siw have no other.
   if (id && &kind == &kQp) query.put(RDMA_NLDEV_ATTR_PORT_INDEX, 1);
 
   Reply reply;
