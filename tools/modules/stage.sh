@@ -18,11 +18,12 @@ ksrc=$1 stage=$2
 if [ ! -e "$stage/.staged" ] && [ -n "$(ls -A "$stage" 2>/dev/null)" ]; then
 	die "$stage holds files that were not staged there; name an empty folder"
 fi
-mkdir -p "$stage"
+mkdir -p "$stage/.staged"
 new=$(cd "$stage" && pwd)/.new
 rm -rf "$new"
 mkdir "$new"
-touch "$stage/.staged"
+list=$stage/.staged/list
+touch "$list"
 
 # The source may have been built in, so only its sources are taken.
 (cd "$ksrc" && find include/rdma include/uapi/rdma drivers/infiniband/core \
@@ -59,12 +60,12 @@ for folder in ${FOLDERS-core rxe siw}; do
 done >"$new/folders.mk"
 [ -z "${LAB-}" ] || "$top/tools/modules/stage-lab.sh" "$new"
 
-(cd "$new" && find . -type f | sort) >"$stage/.staged.new"
-comm -23 "$stage/.staged" "$stage/.staged.new" | while read -r file; do
+(cd "$new" && find . -type f | sort) >"$list.new"
+comm -23 "$list" "$list.new" | while read -r file; do
 	rm -f "$stage/$file"
 done
 while read -r file; do
 	update "$new/$file" "$stage/$file"
-done <"$stage/.staged.new"
-mv "$stage/.staged.new" "$stage/.staged"
+done <"$list.new"
+mv "$list.new" "$list"
 rm -rf "$new"
