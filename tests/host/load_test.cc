@@ -63,7 +63,7 @@ TEST_F(LabLoad, RefusesChangedCrcs) {
                    folder / "ours"}),
               ExitsWith(0));
 
-  expect_refusal("", "would refuse 7 of its modules");
+  expect_refusal("", "would refuse [0-9]+ of its modules: ib_register_client");
 }
 
 TEST_F(LabLoad, PutsBackWhatWasThereWhenAModuleFails) {
