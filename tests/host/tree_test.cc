@@ -32,6 +32,15 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
   EXPECT_THAT(alone.out, Not(HasSubstr("stock")));
   EXPECT_EQ(git({"status", "--porcelain", "--ignored"}), "");
 
+  // As if the user had configured and built in the tree, without one option.
+  const Output config = in_tree({"run", "-k", ".", "--", "sh", "-c",
+                                 "grep -v CONFIG_VETH /lib/modules/$(uname -r)/build/.config"});
+  write(".config", config.out);
+  write("include/config/auto.conf", "");
+  write("init/main.o", "stale");
+  EXPECT_THAT(in_tree({"run", "-k", ".", "--", "true"}),
+              FailsSaying(0, "adds them: CONFIG_VETH=y\n"));
+
   EXPECT_THAT(in_tree({"verify", "-k", ".", "--base", "base"}).out,
               testing::ContainsRegex("siw +NULL +\"busy\", 4 bytes +ok"));
   EXPECT_THAT(in_tree({"prove", "-k", ".", "--base", "base", "--feature", "raw-dumps"}).out,
@@ -43,6 +52,23 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
        "! rdma res show cq -r | grep -q data"});
   EXPECT_EQ(git({"log", "-1", "--format=%s", "refs/bisect/bad"}),
             "RDMA/rxe: Dump QPs, CQs and MRs in raw format");
+}
+
+using SlowBackport = WithGitTree;
+
+TEST_F(SlowBackport, EachCommitBuilds) {
+  const Kernel kernel = kernel_named("5.10");
+  copy_rdma_source(kernel.name);
+  ASSERT_THAT(backport(), ExitsWith(0));
+
+  for (const std::string& commit : lines(git({"rev-list", "--reverse", "base.."}))) {
+    git({"checkout", "-q", commit});
+    ASSERT_THAT(capture({{install::data("tools/modules/build.sh"), kernel.headers, folder,
+                          scratch.path() / "stage", "-s", "KCFLAGS=-Werror"},
+                         {{"SERIES", ""}, {"ALLOW_ABI_CHANGE", "1"}}}),
+                ExitsWith(0))
+        << git({"log", "-1", "--format=%s"});
+  }
 }
 
 }  // namespace

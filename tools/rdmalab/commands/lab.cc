@@ -92,8 +92,8 @@ const Kernel& Lab::kernel(const std::string& name) {
 }
 
 ModuleSet Lab::module_set(const std::string& name, bool stock, const Strings& omit) {
-  Strings left_out = options_.omit;
-  append(left_out, omit);
+  Strings left_out = omit;
+  for (const std::string& patch : options_.omit) append(left_out, with_dependents(patch));
   return obtain_module_set(cache_, kernel(name),
                            {stock, options_.allow_abi_change, left_out, patches_});
 }

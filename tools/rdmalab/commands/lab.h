@@ -28,8 +28,8 @@ class Lab {
   std::chrono::seconds timeout() const { return std::chrono::seconds(options_.timeout); }
 
   const Kernel& kernel(const std::string& name);
-  ModuleSet module_set(const std::string& kernel, bool stock, const Strings& omit = {});
-  Setup prepare(const std::string& kernel, bool stock, const Strings& omit = {});
+  ModuleSet module_set(const std::string& name, bool stock, const Strings& omit = {});
+  Setup prepare(const std::string& name, bool stock, const Strings& omit = {});
   // A guest with the user's devices and modules in it. Throws GuestFailure if they break it.
   std::unique_ptr<Guest> start(const Setup& setup);
 
