@@ -49,7 +49,7 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
   // The first commit with which rxe answers a raw dump is the "bad" one.
   git({"bisect", "start", "HEAD", "base"});
   git({"bisect", "run", tool(), "run", "-k", ".", "--stock", "--", "sh", "-c",
-       "! rdma res show cq -r | grep -q data"});
+       "! rdma res show cq -r -j | grep -q data"});
   EXPECT_EQ(git({"log", "-1", "--format=%s", "refs/bisect/bad"}),
             "RDMA/rxe: Dump QPs, CQs and MRs in raw format");
 }
