@@ -41,7 +41,7 @@ void copy_hunk(const std::string& name, const Strings& all, size_t& at, std::str
   const Strings header = words(all[at]);
   int64_t before = header.size() > 3 ? range_length(header[1]) : -1;
   int64_t after = header.size() > 3 ? range_length(header[2]) : -1;
-  const std::string title = all[at++];
+  const std::string& title = all[at++];
   diff += title + "\n";
   while (before != 0 || after != 0 || (at < all.size() && all[at].starts_with('\\'))) {
     // Editors and mailers strip the space from an empty line of context.

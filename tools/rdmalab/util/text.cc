@@ -89,7 +89,7 @@ std::string trim(std::string_view text) {
   return std::string(text.substr(first, text.find_last_not_of(kSpace) - first + 1));
 }
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+std::string replace_all(const std::string& text, std::string_view from, std::string_view to) {
   std::string result;
   size_t done = 0;
   for (size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size()) {

@@ -19,7 +19,7 @@ Strings lines(std::string_view text);
 Strings words(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string trim(std::string_view text);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string replace_all(const std::string& text, std::string_view from, std::string_view to);
 std::string indent(std::string_view text, std::string_view prefix);
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
