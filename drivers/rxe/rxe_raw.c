@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Raw dumps of rxe's QPs, CQs and MRs.
+ * Raw dumps of rxe's QPs, CQs, MRs and SRQs.
  *
  * The resource tracker keeps the core's object allocated, but some kernels
  * destroy the driver's state first. A pool reference holds that off, and cannot
@@ -182,12 +182,35 @@ static int rxe_fill_mr_raw(struct sk_buff *msg, struct ib_mr *ibmr)
 	return rdma_raw_put(msg, &rec);
 }
 
+static int rxe_fill_srq_raw(struct sk_buff *msg, struct ib_srq *ibsrq)
+{
+	struct rxe_srq *srq = to_rsrq(ibsrq);
+	struct rdma_raw_srq rec;
+	unsigned long flags;
+
+	if (!rxe_get(srq))
+		return -EAGAIN;
+
+	rdma_raw_begin_srq(&rec, RDMA_RAW_DRIVER_RXE, ibsrq, ibsrq->res.id);
+	rec.max_sge = srq->rq.max_sge;
+
+	/* A resize swaps the ring under this lock. */
+	spin_lock_irqsave(&srq->rq.consumer_lock, flags);
+	rxe_raw_queue(&rec.queue, srq->rq.queue);
+	rec.limit = cpu_to_le32(READ_ONCE(srq->limit));
+	spin_unlock_irqrestore(&srq->rq.consumer_lock, flags);
+	rxe_put(srq);
+
+	return rdma_raw_put(msg, &rec);
+}
+
 void rxe_set_raw_ops(struct ib_device *dev)
 {
 	static const struct ib_device_ops ops = {
 		.fill_res_cq_entry_raw = rxe_fill_cq_raw,
 		.fill_res_mr_entry_raw = rxe_fill_mr_raw,
 		.fill_res_qp_entry_raw = rxe_fill_qp_raw,
+		.fill_res_srq_entry_raw = rxe_fill_srq_raw,
 	};
 
 	ib_set_device_ops(dev, &ops);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Raw dumps of siw's QPs, CQs and MRs.
+ * Raw dumps of siw's QPs, CQs, MRs and SRQs.
  *
  * The resource tracker keeps the core's object allocated, but some kernels
  * destroy the driver's state first, so each fill checks for that itself.
@@ -242,6 +242,27 @@ static int siw_fill_mr_raw(struct sk_buff *msg, struct ib_mr *ibmr)
 	return rdma_raw_put(msg, &rec);
 }
 
+static int siw_fill_srq_raw(struct sk_buff *msg, struct ib_srq *ibsrq)
+{
+	struct siw_srq *srq = to_siw_srq(ibsrq);
+	struct rdma_raw_srq rec;
+	unsigned long flags;
+	bool alive;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	alive = !srq->raw_retired;
+	if (alive) {
+		rdma_raw_begin_srq(&rec, RDMA_RAW_DRIVER_SIW, ibsrq, ibsrq->res.id);
+		siw_raw_work_queue(&rec.queue, srq->recvq, srq->num_rqe,
+				   srq->rq_get, siw_rqe_in_use);
+		rec.limit = cpu_to_le32(srq->armed ? srq->limit : 0);
+		rec.max_sge = srq->max_sge;
+	}
+	spin_unlock_irqrestore(&srq->lock, flags);
+
+	return alive ? rdma_raw_put(msg, &rec) : -EAGAIN;
+}
+
 /*
  * Copies what the QP's connection is like as it enters RTS. The connection
  * manager may release the socket later without holding any lock of the QP.
@@ -289,12 +310,22 @@ void siw_raw_retire_cq(struct siw_cq *cq)
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
+void siw_raw_retire_srq(struct siw_srq *srq)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	srq->raw_retired = true;
+	spin_unlock_irqrestore(&srq->lock, flags);
+}
+
 void siw_set_raw_ops(struct ib_device *dev)
 {
 	static const struct ib_device_ops ops = {
 		.fill_res_cq_entry_raw = siw_fill_cq_raw,
 		.fill_res_mr_entry_raw = siw_fill_mr_raw,
 		.fill_res_qp_entry_raw = siw_fill_qp_raw,
+		.fill_res_srq_entry_raw = siw_fill_srq_raw,
 	};
 
 	ib_set_device_ops(dev, &ops);

@@ -9,6 +9,7 @@ struct siw_cq;
 struct siw_qp;
 struct siw_qp_attrs;
 struct siw_sqe;
+struct siw_srq;
 
 /* What a QP got when it entered RTS. Under its orq_lock. */
 struct siw_raw_link {
@@ -21,5 +22,6 @@ struct siw_raw_link {
 void siw_set_raw_ops(struct ib_device *dev);
 void siw_raw_note_link(struct siw_qp *qp, const struct siw_qp_attrs *attrs);
 void siw_raw_retire_cq(struct siw_cq *cq);
+void siw_raw_retire_srq(struct siw_srq *srq);
 
 #endif /* _SIW_RAW_H */

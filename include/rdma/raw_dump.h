@@ -93,6 +93,23 @@ static inline void rdma_raw_begin_cq(struct rdma_raw_cq *rec,
 	rec->is_user = !rdma_is_kernel_res(&cq->res);
 }
 
+/**
+ * rdma_raw_begin_srq() - Start the record of an SRQ
+ * @rec: the record
+ * @driver: who writes the record
+ * @srq: an SRQ whose destruction the caller holds off, and so its PD's
+ * @id: its number in the ordinary dump
+ */
+static inline void rdma_raw_begin_srq(struct rdma_raw_srq *rec,
+				      enum rdma_raw_driver driver,
+				      struct ib_srq *srq, u32 id)
+{
+	rdma_raw_begin(rec, sizeof(*rec), driver, RDMA_RAW_KIND_SRQ, id);
+	rec->pdn = cpu_to_le32(srq->pd->res.id);
+	rec->users = cpu_to_le32(atomic_read(&srq->usecnt));
+	rec->is_user = !rdma_is_kernel_res(&srq->pd->res);
+}
+
 static inline enum rdma_raw_mr_type rdma_raw_mr_type(struct ib_mr *mr)
 {
 	if (!rdma_is_kernel_res(&mr->res))

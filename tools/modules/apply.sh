@@ -22,7 +22,9 @@ run_patch() {
 fit() {
 	for script in "$top"/drivers/compat/fits/*.sed; do
 		grep -qxF "# File: $1" "$script" || continue
-		contains "$tree" "$(sed -n 's/^# When: //p' "$script")" || continue
+		when=$(sed -n 's/^# When: //p' "$script") unless=$(sed -n 's/^# Unless: //p' "$script")
+		[ -z "$when" ] || contains "$tree" "$when" || continue
+		[ -z "$unless" ] || ! contains "$tree" "$unless" || continue
 		sed -i -f "$script" "$tree/$(tree_path "$1")"
 	done
 }

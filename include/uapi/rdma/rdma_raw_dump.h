@@ -25,6 +25,7 @@ enum rdma_raw_kind {
 	RDMA_RAW_KIND_QP = 1,
 	RDMA_RAW_KIND_CQ = 2,
 	RDMA_RAW_KIND_MR = 3,
+	RDMA_RAW_KIND_SRQ = 4,
 };
 
 struct rdma_raw_hdr {
@@ -32,7 +33,7 @@ struct rdma_raw_hdr {
 	__le16 version;
 	__u8 driver;		/* enum rdma_raw_driver */
 	__u8 kind;		/* enum rdma_raw_kind */
-	__le32 id;		/* lqpn, cqn or mrn of the ordinary dump */
+	__le32 id;		/* lqpn, cqn, mrn or srqn of the ordinary dump */
 	__le32 length;		/* of the whole record */
 };
 
@@ -80,6 +81,18 @@ enum rdma_raw_mr_type {
 	RDMA_RAW_MR_USER = 1,
 	RDMA_RAW_MR_DMA = 2,
 	RDMA_RAW_MR_FAST_REG = 3,
+};
+
+/* The same for both drivers. */
+struct rdma_raw_srq {
+	struct rdma_raw_hdr hdr;
+	struct rdma_raw_queue queue;
+	__le32 pdn;
+	__le32 users;		/* QPs that receive from it */
+	__le32 limit;		/* an event comes below this count; 0 if not armed */
+	__u8 max_sge;
+	__u8 is_user;
+	__u8 reserved[2];
 };
 
 /* How the QP record of every driver begins. */
