@@ -73,6 +73,33 @@ static int type##_delete(struct ib_qp *qp, struct ib_udata *udata)	\
 const struct ib_device_ops name = { .create_qp = type##_new, .destroy_qp = type##_delete }
 #endif
 
+/* For the InfiniBand fabric, which includes rxe's headers first */
+#ifdef RXE_H
+static inline int compat_rxe_add(struct rxe_dev *rxe, unsigned int mtu, const char *name,
+				 struct net_device *netdev)
+{
+#ifdef HAVE_RXE_ADD_TAKES_NETDEV
+	return rxe_add(rxe, mtu, name, netdev);
+#else
+	rxe->ndev = netdev;
+	return rxe_add(rxe, mtu, name);
+#endif
+}
+
+/* With tasks of their own for sending and completing, the link ends such a request. */
+static inline void compat_rxe_sent_unreliably(struct rxe_qp *qp, struct rxe_send_wqe *wqe)
+{
+#ifndef HAVE_RXE_HAS_SEND_TASK
+	wqe->state = wqe_state_done;
+#ifdef HAVE_RXE_SCHED_TASK
+	rxe_sched_task(&qp->comp.task);
+#else
+	rxe_run_task(&qp->comp.task, 1);
+#endif
+#endif
+}
+#endif
+
 /* On a stock core the tests must build, and then fail. */
 static inline void compat_set_filter(struct ib_client *client,
 				     bool (*filter)(struct ib_device *dev))

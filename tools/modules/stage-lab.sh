@@ -1,20 +1,26 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# stage-lab.sh TREE: adds rdmasim, the KUnit suites and the test modules to a
-# staged tree.
+# stage-lab.sh TREE: adds the modules that only guests load to a staged tree.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 tree=$1
 
 mkdir -p "$tree/lab/include"
-cp -R --no-preserve=mode "$top/drivers/compat" "$top/drivers/rdmasim" "$tree/lab"
+cp -R --no-preserve=mode "$top/drivers/compat" "$top/drivers/rdmasim" "$top/drivers/tcg" "$tree/lab"
 cp -R --no-preserve=mode "$top/drivers/core/kunit" "$tree/lab/kunit"
 cp -R --no-preserve=mode "$top/tests/modules" "$tree/lab/tests"
 # For a stock core, whose headers lack them.
 cp -R --no-preserve=mode "$top/include/rdma" "$top/include/uapi" "$tree/lab/include"
 
+# The InfiniBand fabric has rxe's transport, without the files that serve Ethernet.
+transport=$tree/lab/rdmasim/ib/rxe
+cp -R "$tree/drivers/infiniband/sw/rxe" "$transport"
+rm -f "$transport/Makefile"
+for part in icrc mcast net ns recv sl; do rm -f "$transport/rxe_$part.c"; done
+
 cat >>"$tree/folders.mk" <<'EOF'
-subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
-obj-m += lab/rdmasim/ lab/tests/
+subdir-ccflags-y += -g -I$(top)/lab/compat -I$(top)/lab/include
+obj-m += lab/rdmasim/ lab/tcg/ lab/tests/
+obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
 obj-$(if $(CONFIG_KUNIT),m) += lab/kunit/
 EOF

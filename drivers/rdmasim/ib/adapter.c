@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An adapter as the RDMA core sees it. */
+
+#include "adapter.h"
+#include "compat.h"
+
+/* As an Ethernet MTU, it leaves rxe room for 4096 bytes. */
+#define SIMIB_FRAME_SIZE	9000
+
+static int simib_query_port(struct ib_device *ibdev, u32 number, struct ib_port_attr *attr)
+{
+	struct simib_port *port = to_adapter(ibdev)->port;
+	const struct ib_port_info *info = &port->info;
+
+	spin_lock_bh(&simib_lock);
+	attr->state = simib_state(port);
+	attr->phys_state = info->portphysstate_linkdown >> 4;
+	attr->lid = simib_lid(port);
+	attr->lmc = info->mkeyprot_resv_lmc & 7;
+	attr->sm_lid = be16_to_cpu(info->sm_lid);
+	attr->sm_sl = info->neighbormtu_mastersmsl & 0xf;
+	attr->port_cap_flags = be32_to_cpu(info->cap_mask);
+	attr->max_mtu = info->inittypereply_mtucap & 0xf;
+	attr->active_mtu = info->neighbormtu_mastersmsl >> 4;
+	attr->max_vl_num = info->vlcap_inittype >> 4;
+	attr->subnet_timeout = info->clientrereg_resv_subnetto & 0x1f;
+	attr->bad_pkey_cntr = be16_to_cpu(info->pkey_violations);
+	attr->qkey_viol_cntr = be16_to_cpu(info->qkey_violations);
+	attr->active_width = info->link_width_active;
+	attr->active_speed = info->linkspeedactive_enabled >> 4;
+	spin_unlock_bh(&simib_lock);
+
+	attr->max_msg_sz = to_rdev(ibdev)->port.attr.max_msg_sz;
+	attr->gid_tbl_len = 1;
+	attr->pkey_tbl_len = SIMIB_PKEYS;
+	return 0;
+}
+
+static int simib_modify_port(struct ib_device *ibdev, u32 number, int mask,
+			     struct ib_port_modify *change)
+{
+	struct ib_port_info *info = &to_adapter(ibdev)->port->info;
+
+	if (mask & ~IB_PORT_RESET_QKEY_CNTR)
+		return -EOPNOTSUPP;
+
+	spin_lock_bh(&simib_lock);
+	info->cap_mask |= cpu_to_be32(change->set_port_cap_mask);
+	info->cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
+	if (mask)
+		info->qkey_violations = 0;
+	spin_unlock_bh(&simib_lock);
+	return 0;
+}
+
+static int simib_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
+{
+	struct simib_node *node = to_adapter(ibdev)->port->node;
+
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+
+	spin_lock_bh(&simib_lock);
+	memcpy(node->description, change->node_desc, sizeof(node->description));
+	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
+	spin_unlock_bh(&simib_lock);
+	return 0;
+}
+
+static int simib_query_gid(struct ib_device *ibdev, u32 number, int index, union ib_gid *gid)
+{
+	struct simib_port *port = to_adapter(ibdev)->port;
+
+	gid->global.subnet_prefix = READ_ONCE(port->info.gid_prefix);
+	gid->global.interface_id = port->node->port_guid;
+	return 0;
+}
+
+static int simib_query_pkey(struct ib_device *ibdev, u32 number, u16 index, u16 *pkey)
+{
+	if (index >= SIMIB_PKEYS)
+		return -EINVAL;
+
+	*pkey = be16_to_cpu(READ_ONCE(to_adapter(ibdev)->port->pkeys[index]));
+	return 0;
+}
+
+static int simib_port_immutable(struct ib_device *ibdev, u32 number,
+				struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	immutable->gid_tbl_len = 1;
+	immutable->pkey_tbl_len = SIMIB_PKEYS;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static enum rdma_link_layer simib_link_layer(struct ib_device *ibdev, u32 number)
+{
+	return IB_LINK_LAYER_INFINIBAND;
+}
+
+/* What no agent answers goes on to the core's clients, such as a subnet manager. */
+static int simib_process_mad(struct ib_device *ibdev, int flags, u32 number,
+			     const struct ib_wc *wc, const struct ib_grh *grh,
+			     const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+			     u16 *out_pkey_index)
+{
+	struct simib_port *port = to_adapter(ibdev)->port;
+	bool answered;
+
+	*out = *in;
+	spin_lock_bh(&simib_lock);
+	answered = simib_sma(port, (struct ib_smp *)out) || simib_pma(port->node, out);
+	spin_unlock_bh(&simib_lock);
+	return IB_MAD_RESULT_SUCCESS | (answered ? IB_MAD_RESULT_REPLY : 0);
+}
+
+/* rxe has no QP0, so it makes a datagram QP, which then gets that number. */
+static int simib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
+			   struct ib_udata *udata)
+{
+	struct simib_adapter *adapter = to_adapter(ibqp->device);
+	struct ib_qp_init_attr datagram = *attr;
+	int ret;
+
+	if (attr->qp_type != IB_QPT_SMI)
+		return adapter->create_qp(ibqp, attr, udata);
+
+	datagram.qp_type = IB_QPT_UD;
+	ret = adapter->create_qp(ibqp, &datagram, udata);
+	if (ret)
+		return ret;
+
+	attr->cap = datagram.cap;
+	ibqp->qp_num = 0;
+	to_rqp(ibqp)->attr.port_num = attr->port_num;
+	WRITE_ONCE(adapter->qp0_index, to_rqp(ibqp)->elem.index);
+	return 0;
+}
+
+/* Not only on our call: unloading rdma_rxe removes every device with its driver id. */
+static void simib_dealloc_driver(struct ib_device *ibdev)
+{
+	spin_lock_bh(&simib_lock);
+	to_adapter(ibdev)->port->node->ibdev = NULL;
+	spin_unlock_bh(&simib_lock);
+	rxe_dealloc(ibdev);
+}
+
+/* rxe has set the device up for Ethernet, and calls this in place of the core. */
+int simib_register_device(struct ib_device *ibdev, const char *name)
+{
+	struct simib_adapter *adapter = to_adapter(ibdev);
+	struct simib_node *node = adapter->port->node;
+	struct ib_device_attr *attr = &adapter->rxe.attr;
+	struct ib_device_ops *ops = &ibdev->ops;
+
+	ibdev->node_guid = node->guid;
+	memcpy(ibdev->node_desc, node->description, sizeof(ibdev->node_desc));
+	attr->sys_image_guid = node->system_guid;
+	attr->max_pkeys = SIMIB_PKEYS;
+	attr->kernel_cap_flags &= ~IBK_ALLOW_USER_UNREG;
+
+	adapter->create_qp = ops->create_qp;
+	ops->create_qp = simib_create_qp;
+	ops->dealloc_driver = simib_dealloc_driver;
+	ops->device_group = NULL;
+	ops->enable_driver = NULL;
+	ops->get_link_layer = simib_link_layer;
+	ops->get_port_immutable = simib_port_immutable;
+	ops->modify_device = simib_modify_device;
+	ops->modify_port = simib_modify_port;
+	ops->process_mad = simib_process_mad;
+	ops->query_gid = simib_query_gid;
+	ops->query_pkey = simib_query_pkey;
+	ops->query_port = simib_query_port;
+
+	spin_lock_bh(&simib_lock);
+	node->ibdev = ibdev;
+	spin_unlock_bh(&simib_lock);
+	return ib_register_device(ibdev, name, NULL);
+}
+
+int simib_adapter_add(struct simib_node *node, struct device *parent)
+{
+	struct simib_adapter *adapter = ib_alloc_device(simib_adapter, rxe.ib_dev);
+	int ret;
+
+	if (!adapter)
+		return -ENOMEM;
+
+	adapter->port = simib_end_port(node);
+	INIT_LIST_HEAD(&adapter->members);
+	adapter->rxe.ib_dev.dev.parent = parent;
+	ret = compat_rxe_add(&adapter->rxe, SIMIB_FRAME_SIZE, node->name, simib_netdev);
+	if (ret)
+		ib_dealloc_device(&adapter->rxe.ib_dev);
+	return ret;
+}
+
+void simib_adapter_remove(struct simib_node *node)
+{
+	struct ib_device *ibdev;
+
+	spin_lock_bh(&simib_lock);
+	ibdev = node->ibdev;
+	if (ibdev)
+		get_device(&ibdev->dev);
+	spin_unlock_bh(&simib_lock);
+	if (!ibdev)
+		return;
+
+	ib_unregister_device(ibdev);
+	put_device(&ibdev->dev);
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module, and the files in debugfs that build the fabric and cut its links. */
+
+#include <linux/debugfs.h>
+#include <linux/etherdevice.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+
+#include "adapter.h"
+
+struct net_device *simib_netdev;
+static struct device *simib_root;
+static struct dentry *simib_dir;
+
+static DEFINE_MUTEX(simib_nodes_lock);
+static LIST_HEAD(simib_nodes);
+static unsigned int simib_adapters, simib_switches;
+
+/* @text is "NODE:PORT", or the name of an adapter. */
+static struct simib_port *simib_find_port(char *text)
+{
+	const char *name = strsep(&text, ":");
+	struct simib_node *node;
+	u8 number = 1;
+
+	lockdep_assert_held(&simib_nodes_lock);
+
+	if (text && kstrtou8(text, 10, &number))
+		return NULL;
+	list_for_each_entry(node, &simib_nodes, list) {
+		if (!strcmp(node->name, name) && (text || !node->tables) && number &&
+		    number <= node->port_count)
+			return &node->ports[number];
+	}
+	return NULL;
+}
+
+/* "PORTS GUID PORT-GUID SYSTEM-GUID DESCRIPTION", with no ports for an adapter */
+static int simib_add_node(char *text)
+{
+	u64 guid, port_guid, system_guid;
+	struct simib_node *node;
+	unsigned int ports;
+	int used = 0, ret;
+
+	if (sscanf(text, "%u %llx %llx %llx %n", &ports, &guid, &port_guid, &system_guid,
+		   &used) != 4 || ports > SIMIB_MAX_PORTS)
+		return -EINVAL;
+	if (ports ? simib_switches == SIMIB_MAX_SWITCHES : simib_adapters == SIMIB_MAX_ADAPTERS)
+		return -ENOSPC;
+
+	node = simib_node_new(ports);
+	if (!node)
+		return -ENOMEM;
+
+	node->guid = cpu_to_be64(guid);
+	node->port_guid = cpu_to_be64(port_guid);
+	node->system_guid = cpu_to_be64(system_guid);
+	snprintf(node->name, sizeof(node->name), ports ? "sw%u" : "hca%u",
+		 ports ? simib_switches : simib_adapters);
+	if (used)
+		memcpy(node->description, text + used,
+		       strnlen(text + used, sizeof(node->description)));
+
+	ret = ports ? 0 : simib_adapter_add(node, simib_root);
+	if (ret) {
+		simib_node_free(node);
+		return ret;
+	}
+	++*(ports ? &simib_switches : &simib_adapters);
+	list_add_tail(&node->list, &simib_nodes);
+	return 0;
+}
+
+/* "PORT PORT" */
+static int simib_add_cable(char *text)
+{
+	struct simib_port *one = simib_find_port(strsep(&text, " "));
+	struct simib_port *other = text ? simib_find_port(text) : NULL;
+
+	if (!one || !other)
+		return -ENODEV;
+	if (one == other || one->peer || other->peer)
+		return -EBUSY;
+
+	spin_lock_bh(&simib_lock);
+	one->peer = other;
+	other->peer = one;
+	simib_retrain(one);
+	spin_unlock_bh(&simib_lock);
+	return 0;
+}
+
+static int simib_set_unplugged(char *text, bool unplugged)
+{
+	struct simib_port *port = simib_find_port(text);
+
+	if (!port || !port->peer)
+		return -ENODEV;
+
+	spin_lock_bh(&simib_lock);
+	if (port->unplugged != unplugged) {
+		port->unplugged = unplugged;
+		port->peer->unplugged = unplugged;
+		simib_retrain(port);
+	}
+	spin_unlock_bh(&simib_lock);
+	return 0;
+}
+
+static int simib_link_down(char *text)
+{
+	return simib_set_unplugged(text, true);
+}
+
+static int simib_link_up(char *text)
+{
+	return simib_set_unplugged(text, false);
+}
+
+static struct simib_command {
+	const char *file;
+	int (*run)(char *text);
+} simib_commands[] = {
+	{ "add-node", simib_add_node },
+	{ "add-cable", simib_add_cable },
+	{ "link-down", simib_link_down },
+	{ "link-up", simib_link_up },
+};
+
+static ssize_t simib_command_write(struct file *file, const char __user *from, size_t size,
+				   loff_t *position)
+{
+	const struct simib_command *command = file->private_data;
+	char text[160] = "";
+	int ret;
+
+	if (size >= sizeof(text))
+		return -E2BIG;
+	if (copy_from_user(text, from, size))
+		return -EFAULT;
+
+	mutex_lock(&simib_nodes_lock);
+	ret = command->run(strim(text));
+	mutex_unlock(&simib_nodes_lock);
+	return ret ?: size;
+}
+
+static const struct file_operations simib_command_fops = {
+	.owner = THIS_MODULE,
+	.open = simple_open,
+	.write = simib_command_write,
+};
+
+static int simib_nodes_show(struct seq_file *out, void *unused)
+{
+	struct simib_node *node;
+
+	mutex_lock(&simib_nodes_lock);
+	spin_lock_bh(&simib_lock);
+	list_for_each_entry(node, &simib_nodes, list)
+		seq_printf(out, "%s 0x%016llx lid %u %.*s\n", node->name, be64_to_cpu(node->guid),
+			   simib_lid(simib_end_port(node)), (int)sizeof(node->description),
+			   node->description);
+	spin_unlock_bh(&simib_lock);
+	mutex_unlock(&simib_nodes_lock);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(simib_nodes);
+
+static int __init simib_init(void)
+{
+	int ret = -ENOMEM, i;
+
+	/* IPoIB expects an adapter to have a parent. */
+	simib_root = root_device_register(KBUILD_MODNAME);
+	if (IS_ERR(simib_root))
+		return PTR_ERR(simib_root);
+
+	simib_netdev = alloc_etherdev(0);
+	if (!simib_netdev)
+		goto unregister;
+	ret = simib_transport_init();
+	if (ret)
+		goto free;
+
+	simib_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	simib_mads_init(simib_dir);
+	debugfs_create_file("nodes", 0400, simib_dir, NULL, &simib_nodes_fops);
+	for (i = 0; i < ARRAY_SIZE(simib_commands); i++)
+		debugfs_create_file(simib_commands[i].file, 0200, simib_dir, &simib_commands[i],
+				    &simib_command_fops);
+	return 0;
+
+free:
+	free_netdev(simib_netdev);
+unregister:
+	root_device_unregister(simib_root);
+	return ret;
+}
+
+static void __exit simib_exit(void)
+{
+	struct simib_node *node, *next;
+
+	debugfs_remove_recursive(simib_dir);
+	/* Nothing sends after these three steps, and each may give the next one work. */
+	list_for_each_entry(node, &simib_nodes, list)
+		simib_adapter_remove(node);
+	simib_mads_exit();
+	list_for_each_entry(node, &simib_nodes, list)
+		cancel_work_sync(&node->trap);
+
+	list_for_each_entry_safe(node, next, &simib_nodes, list)
+		simib_node_free(node);
+	simib_transport_exit();
+	free_netdev(simib_netdev);
+	root_device_unregister(simib_root);
+}
+
+module_init(simib_init);
+module_exit(simib_exit);
+MODULE_DESCRIPTION("A simulated InfiniBand fabric");
+MODULE_LICENSE("GPL");

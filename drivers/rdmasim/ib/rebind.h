@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Comes before each of rxe's own files, and points what they expect of
+ * Ethernet at the fabric. Names are rebound in place of patching, so that the
+ * same few lines serve every kernel and the shipped rdma_rxe stays as it is.
+ */
+#ifndef _SIMIB_REBIND_H
+#define _SIMIB_REBIND_H
+
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "adapter.h"
+
+/* The module is ours, and is no driver for "rdma link add". */
+#undef module_init
+#undef module_exit
+#undef MODULE_ALIAS_RDMA_LINK
+#undef MODULE_DESCRIPTION
+#undef MODULE_LICENSE
+#define module_init(init)	int __init simib_transport_init(void) { return init(); }
+#define module_exit(exit)	void __exit simib_transport_exit(void) { exit(); }
+#define MODULE_ALIAS_RDMA_LINK(...)
+#define MODULE_DESCRIPTION(...)
+#define MODULE_LICENSE(...)
+#define rdma_link_register(...)
+#define rdma_link_unregister(...)
+#define ib_unregister_driver(...)
+
+/* There are no sockets, no netdev and no CRC. */
+#define ib_device_set_netdev(...)	0
+#define rxe_icrc_init(...)		0
+#define rxe_namespace_exit(...)
+#define rxe_namespace_init(...)		0
+#define rxe_net_add(...)		(-EOPNOTSUPP)
+#define rxe_net_del(...)
+#define rxe_net_exit(...)
+#define rxe_net_init(...)		0
+#define rxe_parent_name(...)		""
+#define rxe_prepare(...)		0
+#define rxe_register_notifier(...)	0
+#define rxe_set_port_state(...)
+
+#define ib_register_device(dev, name, ...)	simib_register_device(dev, name)
+#define rxe_ah_chk_attr(owner, attr)		((void)(owner), simib_check_ah_attr(attr))
+#define rxe_av_chk_attr				rxe_ah_chk_attr
+#define rxe_attach_mcast			simib_attach_mcast
+#define rxe_av_to_attr				simib_av_to_attr
+#define rxe_detach_mcast			simib_detach_mcast
+#define rxe_init_av				simib_init_av
+#define rxe_init_packet				simib_init_packet
+#define rxe_put_skb				kfree_skb
+#define rxe_xmit_packet				simib_xmit_packet
+
+/* To the transport, QP0 is another QP1. */
+#define qp_type(qp)			simib_transport_type(qp)
+#define wr_opcode_mask(opcode, qp)	simib_wr_opcode_mask(opcode, qp)
+
+#ifdef SIMIB_RESPONDER
+/* Every caller there has the QP by this name. */
+#define rxe_cq_post(...)	simib_complete_receive(qp, __VA_ARGS__)
+#endif
+
+#endif /* _SIMIB_REBIND_H */
