@@ -15,8 +15,8 @@ TEST_LIB := $(call objects,$(wildcard tests/lib/*.cc))
 GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
 GTEST_LIBS := -lgmock_main -lgmock -lgtest
 
-HELPERS := $(addprefix build/libexec/,agent observe bench guest-tests)
-PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests
+HELPERS := $(addprefix build/libexec/,agent observe bench soak guest-tests)
+PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests build/peer
 
 build/obj/%.o: %.cc VERSION
 	@mkdir -p $(@D)
@@ -40,7 +40,9 @@ build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl
 
 build/libexec/observe: $(call objects,$(wildcard tests/observe/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/bench: $(call objects,$(wildcard tests/bench/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/libexec/observe build/libexec/bench: LIBS := $(GUEST_LIBS)
+build/libexec/soak: $(call objects,$(wildcard tests/soak/*.cc)) $(TEST_LIB) build/obj/tool.a
+build/peer: $(call objects,tests/host/peer/peer.cc) $(TEST_LIB) build/obj/tool.a
+build/libexec/observe build/libexec/bench build/libexec/soak build/peer: LIBS := $(GUEST_LIBS)
 
 build/libexec/guest-tests: $(call objects,$(wildcard tests/guest/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/guest-tests: LIBS := $(GTEST_LIBS) $(GUEST_LIBS)
@@ -54,5 +56,13 @@ build/planted-tests: LIBS := $(GTEST_LIBS) -pthread
 $(PROGRAMS):
 	@mkdir -p $(@D)
 	$(call say,LD,$@)$(CXX) $(LDFLAGS) -o $@.new $^ $(LIBS) && mv $@.new $@
+
+FUZZED := tests/fuzz/decoder_fuzzer.cc $(addprefix tools/rdmalab/,util/text.cc report/table.cc \
+	$(addprefix inspect/,record.cc record_layout.cc saved_dump.cc object_view.cc))
+
+build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/inspect/*.h) include/uapi/rdma/rdma_raw_dump.h
+	@mkdir -p $(@D)
+	$(call say,CLANG,$@)clang++ $(LANGUAGE) -g -O1 -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all -o $@ $(FUZZED) -lfmt
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

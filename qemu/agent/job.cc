@@ -123,6 +123,17 @@ class Relay {
 
 }  // namespace
 
+pid_t start_daemon(const Job& job, const fs::path& log) {
+  const auto open_log = [&] {
+    return Fd(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644), log);
+  };
+  const Streams streams{Fd(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), open_log(),
+                        open_log()};
+  const pid_t daemon = check(fork(), "fork");
+  if (daemon == 0) become(job, streams);
+  return daemon;
+}
+
 int run_job(const Job& job, Port& port) {
   Streams ours;
   Streams theirs;

@@ -14,5 +14,7 @@ struct Job {
 
 // Relays the command's input and output until it exits. Returns its status as a shell gives it.
 int run_job(const Job& job, Port& port);
+// Starts the command with its output in the file `log`, and leaves it running.
+pid_t start_daemon(const Job& job, const fs::path& log);
 
 }  // namespace rdmalab::agent

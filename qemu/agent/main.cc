@@ -12,6 +12,7 @@
 #include <set>
 
 #include "job.h"
+#include "manager.h"
 #include "mounts.h"
 #include "network.h"
 
@@ -60,7 +61,13 @@ std::string serve(const protocol::Message& request, Port& port) {
       load_module(field.at(0), field.at(1), field.at(2));
       break;
     case Type::kAddLink:
-      add_link(field.at(0), field.at(1), std::span(field).subspan(2));
+      add_link(field.at(0), field.at(1), field.at(2), std::span(field).subspan(3));
+      break;
+    case Type::kRenameLink:
+      rename_link(field.at(0), field.at(1));
+      break;
+    case Type::kStartManager:
+      start_manager(field.at(0), {field.begin() + 1, field.end()});
       break;
     case Type::kAddDevice:
       add_rdma_device(field.at(0), field.at(1), field.at(2));
@@ -77,6 +84,7 @@ std::string serve(const protocol::Message& request, Port& port) {
     case Type::kReadFile:
       return read_file(field.at(0));
     case Type::kWriteFile:
+      fs::create_directories(fs::path(field.at(0)).parent_path());
       write_file(field.at(0), field.at(1));
       break;
     case Type::kMark:

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "protocol.h"
+#include "util/files.h"
 
 namespace rdmalab::agent {
 namespace {
@@ -34,10 +35,6 @@ void bind(const fs::path& source, const fs::path& target) {
   fs::create_directories(target.parent_path());
   if (!fs::exists(target)) write_file(target, "");
   check(mount(source.c_str(), target.c_str(), "", MS_BIND, ""), "cannot mount " + target.string());
-}
-
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 // The host need not have a /lib/modules to mount on, so one is laid over its /lib.
@@ -78,6 +75,7 @@ void mount_kernel_filesystems() {
   mount_at("/dev", "devtmpfs", "devtmpfs");
   mount_at("/dev/pts", "devpts", "devpts");
   mount_at("/dev/shm", "tmpfs", "tmpfs");
+  mount_at("/run", "tmpfs", "tmpfs", 0, "mode=755");
   fs::create_symlink("/proc/self/fd", "/dev/fd");
   fs::create_symlink("fd/0", "/dev/stdin");
   fs::create_symlink("fd/1", "/dev/stdout");
@@ -90,11 +88,10 @@ void enter_host(const HostView& view) {
   bind(kHost, kRoot);
   show_modules(view);
   mount_at("/sys/kernel/config", "configfs", "configfs");
-  for (const char* folder : {"/proc", "/sys", "/dev"}) {
+  for (const char* folder : {"/proc", "/sys", "/dev", "/run"}) {
     mount_at(below(kRoot, folder), "", folder, MS_BIND | MS_REC);
   }
   mount_at(below(kRoot, "/tmp"), "tmpfs", "tmpfs");
-  mount_at(below(kRoot, "/run"), "tmpfs", "tmpfs", 0, "mode=755");
 
   // In this order a folder is mounted before those within it. Writable wins.
   std::map<fs::path, std::string> shares;

@@ -14,7 +14,7 @@ struct HostView {
   std::vector<fs::path> visible;  // even below /tmp, which is otherwise the guest's own
 };
 
-// /proc, /sys and /dev, in the initramfs.
+// /proc, /sys, /dev and /run, in the initramfs.
 void mount_kernel_filesystems();
 // Makes the host's files the root of the guest.
 void enter_host(const HostView& view);

@@ -4,6 +4,9 @@
 #include <arpa/inet.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
 
 #include "netlink/request.h"
 #include "system.h"
@@ -27,9 +30,15 @@ void add_address(const std::string& link, const std::string& text) {
   request.send(NETLINK_ROUTE, "cannot add the address " + text);
 }
 
-}  // namespace
+bool has_carrier(const std::string& link) {
+  ifreq query{};
+  link.copy(query.ifr_name, sizeof(query.ifr_name) - 1);
+  const Fd any(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket");
+  check(ioctl(any.get(), SIOCGIFFLAGS, &query), "cannot query the link " + link);
+  return (query.ifr_flags & IFF_RUNNING) != 0;
+}
 
-void add_link(const std::string& name, const std::string& kind,
+void bring_up(const std::string& name, const std::string& kind,
               std::span<const std::string> addresses) {
   netlink::Request request(RTM_NEWLINK, kind.empty() ? NLM_F_ACK : NLM_F_CREATE | NLM_F_ACK);
   auto& header = request.header<ifinfomsg>();
@@ -41,13 +50,63 @@ void add_link(const std::string& name, const std::string& kind,
     mnl_attr_nest_end(request.get(), info);
   }
   request.send(NETLINK_ROUTE, "cannot set up the link " + name);
+  wait_until("a carrier on " + name, [&] { return has_carrier(name); });
   for (const std::string& address : addresses) add_address(name, address);
+}
+
+netlink::Request change_of(const std::string& link) {
+  netlink::Request request(RTM_NEWLINK, NLM_F_ACK);
+  request.header<ifinfomsg>().ifi_index = static_cast<int>(if_nametoindex(link.c_str()));
+  return request;
+}
+
+constexpr const char* kOwnNamespace = "/proc/self/ns/net";
+
+Fd own_namespace() {
+  return {open(kOwnNamespace, O_RDONLY | O_CLOEXEC), kOwnNamespace};
+}
+
+void enter(const Fd& netns) {
+  check(setns(netns.get(), CLONE_NEWNET), "setns");
+}
+
+// As "ip netns add", but it leaves us inside.
+Fd enter_new_namespace(const std::string& name) {
+  const fs::path file = fs::path("/run/netns") / name;
+  fs::create_directories(file.parent_path());
+  write_file(file, "");
+  check(unshare(CLONE_NEWNET), "unshare");
+  check(mount(kOwnNamespace, file.c_str(), "", MS_BIND, ""), "cannot mount " + file.string());
+  bring_up("lo", "", {});
+  return own_namespace();
+}
+
+}  // namespace
+
+void add_link(const std::string& name, const std::string& kind, const std::string& netns,
+              std::span<const std::string> addresses) {
+  if (netns.empty()) return bring_up(name, kind, addresses);
+
+  const Fd home = own_namespace();
+  const Fd other = enter_new_namespace(netns);
+  enter(home);
+  netlink::Request move = change_of(name);
+  move.put(IFLA_NET_NS_FD, static_cast<uint32_t>(other.get()));
+  move.send(NETLINK_ROUTE, "cannot move the link " + name);
+  enter(other);
+  bring_up(name, kind, addresses);
+  enter(home);
+}
+
+void rename_link(const std::string& from, const std::string& to) {
+  netlink::Request request = change_of(from);
+  request.put(IFLA_IFNAME, to);
+  request.send(NETLINK_ROUTE, "cannot rename the link " + from);
 }
 
 void add_rdma_device(const std::string& name, const std::string& driver, const std::string& link) {
   netlink::new_rdma_link(name, driver, link);
-  const fs::path state = fs::path("/sys/class/infiniband") / name / "ports/1/state";
-  wait_until(name + " to become active", [&] { return read_file(state).starts_with("4:"); });
+  wait_until(name + " to become active", [&] { return is_active(name); });
 }
 
 }  // namespace rdmalab::agent

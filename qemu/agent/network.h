@@ -6,10 +6,11 @@
 
 namespace rdmalab::agent {
 
-// Makes the link unless `kind` is empty, brings it up, and gives it addresses such as
-// "192.0.2.1/24".
-void add_link(const std::string& name, const std::string& kind,
+// Makes the link unless `kind` is empty, moves it to a new namespace unless `netns` is, brings it
+// up, and gives it addresses such as "192.0.2.1/24". Returns when it has a carrier.
+void add_link(const std::string& name, const std::string& kind, const std::string& netns,
               std::span<const std::string> addresses);
+void rename_link(const std::string& from, const std::string& to);
 
 // As "rdma link add". Returns when the device can be used.
 void add_rdma_device(const std::string& name, const std::string& driver, const std::string& link);

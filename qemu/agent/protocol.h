@@ -15,13 +15,15 @@ namespace rdmalab::protocol {
 enum class Type : uint8_t {
   // Requests
   kLoadModule,  // name, parameters, bytes
-  kAddLink,     // name, kind ("dummy", or "" for one that exists), address with prefix...
-  kAddDevice,   // name, driver, link
-  kWake,        // the time in nanoseconds, random bytes
-  kMountHost,   // release, module tree, count of writable folders, those, visible folders...
-  kReadFile,    // path
-  kWriteFile,   // path, content
-  kMark,        // text for the console; the answer is the kernel's taint
+  kAddLink,  // name, kind ("dummy", or "" for one that exists), namespace, address with prefix...
+  kRenameLink,    // name, new name
+  kStartManager,  // folder, arguments...
+  kAddDevice,     // name, driver, link
+  kWake,          // the time in nanoseconds, random bytes
+  kMountHost,     // release, module tree, count of writable folders, those, visible folders...
+  kReadFile,      // path
+  kWriteFile,     // path, content
+  kMark,          // text for the console; the answer is the kernel's taint
   kRun,  // folder, "tty" or "", count of variables, those, arguments...; the answer is the status
   // To a running command
   kInput,   // bytes; none for the end. One at a time, each answered by kInputTaken.

@@ -30,15 +30,20 @@ inline void write_file(const fs::path& path, std::string_view content) {
             path);
 }
 
+inline bool is_active(const std::string& rdma_device) {
+  return read_file("/sys/class/infiniband/" + rdma_device + "/ports/1/state").starts_with("4:");
+}
+
 // For states that the kernel announces by no event.
 template <typename Condition>
-void wait_until(const std::string& what, Condition holds) {
+void wait_until(const std::string& what, Condition holds,
+                std::chrono::seconds limit = std::chrono::seconds(60)) {
   using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline)
       throw std::runtime_error("gave up waiting for " + what);
-    std::this_thread::sleep_for(2ms);
+    std::this_thread::sleep_for(5ms);
   }
 }
 

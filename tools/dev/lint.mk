@@ -17,7 +17,7 @@ lint-format:
 	$(call say,FORMAT,C++)clang-format --dry-run --Werror $(CXX_SOURCES) $(CXX_HEADERS)
 
 lint-shell:
-	$(call say,SHELLCHECK,scripts)shellcheck -x .ci/run $(call find,tools,-name '*.sh' -o -name '*.bash')
+	$(call say,SHELLCHECK,scripts)shellcheck -x .ci/run $(call find,tools examples,-name '*.sh' -o -name '*.bash')
 
 lint-docs:
 	$(call say,RST,Documentation)for page in Documentation/*.rst; do rst2html --strict $$page >/dev/null || exit; done

@@ -32,7 +32,7 @@ touch "$scratch/debian/control"
 libraries=$(cd "$scratch" && dpkg-shlibdeps -O rdmalab/usr/bin/* rdmalab/usr/libexec/rdmalab/* 2>/dev/null)
 pack rdmalab amd64 \
 	"${libraries#*=}, gcc, make, patch, binutils, kmod, xz-utils, zstd, iproute2, ibverbs-providers, ibverbs-utils" \
-	"qemu-system-x86, git, flex, bison, bc, libelf-dev, rdmacm-utils, perftest" \
+	"qemu-system-x86, git, flex, bison, bc, libelf-dev, rdmacm-utils, perftest, infiniband-diags, libopensm9, libosmcomp5, libosmvendor5, libwrap0" \
 	"builds, backports and tests five features of the RDMA stack"
 
 source=$scratch/rdmalab-dkms/usr/src/rdmalab-$version

@@ -9,7 +9,8 @@ install -D -s -t "$prefix/bin" build/rdmalab
 install -D -s -t "$prefix/libexec/rdmalab" build/libexec/*
 install -D -m 644 -t "$prefix/share/man/man1" build/rdmalab.1
 install -D -m 644 tools/package/completion.bash "$prefix/share/bash-completion/completions/rdmalab"
-install -D -m 644 -t "$prefix/share/doc/rdmalab" README.md Documentation/*.rst
+install -D -m 644 -t "$prefix/share/doc/rdmalab" README.md Documentation/*
+install -D -t "$prefix/share/doc/rdmalab/examples" examples/*
 install -D -m 644 -t "$prefix/include/rdma" include/uapi/rdma/*.h
 
 # A patch of an earlier version must not linger.

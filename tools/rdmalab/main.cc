@@ -62,8 +62,7 @@ class CommandLine {
   void json_option(CLI::App& command) { command.add_flag("--json", options_.json, "Print JSON"); }
 
   void kernel_options(CLI::App& command, bool several) {
-    Strings names;
-    for (const KernelSpec& spec : known_kernels()) names.push_back(spec.name);
+    const Strings names = known_kernel_names();
     auto* kernel = repeatable(
         command, "-k,--kernel", "K", options_.kernels,
         fmt::format("{}, running, or a kernel tree; by default {}", join(names, ", "), names[0]));
@@ -98,6 +97,24 @@ class CommandLine {
                     "Seconds for a command or a test; 0 for no limit")
         ->type_name("S");
     command.add_flag("--cold", options_.cold, "Boot afresh, not from a snapshot");
+    command.add_option("--topology", options_.topology, "For ib: the output of ibnetdiscover")
+        ->type_name("FILE");
+    command.add_option("--opensm-config", options_.opensm_config, "For ib: OpenSM's options")
+        ->type_name("FILE");
+    command.add_option("--qos-policy", options_.qos_policy, "For ib: OpenSM's QoS policy")
+        ->type_name("FILE");
+  }
+
+  void peer_options(CLI::App& run) {
+    run.add_option("--guests", options_.guests, "With 2, run it in two guests joined by a link")
+        ->type_name("N")
+        ->check(CLI::Range(1, 2).description(""));
+    run.add_option("--peer-kernel", options_.peer_kernel, "The second guest's, if it differs")
+        ->type_name("K");
+    run.add_flag("--peer-stock", options_.peer_stock, "Leave our patches out of the second guest");
+    run.add_flag("--peer-patched", options_.peer_patched, "Patch the second guest despite --stock")
+        ->excludes("--peer-stock");
+    run.add_option("--pcap", options_.pcap, "Save the link's frames")->type_name("FILE");
   }
 
   void add_guest_commands() {
@@ -115,8 +132,10 @@ class CommandLine {
     for (CLI::App* each : {&run, &shell}) {
       set_options(*each);
       guest_options(*each);
+      each->add_flag("--gdb", options_.gdb, "Wait for gdb before the command starts");
       each->footer("The command and its arguments follow, after \"--\".");
     }
+    peer_options(run);
     shell.preparse_callback([this](size_t) { options_.timeout = 0; });
 
     CLI::App& test =
@@ -129,6 +148,13 @@ class CommandLine {
         ->type_name("FILE")
         ->check(CLI::ExistingFile.description(""));
     test.add_flag("--list", options_.list, "Only print the names");
+    test.add_option("--soak", options_.soak_minutes, "Run random operations in place of the suites")
+        ->type_name("MINUTES")
+        ->check(CLI::Range(0.01, 10'000.0).description(""))
+        ->excludes("--filter", "--program", "--list", "--stock");
+    test.add_option("--seed", options_.seed, "For the soak; by default a new one")
+        ->type_name("N")
+        ->needs("--soak");
     test.add_option("--junit", options_.junit, "Also write a JUnit report")->type_name("FILE");
     json_option(test);
     test.add_flag("--tap", options_.tap, "Print TAP")->excludes("--json");
@@ -202,6 +228,22 @@ class CommandLine {
     json_option(load);
     json_option(command("unload", "Swap them back", commands::unload));
     json_option(command("clients", "Show which client serves which device", commands::clients));
+
+    CLI::App& res = command("res", "Decode raw dumps", commands::res);
+    res.add_option("kind", options_.kind, "qp, cq, mr or srq")->type_name("");
+    res.add_option("--dev", options_.device, "Only this device's")->type_name("NAME");
+    res.add_option("--id", options_.id, "Only this object, with every field")->type_name("N");
+    res.add_option("--from", options_.from, "A saved \"rdma res show -r -j\"; - is standard input")
+        ->type_name("FILE");
+    res.add_flag("--watch", options_.watch, "Go on, and show what changes")->excludes("--from");
+    res.add_option("--interval", options_.interval, "Seconds between looks; by default 1")
+        ->type_name("S")
+        ->check(CLI::Range(0.01, 86'400.0).description(""))
+        ->needs("--watch");
+    res.add_option("--count", options_.count, "Stop after so many looks")
+        ->type_name("N")
+        ->needs("--watch");
+    json_option(res);
   }
 
   CLI::App app_{"Builds the RDMA stack with five more features, and proves them in QEMU.",

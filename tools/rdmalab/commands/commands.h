@@ -14,6 +14,7 @@ int kernels(const Options& options);
 int build(const Options& options);
 int clean(const Options& options);
 int clients(const Options& options);
+int res(const Options& options);
 int bench(const Options& options);
 int backport(const Options& options);
 int prove(const Options& options);

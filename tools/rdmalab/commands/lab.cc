@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "kernel/running.h"
 #include "modules/series.h"
 #include "modules/user_module.h"
 #include "util/error.h"
@@ -33,6 +34,18 @@ std::vector<fs::path> writable_folders(const Strings& names) {
   }
   if (folders.size() > kMostWritable) throw Error("--rw: the limit is {} folders", kMostWritable);
   return {folders.begin(), folders.end()};
+}
+
+void choose_subnet(const Options& options, GuestOptions& guest) {
+  if ((options.topology + options.opensm_config + options.qos_policy).empty()) return;
+  if (!options.fabric.empty() && options.fabric != kInfiniband)
+    throw Error("--topology, --opensm-config and --qos-policy go with --fabric {}", kInfiniband);
+  guest.fabric = kInfiniband;
+  guest.subnet = read_subnet(options.topology, options.opensm_config, options.qos_policy);
+  const uint64_t least = guest.subnet.least_memory_mib();
+  if (guest.memory_mib < least && !options.memory.empty())
+    throw Error("--memory {}: this topology needs {}M", options.memory, least);
+  guest.memory_mib = std::max(guest.memory_mib, least);
 }
 
 }  // namespace
@@ -70,7 +83,7 @@ void check_shapes(const Strings& shapes) {
 
 Lab::Lab(const Options& options) : options_(options), patches_(read_patches(options.patches)) {
   for (const std::string& kernel : options.kernels) check_kernel_name(kernel);
-  if (!options.kernel_source.empty() && !contains(options.kernels, "running")) {
+  if (!options.kernel_source.empty() && !contains(options.kernels, kRunningKernel)) {
     throw Error("--ksrc goes with -k running; for a tree of your own, use -k {}",
                 options.kernel_source);
   }
@@ -80,7 +93,8 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
   for (const std::string& folder : options.modules) check_user_module(folder);
   check_shapes(options.devices);
   if (!options.fabric.empty()) guest_.fabric = find_fabric(options.fabric).name;
-  guest_.memory_mib = parse_memory(options.memory);
+  if (!options.memory.empty()) guest_.memory_mib = parse_memory(options.memory);
+  choose_subnet(options, guest_);
   guest_.writable = writable_folders(options.writable);
   guest_.cold = options.cold;
 }

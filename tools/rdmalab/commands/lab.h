@@ -25,6 +25,7 @@ class Lab {
   explicit Lab(const Options& options);
 
   Cache& cache() { return cache_; }
+  const Fabric& fabric() const { return find_fabric(guest_.fabric); }
   std::chrono::seconds timeout() const { return std::chrono::seconds(options_.timeout); }
 
   const Kernel& kernel(const std::string& name);

@@ -20,10 +20,23 @@ struct Options {
   Strings modules;
   Strings devices;
   Strings writable;
-  std::string memory = "1G";
+  std::string memory;
   unsigned timeout = 600;
   bool cold = false;
+  bool gdb = false;
   Strings command;
+
+  // InfiniBand
+  std::string topology;
+  std::string opensm_config;
+  std::string qos_policy;
+
+  // The second guest
+  unsigned guests = 1;
+  std::string peer_kernel;
+  bool peer_stock = false;
+  bool peer_patched = false;
+  std::string pcap;
 
   // Tests and reports
   std::string filter = "*";
@@ -35,6 +48,8 @@ struct Options {
   bool tap = false;
   bool json = false;
   unsigned rounds = 5;
+  double soak_minutes = 0;
+  std::optional<unsigned> seed;
 
   // Backports
   std::string tree;
@@ -50,6 +65,14 @@ struct Options {
   // Test machines
   std::string from;
   bool status = false;
+
+  // Raw dumps
+  std::string kind;
+  std::string device;
+  std::optional<uint32_t> id;
+  bool watch = false;
+  double interval = 1;
+  unsigned count = 0;
 
   std::string kernel() const { return kernels.empty() ? "6.1" : kernels[0]; }
 };

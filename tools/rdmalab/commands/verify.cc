@@ -20,14 +20,13 @@ struct Observation {
 std::vector<Observation> observe(Lab& lab, Setup setup) {
   std::vector<Observation> all;
   for (const Fabric& fabric : fabrics()) {
+    if (const std::string reason = lacks_fabric(setup.set, fabric.name); !reason.empty()) {
+      progress(fmt::format("no rows for {}: {}", fabric.name, reason));
+      continue;
+    }
     setup.guest.fabric = fabric.name;
-    const std::unique_ptr<Guest> guest = lab.start(setup);
-    std::string output;
-    const Outcome outcome = guest->watch(
-        lab.timeout(), [&] { return guest->run({install::helper("observe")}, output); });
-    if (!outcome.guest_usable()) throw GuestFailure(outcome);
-    if (outcome.status != 0)
-      throw Error("could not observe the features on {}:\n{}", fabric.name, output);
+    const std::string output =
+        lab.start(setup)->output_of({install::helper("observe")}, lab.timeout());
     for (const std::string& line : lines(output)) {
       if (const Strings field = split(line, '\t'); field.size() == 4) {
         all.push_back({field[0], field[1], field[2], field[3]});

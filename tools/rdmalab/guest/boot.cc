@@ -3,6 +3,7 @@
 
 #include <sys/random.h>
 
+#include "guest/accelerator.h"
 #include "guest/initramfs.h"
 #include "kernel/image.h"
 #include "modules/kmod.h"
@@ -18,22 +19,38 @@ using namespace std::chrono_literals;
 
 constexpr auto kLongestBoot = 300s;
 constexpr auto kLongestRestore = 30s;
-constexpr size_t kKeptSnapshots = 16;
+constexpr size_t kKeptSnapshots = 24;
 
-const Strings kBootModules = {"virtio_mmio", "virtio_console"};
 const Strings kCommonModules = {"9pnet_virtio",   "9p",        "overlay",  "configfs", "dummy",
                                 "crc32c_generic", "ib_uverbs", "rdma_ucm", "ib_umad"};
 
-std::string initramfs_for(const ModuleSet& set) {
-  const fs::path agent = install::helper("agent");
-  std::map<std::string, std::string> files = {{"init", read_file(agent)}};
-  // As ldd: the agent's libraries and its loader.
-  for (const std::string& word : words(output_of(
-           {{agent},
-            {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}}))) {
-    if (word.starts_with('/')) files[word.substr(1)] = read_file(word);
+using Files = std::map<std::string, std::string>;
+
+void add_program(Files& files, const fs::path& program, const std::string& name) {
+  files[name] = read_file(program);
+  // As ldd: its libraries and its loader.
+  const std::string needed = output_of(
+      {{program}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}});
+  for (const std::string& line : lines(needed)) {
+    if (contains(line, "not found")) {
+      throw Error("{} lacks the library {}; \"make run\" installs it", program.string(),
+                  words(line)[0]);
+    }
+    for (const std::string& word : words(line)) {
+      if (word.starts_with('/')) files[word.substr(1)] = read_file(word);
+    }
   }
-  for (const fs::path& file : ModuleIndex(set.tree()).load_order(kBootModules)) {
+}
+
+std::string initramfs_for(const BootPlan& plan) {
+  Files files;
+  add_program(files, install::helper("agent"), "init");
+  if (plan.fabric.is_infiniband()) {
+    add_program(files, plan.opensm, plan.opensm.relative_path());
+  }
+  const Strings drivers = {"stale_int3", plan.machine.plain ? "virtio_pci" : "virtio_mmio",
+                           "virtio_console"};
+  for (const fs::path& file : ModuleIndex(plan.set.tree()).load_order(drivers)) {
     files[fmt::format("{:02}-{}.ko", files.size(), module_name(file))] = read_module(file);
   }
   return make_initramfs(files);
@@ -41,6 +58,8 @@ std::string initramfs_for(const ModuleSet& set) {
 
 std::string parameters_of(const std::string& module, const Kernel& kernel) {
   if (module == "dummy") return "numdummies=0";
+  // In connected mode, each entry of this queue takes 64 KiB of every port.
+  if (module == "ib_ipoib") return "recv_queue_size=32";
   // Tests fail each allocation of a new device in turn, and most of those fill this queue.
   if (module == "ib_core" && kernel.has("FAILSLAB")) return "recv_queue_size=64";
   return {};
@@ -53,6 +72,23 @@ void wake(Link& link) {
   link.call(Type::kWake, {std::to_string(now.count()), seed});
 }
 
+void set_up_network(Link& link, const BootPlan& plan) {
+  link.call(Type::kAddLink, {"lo", "", ""});
+  if (plan.fabric.is_infiniband()) {
+    build_subnet(link, plan.subnet);
+    if (!plan.subnet.manager_needs_host()) manage_subnet(link, plan.subnet, plan.opensm);
+    return;
+  }
+  if (const std::optional<Plug>& plug = plan.machine.plug) {
+    load_modules(link, plan.set, {"virtio_net"});
+    link.call(Type::kRenameLink, {"eth0", kLink});
+    link.call(Type::kAddLink, link_request(kLink, "", "", plug->rank));
+  } else {
+    link.call(Type::kAddLink, link_request(kLink, "dummy", "", 0));
+  }
+  link.call(Type::kAddDevice, {plan.fabric.device, plan.fabric.driver, kLink});
+}
+
 std::unique_ptr<Link> boot_afresh(const BootPlan& plan, const std::string& initramfs) {
   auto link = std::make_unique<Link>(plan.machine, initramfs, fs::path());
   link->allow(kLongestBoot);
@@ -63,10 +99,7 @@ std::unique_ptr<Link> boot_afresh(const BootPlan& plan, const std::string& initr
     wake(*link);
     load_modules(*link, plan.set, kCommonModules);
     load_modules(*link, plan.set, plan.fabric.modules);
-    link->call(Type::kAddLink, {"lo", ""});
-    link->call(Type::kAddLink,
-               {kLink, "dummy", fmt::format("{}/24", kAddress), fmt::format("{}/64", kAddress6)});
-    link->call(Type::kAddDevice, {plan.fabric.device, plan.fabric.driver, kLink});
+    set_up_network(*link, plan);
     link->sync();
   } catch (const std::runtime_error& error) {
     link->drain_console();
@@ -105,13 +138,30 @@ void load_modules(Link& link, const ModuleSet& set, const Strings& wanted) {
   }
 }
 
-std::unique_ptr<Link> boot(Cache& cache, const BootPlan& plan) {
-  const std::string initramfs = initramfs_for(plan.set);
+std::string lacks_fabric(const ModuleSet& set, const std::string& fabric) {
+  if (!find_fabric(fabric).is_infiniband()) return {};
+  if (!set.kernel.has("INFINIBAND_IPOIB"))
+    return "the InfiniBand fabric needs CONFIG_INFINIBAND_IPOIB";
+  return fs::exists(set.lab_modules() / "rdmasim_ib.ko")
+             ? ""
+             : "the InfiniBand fabric needs the rxe of Linux 6.1 or later";
+}
+
+std::unique_ptr<Link> boot(Cache& cache, BootPlan plan) {
+  const std::string initramfs = initramfs_for(plan);
+  Machine& machine = plan.machine;
+  if (machine.accelerator == Accelerator::kEmulation && machine.debugger.empty()) {
+    machine.accelerator =
+        choose_accelerator(cache, {machine.kernel, machine.acpi, machine.memory_mib}, initramfs);
+  }
   if (plan.cold) return boot_afresh(plan, initramfs);
 
   Hash key;
   key.add(plan.set.key).add(plan.fabric.name).add(initramfs);
-  key.add(fmt::format("{} {}", plan.machine.memory_mib, plan.machine.writable.size()));
+  key.add(plan.fabric.is_infiniband() ? plan.subnet.key() : "");
+  key.add(fmt::format("{} {} {} {}", machine.memory_mib, machine.writable.size(),
+                      machine.plug ? machine.plug->rank + 1 : 0,
+                      static_cast<int>(machine.accelerator)));
   key.add_identity(find_program(kQemu)).add_identity(install::executable());
   // The guest's clock runs by this machine's TSC.
   key.add(read_file("/proc/sys/kernel/random/boot_id"));

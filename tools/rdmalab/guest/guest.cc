@@ -3,6 +3,8 @@
 
 #include <thread>
 
+#include "guest/debugger.h"
+#include "modules/kmod.h"
 #include "util/error.h"
 #include "util/install.h"
 
@@ -13,6 +15,7 @@ using protocol::Type;
 using namespace std::chrono_literals;
 
 constexpr auto kLongestRequest = 120s;
+constexpr auto kLongestSweep = 400s;
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 // kmemleak reports no object younger than five seconds.
 constexpr auto kLeakAge = 5100ms;
@@ -20,17 +23,27 @@ constexpr size_t kMostOutput = 1 << 20;
 // TAINT_BAD_PAGE, TAINT_DIE, TAINT_WARN and TAINT_SOFTLOCKUP
 constexpr uint64_t kFaultTaints = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14;
 
-Strings variables_for(const Fabric& fabric) {
-  const fs::path tool_folder = install::executable().parent_path();
-  Strings variables = {
-      fmt::format("PATH={}:/usr/local/sbin:/usr/sbin:/sbin{}", environment("PATH", "/usr/bin:/bin"),
-                  contains(tool_folder.native(), ":") ? "" : ":" + tool_folder.string()),
-      "HOME=/tmp",
-      "USER=root",
-      "RDMALAB_FABRIC=" + fabric.name,
-      "RDMALAB_DEV=" + fabric.device,
-      fmt::format("RDMALAB_ADDR={}", kAddress),
-      fmt::format("RDMALAB_ADDR6={}", kAddress6)};
+Strings variables_for(const BootPlan& plan) {
+  std::string path = environment("PATH", "/usr/bin:/bin") + ":/usr/local/sbin:/usr/sbin:/sbin";
+  for (const fs::path& program : {install::executable(), plan.opensm}) {
+    if (!program.empty() && !contains(program.native(), ":"))
+      path += ":" + program.parent_path().string();
+  }
+  const unsigned rank = plan.machine.plug ? plan.machine.plug->rank : 0;
+  Strings variables = {"PATH=" + path,
+                       "HOME=/tmp",
+                       "USER=root",
+                       "RDMALAB_FABRIC=" + plan.fabric.name,
+                       "RDMALAB_DEV=" + plan.fabric.device,
+                       "RDMALAB_ADDR=" + host_address(rank),
+                       "RDMALAB_ADDR6=" + host_address6(rank)};
+  if (plan.set.stock) variables.emplace_back("RDMALAB_STOCK=1");
+  if (plan.fabric.is_infiniband()) append(variables, subnet_variables(plan.subnet));
+  if (plan.machine.plug) {
+    append(variables,
+           {fmt::format("RDMALAB_RANK={}", rank), "RDMALAB_PEER_ADDR=" + host_address(1 - rank),
+            "RDMALAB_PEER_ADDR6=" + host_address6(1 - rank)});
+  }
   for (const char* name : {"TERM", "LANG", "TZ"}) {
     if (const std::string value = environment(name); !value.empty()) {
       variables.push_back(fmt::format("{}={}", name, value));
@@ -39,23 +52,59 @@ Strings variables_for(const Fabric& fabric) {
   return variables;
 }
 
+BootPlan plan_for(Cache& cache, const ModuleSet& set, const GuestOptions& options) {
+  if (const std::string reason = lacks_fabric(set, options.fabric); !reason.empty())
+    throw Error("cannot run on {}: {}", set.kernel.name, reason);
+  const Fabric& fabric = find_fabric(options.fabric);
+  return {set,
+          fabric,
+          {options.plain ? set.kernel.packed_image() : set.kernel.image, set.kernel.has("ACPI"),
+           options.memory_mib, options.writable, options.plug, options.debugger,
+           options.count_instructions ? Accelerator::kCounting : Accelerator::kEmulation,
+           options.plain},
+          options.cold || options.count_instructions || options.plain,
+          options.subnet,
+          fabric.is_infiniband() ? obtain_opensm(cache) : fs::path()};
+}
+
+DebugFiles debug_files_of(const ModuleSet& set) {
+  DebugFiles files;
+  for (const fs::path& file : files_below(set.unstripped()))
+    files[module_name(file)] = set.unstripped() / file;
+  if (const fs::path vmlinux = set.kernel.headers / "vmlinux"; fs::exists(vmlinux))
+    files[""] = vmlinux;
+  return files;
+}
+
 }  // namespace
 
 Guest::Guest(Cache& cache, const ModuleSet& set, const GuestOptions& options)
-    : set_(set), fabric_(find_fabric(options.fabric)) {
-  link_ =
-      boot(cache, {set,
-                   fabric_,
-                   {set.kernel.image, set.kernel.has("ACPI"), options.memory_mib, options.writable},
-                   options.cold});
+    : set_(set), debug_files_(debug_files_of(set)), debugger_(options.debugger) {
+  const BootPlan plan = plan_for(cache, set, options);
+  const bool manage_now = plan.fabric.is_infiniband() && plan.subnet.manager_needs_host();
+  variables_ = variables_for(plan);
+  link_ = boot(cache, plan);
 
   Strings view = {set.kernel.release, set.tree(), std::to_string(options.writable.size())};
   view.insert(view.end(), options.writable.begin(), options.writable.end());
   view.insert(view.end(), options.visible.begin(), options.visible.end());
   append(view, {folder_, cache.root(), install::executable().parent_path(),
                 install::helper("agent").parent_path()});
+  if (manage_now) view.push_back(plan.subnet.config_folder);
   link_->allow(kLongestRequest);
   link_->call(Type::kMountHost, view);
+  if (!manage_now) return;
+
+  const Outcome outcome = watch(kLongestSweep, [&] {
+    manage_subnet(*link_, plan.subnet, plan.opensm);
+    return 0;
+  });
+  if (!outcome.guest_usable()) throw GuestFailure(outcome);
+}
+
+void Guest::wait_for_debugger() {
+  link_->allow(kLongestRequest);
+  rdmalab::wait_for_debugger(*link_, debug_files_, debugger_);
 }
 
 std::string Guest::blocked_tasks() {
@@ -92,7 +141,7 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
     (lost.timed_out ? outcome.timed_out : outcome.stopped) = true;
   }
 
-  outcome.fault = console().take_fault().value_or("");
+  outcome.fault = with_source_lines(console().take_fault().value_or(""), debug_files_);
   if (outcome.fault.empty() && (taint & ~taint_ & kFaultTaints) != 0) {
     outcome.fault =
         fmt::format("its taint became {:#x}, with nothing on the console; see dmesg\n", taint);
@@ -102,6 +151,14 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
   if (refusal && outcome.guest_usable())
     throw Error("{}\n{}", *refusal, indent(console().tail(8), "  "));
   return outcome;
+}
+
+std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
+  std::string output;
+  const Outcome outcome = watch(limit, [&] { return run(argv, output); });
+  if (!outcome.guest_usable()) throw GuestFailure(outcome);
+  if (outcome.status != 0) throw Error("{} failed in the guest:\n{}", join(argv, " "), output);
+  return output;
 }
 
 Outcome Guest::scan_for_leaks() {
@@ -116,13 +173,18 @@ Outcome Guest::scan_for_leaks() {
     leaks = link_->call(Type::kReadFile, {kLeaks});
     return 0;
   });
-  outcome.fault += leaks;
+  outcome.fault += with_source_lines(leaks, debug_files_);
   return outcome;
 }
 
+Outcome Guest::conclude(const Outcome& outcome) {
+  Outcome last = watch(kLongestRequest, [] { return 0; });
+  if (last.guest_usable()) last = scan_for_leaks();
+  return last.guest_usable() ? outcome : last;
+}
+
 int Guest::run(Job job) {
-  append(job.variables, variables_for(fabric_));
-  if (set_.stock) job.variables.emplace_back("RDMALAB_STOCK=1");
+  append(job.variables, variables_);
   job.variables.push_back("PWD=" + folder_.string());
   return link_->run(job, folder_);
 }
@@ -135,6 +197,9 @@ int Guest::run(const Strings& argv, std::string& output) {
 }
 
 void Guest::load(const Strings& modules) {
+  for (const std::string& module : modules) {
+    if (contains(module, "/")) debug_files_[module_name(module)] = module;
+  }
   if (!modules.empty()) load_modules(*link_, set_, modules);
 }
 

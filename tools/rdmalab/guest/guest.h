@@ -2,6 +2,7 @@
 #pragma once
 
 #include "guest/boot.h"
+#include "guest/source_lines.h"
 
 namespace rdmalab {
 
@@ -11,6 +12,11 @@ struct GuestOptions {
   std::vector<fs::path> writable = {};
   std::vector<fs::path> visible = {};  // host paths to show even below /tmp
   bool cold = false;
+  Subnet subnet = {};
+  std::optional<Plug> plug = {};
+  fs::path debugger = {};  // a socket for gdb
+  bool count_instructions = false;
+  bool plain = false;
 };
 
 // A running kernel with an active RDMA device, whose root is the host's.
@@ -20,8 +26,15 @@ class Guest {
 
   // Does `work`, whose result is a status, within `limit`, and then hears what the kernel says.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
+  // Both streams of a command that must succeed.
+  std::string output_of(const Strings& argv, std::chrono::seconds limit);
   // On a kernel with kmemleak, a leak is a fault. Others have none to report.
   Outcome scan_for_leaks();
+  // `outcome`, unless the kernel has reported a fault since, or leaks.
+  Outcome conclude(const Outcome& outcome);
+  // Makes watch() time out, from another thread. Zero takes that back.
+  void abandon_after(std::chrono::seconds limit) { link_->abandon_after(limit); }
+  void wait_for_debugger();
 
   // These belong inside watch().
   int run(Job job);
@@ -37,7 +50,9 @@ class Guest {
   std::string blocked_tasks();
 
   ModuleSet set_;
-  Fabric fabric_;
+  Strings variables_;
+  DebugFiles debug_files_;
+  fs::path debugger_;
   fs::path folder_ = fs::current_path();
   std::unique_ptr<Link> link_;
   uint64_t taint_ = 0;

@@ -41,12 +41,17 @@ void Link::allow(std::chrono::seconds limit) {
   deadline_ = limit.count() > 0 ? std::optional(Clock::now() + limit) : std::nullopt;
 }
 
+void Link::abandon_after(std::chrono::seconds limit) {
+  abandoned_ = limit.count() > 0 ? Clock::now() + limit : Clock::time_point::max();
+}
+
 void Link::send(const Message& message) {
   outgoing_ += protocol::encode(message);
 }
 
 bool Link::step(int other) {
-  if (deadline_ && Clock::now() > *deadline_) throw GuestLost(true);
+  if (Clock::now() > std::min(deadline_.value_or(Clock::time_point::max()), abandoned_.load()))
+    throw GuestLost(true);
   const auto port_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
   std::array<pollfd, 3> watched = {
       {{qemu_.console(), POLLIN, 0}, {qemu_.port(), port_events, 0}, {other, POLLIN, 0}}};

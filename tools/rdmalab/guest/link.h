@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "guest/console.h"
@@ -40,6 +41,8 @@ class Link {
 
   // Waits end `limit` from now, or never if that is zero.
   void allow(std::chrono::seconds limit);
+  // The same on top of that, and from any thread.
+  void abandon_after(std::chrono::seconds limit);
   // The answer to the last request, or the agent's greeting. Throws Error if the agent says no.
   std::string answer();
   std::string call(protocol::Type type, Strings fields);
@@ -58,6 +61,7 @@ class Link {
   Console console_;
   std::string outgoing_, incoming_;
   std::optional<Clock::time_point> deadline_;
+  std::atomic<Clock::time_point> abandoned_ = Clock::time_point::max();
   unsigned marks_ = 0;
 };
 

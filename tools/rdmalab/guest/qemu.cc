@@ -15,10 +15,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The first group makes faults show and end the guest; the second saves time under emulation.
-constexpr const char* kKernelArguments =
+// These make faults show, and end the guest.
+constexpr const char* kFaultArguments =
     "console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 oops=panic reboot=t sysrq_always_enabled "
-    "kasan_multi_shot nokaslr "
+    "kasan_multi_shot nokaslr";
+// These save time under emulation.
+constexpr const char* kSpeedArguments =
     "mitigations=off cryptomgr.notests tsc=reliable no_timer_check audit=0 init_on_alloc=0 "
     "rcupdate.rcu_expedited=1 lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
 
@@ -65,34 +67,78 @@ void send_with_file(int socket, std::string text, int file) {
   sendmsg(socket, &message, MSG_NOSIGNAL);
 }
 
-void add_share(Strings& argv, const std::string& tag, const fs::path& folder, const char* access) {
-  append(argv, {"-fsdev",
-                fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}",
-                            tag, access, replace_all(folder, ",", ",,")),
-                "-device", fmt::format("virtio-9p-device,fsdev={0},mount_tag={0}", tag)});
+std::string option_value(const fs::path& path) {
+  return replace_all(path, ",", ",,");
+}
+
+const char* virtio_bus(const Machine& machine) {
+  return machine.plain ? "pci" : "device";
+}
+
+Strings share(const Machine& machine, const std::string& tag, const fs::path& folder,
+              const char* read_only) {
+  return {"-fsdev",
+          fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}", tag,
+                      read_only, option_value(folder)),
+          "-device",
+          fmt::format("virtio-9p-{0},fsdev={1},mount_tag={1}", virtio_bus(machine), tag)};
+}
+
+Strings network(const Plug& plug) {
+  Strings argv = words(fmt::format(
+      "-netdev socket,id=link,fd={} -device virtio-net-device,netdev=link,mac=02:00:00:00:00:0{}",
+      plug.socket, plug.rank + 1));
+  if (plug.capture >= 0) {
+    append(argv, {"-object",
+                  fmt::format("filter-dump,id=capture,netdev=link,file=/dev/fd/{}", plug.capture)});
+  }
+  return argv;
+}
+
+const char* processors(Accelerator accelerator) {
+  switch (accelerator) {
+    case Accelerator::kKvm:
+      return "-accel kvm -cpu host -smp 2";
+    case Accelerator::kCounting:
+      return "-accel tcg -cpu qemu64 -smp 1 -icount shift=0";
+    default:
+      return "-accel tcg -cpu qemu64 -smp 2";
+  }
+}
+
+std::string kernel_arguments(const Machine& machine) {
+  if (machine.plain) return kFaultArguments;
+  return fmt::format("{} {} tsc_early_khz={}", kFaultArguments, kSpeedArguments,
+                     machine.accelerator == Accelerator::kCounting ? 1'000'000 : tsc_khz());
 }
 
 }  // namespace
 
 Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
-  Strings argv = words(fmt::format(
-      "{} -nodefaults -no-user-config -display none -nic none -no-reboot -accel tcg -cpu qemu64 "
-      "-machine microvm,rtc=on,acpi={} -smp 2 -m {}M "
-      "-chardev socket,id=console,fd={} -serial chardev:console "
-      "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
-      "-chardev socket,id=port,fd={} -device virtio-serial-device,max_ports=2 "
-      "-device virtserialport,chardev=port",
-      kQemu, machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor,
-      files.port));
-  add_share(argv, std::string(protocol::kHostShare), "/", "on");
+  Strings argv = words(
+      fmt::format("{} -nodefaults -no-user-config -display none -nic none -no-reboot {} "
+                  "-machine {},acpi={} -m {}M "
+                  "-chardev socket,id=console,fd={} -serial chardev:console "
+                  "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
+                  "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports=2 "
+                  "-device virtserialport,chardev=port",
+                  kQemu, processors(machine.accelerator), machine.plain ? "pc" : "microvm,rtc=on",
+                  machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor,
+                  files.port, virtio_bus(machine)));
+  append(argv, share(machine, std::string(protocol::kHostShare), "/", "on"));
   for (size_t i = 0; i < machine.writable.size(); ++i) {
-    add_share(argv, fmt::format("{}{}", protocol::kWritableShare, i), machine.writable[i], "off");
+    append(argv, share(machine, fmt::format("{}{}", protocol::kWritableShare, i),
+                       machine.writable[i], "off"));
   }
-  append(
-      argv,
-      {"-kernel", machine.kernel, "-append",
-       files.snapshot >= 0 ? "" : fmt::format("{} tsc_early_khz={}", kKernelArguments, tsc_khz()),
-       "-initrd", fmt::format("/dev/fd/{}", files.initramfs)});
+  if (machine.plug) append(argv, network(*machine.plug));
+  if (!machine.debugger.empty()) {
+    append(argv,
+           {"-chardev", "socket,id=gdb,server=on,wait=off,path=" + option_value(machine.debugger),
+            "-gdb", "chardev:gdb"});
+  }
+  append(argv, {"-kernel", machine.kernel, "-append",
+                files.snapshot >= 0 ? "" : kernel_arguments(machine), "-initrd",
+                fmt::format("/dev/fd/{}", files.initramfs)});
   if (files.snapshot >= 0) append(argv, {"-incoming", fmt::format("fd:{}", files.snapshot)});
   return argv;
 }
@@ -104,11 +150,12 @@ Qemu::Qemu(const Machine& machine, const std::string& initramfs, const fs::path&
   const Fd archive = memory_file(initramfs);
   const Fd state = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
   const QemuFiles files{console.get(), port.get(), monitor.get(), archive.get(), state.get()};
-  process_.emplace(Command{
-      .argv = qemu_arguments(machine, files),
-      .out = errors_.get(),
-      .err = errors_.get(),
-      .inherit = {files.console, files.port, files.monitor, files.initramfs, files.snapshot}});
+  const Plug plug = machine.plug.value_or(Plug());
+  process_.emplace(Command{.argv = qemu_arguments(machine, files),
+                           .out = errors_.get(),
+                           .err = errors_.get(),
+                           .inherit = {files.console, files.port, files.monitor, files.initramfs,
+                                       files.snapshot, plug.socket, plug.capture}});
 }
 
 std::string Qemu::ask(const std::string& command, const std::string& arguments, int file) {
@@ -144,6 +191,11 @@ void Qemu::save(const fs::path& file) {
   if (status == "failed") throw Error("QEMU could not save the guest: {}", errors());
   ask("cont");
   write_file(file, read_from_start(state));
+}
+
+void Qemu::wait_until_resumed() {
+  // A debugger that has continued may stop it again before we look, and then it says "debug".
+  while (ask("query-status") == "paused") std::this_thread::sleep_for(50ms);
 }
 
 void Qemu::sysrq(char key) {

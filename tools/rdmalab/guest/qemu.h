@@ -7,12 +7,29 @@ namespace rdmalab {
 
 inline constexpr const char* kQemu = "qemu-system-x86_64";
 
+enum class Accelerator {
+  kEmulation,
+  kKvm,
+  kCounting,  // emulation of one CPU, whose clock advances a nanosecond for each instruction
+};
+
+// One end of the link between two guests.
+struct Plug {
+  unsigned rank = 0;
+  int socket = -1;
+  int capture = -1;  // a file for the frames, if any
+};
+
 // The hardware of a guest.
 struct Machine {
   fs::path kernel;
   bool acpi = true;  // without it, the kernel finds its devices on the command line
   uint64_t memory_mib = 0;
   std::vector<fs::path> writable = {};
+  std::optional<Plug> plug = {};
+  fs::path debugger = {};  // a socket for gdb
+  Accelerator accelerator = Accelerator::kEmulation;
+  bool plain = false;  // QEMU's usual PC and an untuned kernel, to compare boots with
 };
 
 // The descriptors that QEMU inherits. Without a snapshot it boots.
@@ -26,7 +43,7 @@ struct QemuFiles {
 
 Strings qemu_arguments(const Machine& machine, const QemuFiles& files);
 
-// A running QEMU. It has no network, and dies with this object or this process.
+// A running QEMU. It has no way to any network, and dies with this object or this process.
 class Qemu {
  public:
   // Restores `snapshot` if that is not empty.
@@ -41,6 +58,8 @@ class Qemu {
   void save(const fs::path& file);
   // The magic SysRq key, which works when the agent does not.
   void sysrq(char key);
+  void pause() { ask("stop"); }
+  void wait_until_resumed();
 
  private:
   // A QMP command; the result is its "status", if it has one. `file` goes along with it.

@@ -122,7 +122,7 @@ void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place)
   write_file(folder / "image",
              extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
   decompress_modules(step, folder / "lib/modules" / release);
-  for (const char* unused : {"apt", "boot", "usr/share"}) fs::remove_all(folder / unused);
+  for (const char* unused : {"apt", "usr/share"}) fs::remove_all(folder / unused);
 }
 
 void compile_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place) {

@@ -58,11 +58,22 @@ const std::vector<KernelSpec>& known_kernels() {
   return kKernels;
 }
 
+Strings known_kernel_names() {
+  Strings names;
+  for (const KernelSpec& spec : known_kernels()) names.push_back(spec.name);
+  return names;
+}
+
 const KernelSpec* find_known_kernel(const std::string& name) {
   for (const KernelSpec& spec : known_kernels()) {
     if (spec.name == name) return &spec;
   }
   return nullptr;
+}
+
+fs::path Kernel::packed_image() const {
+  const fs::path packed = image.parent_path() / "boot" / ("vmlinuz-" + release);
+  return fs::exists(packed) ? packed : image;
 }
 
 bool Kernel::has(const std::string& option) const {
@@ -82,10 +93,8 @@ void check_kernel_name(const std::string& name) {
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return check_source(name);
 
-  Strings names;
-  for (const KernelSpec& spec : known_kernels()) names.push_back(spec.name);
   throw Error("unknown kernel \"{}\"; choose {}, {}, or the path of a kernel tree", name,
-              join(names, ", "), kRunningKernel);
+              join(known_kernel_names(), ", "), kRunningKernel);
 }
 
 Kernel obtain_kernel(Cache& cache, const std::string& name, const fs::path& source) {

@@ -17,6 +17,7 @@ struct KernelSpec {
 };
 
 const std::vector<KernelSpec>& known_kernels();
+Strings known_kernel_names();
 const KernelSpec* find_known_kernel(const std::string& name);
 
 // A kernel that is ready to build modules for, and to boot.
@@ -31,6 +32,8 @@ struct Kernel {
   fs::path modules;               // holds kernel/ and modules.builtin
   std::shared_ptr<Fd> lock = {};  // keeps a tree's build as it is while this run needs it
 
+  // The bzImage, where `image` is the vmlinux from it.
+  fs::path packed_image() const;
   // Whether `option`, such as "KUNIT", is y or m.
   bool has(const std::string& option) const;
 };

@@ -8,7 +8,7 @@
 namespace rdmalab {
 namespace {
 
-constexpr size_t kKeptSets = 48;
+constexpr size_t kKeptSets = 32;
 constexpr size_t kMostSourceFiles = 10'000;
 
 std::string key_of(const Kernel& kernel, const SetOptions& options) {
@@ -55,11 +55,12 @@ void build(Step& step, const fs::path& work, const Kernel& kernel, const SetOpti
 void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
   const Kernel& kernel = set.kernel;
   fs::create_directories(set.shipped());
-  fs::create_directories(set.tree() / "updates/lab");
+  fs::create_directories(set.lab_modules());
+  fs::create_directories(set.unstripped());
   for (const fs::path& module : built_modules(stage)) {
-    const fs::path folder =
-        is_within(module, stage / "lab") ? set.tree() / "updates/lab" : set.shipped();
+    const fs::path folder = is_within(module, stage / "lab") ? set.lab_modules() : set.shipped();
     step.run({{"strip", "--strip-debug", "-o", folder / module.filename(), module}});
+    fs::copy_file(module, set.unstripped() / module.filename());
   }
   fs::copy(stage / "include", set.headers(), fs::copy_options::recursive);
   fs::copy_file(stage / "Module.symvers", set.symbols());

@@ -25,6 +25,9 @@ struct ModuleSet {
   fs::path tree() const { return folder / "lib/modules" / kernel.release; }
   // The RDMA stack, as users install it.
   fs::path shipped() const { return tree() / "updates/rdma"; }
+  fs::path lab_modules() const { return tree() / "updates/lab"; }
+  // Every module that we built, with its debug information.
+  fs::path unstripped() const { return folder / "unstripped"; }
   fs::path headers() const { return folder / "include"; }
   fs::path symbols() const { return folder / "Module.symvers"; }
 };

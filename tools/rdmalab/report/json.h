@@ -12,10 +12,10 @@ using Json = nlohmann::ordered_json;
 inline constexpr int kJsonFormat = 1;
 
 // A document with the members of `body`. Bytes that are not UTF-8 are replaced.
-inline std::string json_document(const Json& body) {
+inline std::string json_document(const Json& body, bool one_line = false) {
   Json document = {{"format", kJsonFormat}};
   document.update(body);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return document.dump(one_line ? -1 : 2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace rdmalab

@@ -23,6 +23,12 @@ class BatchRunner {
   }
 
   TestResults run() {
+    if (const std::string reason = lacks_fabric(setup_.set, batch_.fabric); !reason.empty()) {
+      Strings names = batch_.tests;
+      for (const KunitSuite& suite : batch_.suites) append(names, suite.cases);
+      for (const std::string& name : names) record({name, Verdict::kSkipped, reason});
+      return std::move(results_);
+    }
     for (const std::string& test : batch_.tests) run_gtest(test);
     for (const KunitSuite& suite : batch_.suites) run_kunit(suite);
     if (guest_ && setup_.set.kernel.has("DEBUG_KMEMLEAK")) {

@@ -16,8 +16,9 @@ constexpr const char* kComplete = ".complete";
 constexpr const char* kUnderway = ".underway";
 constexpr const char* kElsewhere = "elsewhere";
 // All that rdmalab puts in the cache, and so all that it removes.
-constexpr std::array kKinds = {"kernels", "sources", "sets",      "user-modules", "work",
-                               "logs",    "locks",   "snapshots", "tree-kernels"};
+constexpr std::array kKinds = {"kernels",      "sources",  "sets",  "user-modules",
+                               "work",         "logs",     "locks", "snapshots",
+                               "tree-kernels", "programs", "trials"};
 
 bool kbuild_can_use(const std::string& path) {
   return std::ranges::all_of(path, [](unsigned char c) {

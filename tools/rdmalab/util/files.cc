@@ -103,10 +103,6 @@ std::vector<fs::path> sources_below(const fs::path& folder, size_t limit) {
   return files;
 }
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   std::string name = parent / "rdmalab-XXXXXX";
   checked(mkdtemp(name.data()) != nullptr ? 0 : -1, "cannot make a folder in " + parent.string());

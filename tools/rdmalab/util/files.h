@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -25,7 +26,10 @@ std::string read_from_start(const Fd& file);
 std::vector<fs::path> files_below(const fs::path& folder);
 // The same without hidden folders and whatever Kbuild made there. Refuses more than `limit`.
 std::vector<fs::path> sources_below(const fs::path& folder, size_t limit);
-bool is_within(const fs::path& path, const fs::path& folder);
+
+inline bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
 
 // A new folder that goes away with this object.
 class ScratchFolder {

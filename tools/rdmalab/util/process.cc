@@ -23,6 +23,7 @@ std::string package_of(const std::string& program) {
       {"depmod", "kmod"},
       {"strip", "binutils"},
       {"addr2line", "binutils"},
+      {"objdump", "binutils"},
       {"xz", "xz-utils"},
   };
   const auto found = kPackages.find(program);

@@ -130,6 +130,10 @@ std::string without_bom(std::string_view text) {
   return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
+std::string as_plain_text(std::string_view text) {
+  return replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n");
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

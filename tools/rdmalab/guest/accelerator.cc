@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "guest/accelerator.h"
+
+#include "guest/link.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace rdmalab {
+namespace {
+
+// Where KVM is only pretended, QEMU hangs. Where it works, a second is enough.
+constexpr std::chrono::seconds kLongestTrial{8};
+
+bool starts(const Machine& machine, const std::string& initramfs) {
+  try {
+    Link link(machine, initramfs, {});
+    link.allow(kLongestTrial);
+    link.answer();
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool cpu_can_virtualise(std::string_view cpuinfo) {
+  return std::ranges::any_of(lines(cpuinfo), [](const std::string& line) {
+    return line.starts_with("flags") &&
+           (contains(words(line), "vmx") || contains(words(line), "svm"));
+  });
+}
+
+Accelerator choose_accelerator(Cache& cache, Machine machine, const std::string& initramfs) {
+  const std::string wish = environment("RDMALAB_ACCEL");
+  if (!contains(Strings{"", "tcg", "kvm"}, wish))
+    throw Error("RDMALAB_ACCEL={}: set it to tcg or kvm, or not at all", wish);
+  if (wish == "tcg" || access("/dev/kvm", R_OK | W_OK) != 0 ||
+      (wish.empty() && !cpu_can_virtualise(read_file("/proc/cpuinfo")))) {
+    return Accelerator::kEmulation;
+  }
+
+  Hash key;
+  key.add(read_file("/proc/sys/kernel/random/boot_id"));
+  key.add_identity(find_program(kQemu)).add_identity(machine.kernel);
+  const fs::path trial = cache.entry("trials/" + key.hex(), [&](const Cache::Workplace& place) {
+    machine.accelerator = Accelerator::kKvm;
+    if (starts(machine, initramfs)) {
+      write_file(place.folder / "works", "");
+    } else {
+      progress("no guest starts under KVM here, so guests are emulated");
+    }
+    cache.prune("trials", 16);
+  });
+  return fs::exists(trial / "works") ? Accelerator::kKvm : Accelerator::kEmulation;
+}
+
+}  // namespace rdmalab

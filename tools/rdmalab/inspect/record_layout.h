@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+// What <rdma/rdma_raw_dump.h> defines, as tables.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace rdmalab {
+
+using Names = std::map<uint64_t, const char*>;
+
+enum class Form { kNumber, kBool, kName, kFlags, kAddress, kMac };
+
+struct Field {
+  std::string name;
+  size_t offset;
+  size_t size;
+  Form form = Form::kNumber;
+  const Names* names = nullptr;
+};
+
+struct Layout {
+  size_t size;
+  std::vector<Field> fields;
+};
+
+const Names& kind_names();
+const Layout& header_layout();
+// The fields after the header, or null for a driver or kind that is not known.
+const Layout* find_layout(unsigned driver, unsigned kind);
+
+}  // namespace rdmalab
