@@ -6,6 +6,7 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 KDIR ?= /lib/modules/$(shell uname -r)/build
 STAGE ?= build/stage
+FUZZ_SECONDS ?= 60
 
 # Recipes read these from the environment, where any path is safe.
 export JOBS PREFIX DESTDIR KDIR KSRC STAGE ALLOW_ABI_CHANGE INSTALL_MOD_PATH SIGN_KEY SIGN_CERT
@@ -15,7 +16,7 @@ say = $(if $(V),,@echo '  $(1) $(2)' >&2;)
 # As a second make, so that packages are installed before anything is compiled.
 build = @$(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all programs run check check-debug check-all lint modules modules_install install deb clean
+.PHONY: all programs run check check-debug check-all lint fuzz modules modules_install install deb clean
 .DELETE_ON_ERROR:
 
 all:
@@ -34,6 +35,13 @@ check check-debug check-all:
 lint:
 	@tools/dev/install-packages.sh run check lint
 	$(build) -k lint-all
+
+fuzz:
+	@tools/dev/install-packages.sh run fuzz
+	$(build) build/decoder-fuzzer
+	@mkdir -p build/corpus
+	@build/decoder-fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -artifact_prefix=build/ \
+		build/corpus tests/host/dumps
 
 modules:
 	@tools/modules/build.sh "$$KDIR" "$$KSRC" "$$STAGE"

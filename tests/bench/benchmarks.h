@@ -17,6 +17,11 @@ double milliseconds_for(Work work) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
+void connections();
+void dumps();
+void fabrics();
+void instructions();
+void perftest();
 void registration();
 
 }  // namespace rdmalab::bench

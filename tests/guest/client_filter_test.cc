@@ -75,6 +75,8 @@ TEST(ClientFilter, FailedAddGetsNoRemove) {
 }
 
 TEST(ClientFilter, IsAskedAgainOnEachMoveBetweenNamespaces) {
+  if (fabric() == "ib")
+    GTEST_SKIP() << "devices cannot be exclusive while the fabric has its namespace";
   const Namespace other;
   SimDevice device("switchdev");
   KernelClient client(device.name(), Filter::kAccepts);

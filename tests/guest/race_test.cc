@@ -52,6 +52,8 @@ size_t keep_dumping(const std::atomic<bool>& done) {
 }
 
 TEST(Race, EveryAddIsRemovedOnce) {
+  if (fabric() == "ib")
+    GTEST_SKIP() << "devices cannot be exclusive while the fabric has its namespace";
   const auto seed = static_cast<unsigned>(std::stoul(environment("RDMALAB_SEED", "1")));
   SCOPED_TRACE(fmt::format("RDMALAB_SEED={}", seed));
   load_module("rdmasim");

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 
 #include <future>
-#include <set>
 
 #include "guest/matchers.h"
 #include "lib/cm.h"
@@ -18,14 +17,6 @@ using RawWalk = OnFabric;
 RUN_ON_FABRICS(RawWalk, "roce", "iwarp");
 
 constexpr std::array kKinds = {&nldev::kQp, &nldev::kCq, &nldev::kMr};
-
-std::multiset<uint64_t> ids_in(const nldev::Reply& reply, const nldev::Kind& kind) {
-  std::multiset<uint64_t> ids;
-  for (const nldev::Attributes& entry : reply.entries) {
-    ids.insert(entry.contains(kind.id) ? entry.number(kind.id) : record_in<rdma_raw_hdr>(entry).id);
-  }
-  return ids;
-}
 
 TEST_P(RawWalk, WholeDumpHasWhatTheOrdinaryOneHas) {
   const Connection link;

@@ -13,7 +13,7 @@ constexpr int kNoSuchService = 8;
 constexpr size_t kRejectSize = 148;
 
 using RejectData = OnFabric;
-RUN_ON_FABRICS(RejectData, "roce");
+RUN_ON_FABRICS(RejectData, "roce", "ib");
 
 using RejectDataOnIwarp = OnFabric;
 RUN_ON_FABRICS(RejectDataOnIwarp, "iwarp");
@@ -88,6 +88,30 @@ TEST_P(RejectData, DatagramRejectGivesNone) {
 
   EXPECT_EQ(event.event_data_len, 136);
   EXPECT_EQ(reject_data(event), std::nullopt);
+}
+
+using WithdrawnRep = OnFabric;
+RUN_ON_FABRICS(WithdrawnRep, "roce");
+
+// The CM counts a packet as sent when it has stopped waiting for the answer.
+TEST_P(WithdrawnRep, IsNotKeptForRetries) {
+  const fs::path sent = "/sys/class/infiniband/" + device_name() + "/ports/1/cm_tx_msgs/rep";
+  const int64_t before = read_number(sent);
+  const fs::path received = sent.parent_path().parent_path() / "cm_rx_msgs/rep";
+  const int64_t arrived = read_number(received);
+  Listener server;
+  CmId client;
+  client.resolve_address(server.where());
+  client.resolve_route();
+  client.connect();
+  const auto passive = server.next_request();
+  // No RTU comes, since librdmacm sends that when the client takes its event.
+  passive->accept();
+  ASSERT_TRUE(eventually([&] { return read_number(received) > arrived; }));
+
+  ASSERT_THAT(passive->reject("on second thoughts"), Succeeds());
+
+  EXPECT_TRUE(eventually([&] { return read_number(sent) == before + 1; }));
 }
 
 TEST_P(RejectDataOnIwarp, ArrivesAsSent) {

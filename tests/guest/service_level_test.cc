@@ -17,7 +17,7 @@ RUN_ON_FABRICS(ServiceLevelSetter, "roce", "iwarp");
 
 // Fabrics on which it has an effect.
 using ServiceLevel = OnFabric;
-RUN_ON_FABRICS(ServiceLevel, "roce");
+RUN_ON_FABRICS(ServiceLevel, "roce", "ib");
 
 using ServiceLevelOnRoce = OnFabric;
 RUN_ON_FABRICS(ServiceLevelOnRoce, "roce");

@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::SizeIs;
 
 constexpr const char* kCm = "drivers/infiniband/core/cm.c";
-constexpr size_t kFeaturePatches = 11;
+constexpr size_t kFeaturePatches = 12;
 
 class Backport : public WithGitTree {
  protected:

@@ -17,6 +17,7 @@ TEST(RawFormat, SizesAreThoseOfVersionOne) {
   expect_layout<rdma_raw_hdr>(16);
   expect_layout<rdma_raw_cq>(40);
   expect_layout<rdma_raw_mr>(56);
+  expect_layout<rdma_raw_srq>(48);
   expect_layout<rdma_raw_qp>(72);
   expect_layout<rdma_raw_rxe_qp>(200);
   expect_layout<rdma_raw_siw_qp>(176);

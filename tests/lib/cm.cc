@@ -23,6 +23,8 @@ CmId::CmId(rdma_cm_id* request) : id_(request) {
 }
 
 CmId::~CmId() {
+  // A QP in a multicast group cannot be destroyed.
+  if (id_->qp != nullptr && group_) ibv_detach_mcast(id_->qp, &group_->grh.dgid, group_->dlid);
   if (id_->qp != nullptr) rdma_destroy_qp(id_);
   resources_.reset();
   rdma_destroy_id(id_);
@@ -72,8 +74,10 @@ rdma_conn_param CmId::make_qp() {
   return parameters;
 }
 
-void CmId::connect() {
+void CmId::connect(const std::string& data) {
   rdma_conn_param parameters = make_qp();
+  parameters.private_data = data.empty() ? nullptr : data.data();
+  parameters.private_data_len = static_cast<uint8_t>(data.size());
   checked(rdma_connect(id_, &parameters), "rdma_connect");
 }
 
@@ -96,6 +100,7 @@ Event CmId::next_event() {
   if (const void* data = raw->param.conn.private_data) {
     event.data.assign(static_cast<const char*>(data), raw->param.conn.private_data_len);
   }
+  if (event.type == RDMA_CM_EVENT_MULTICAST_JOIN) group_ = event.ud.ah_attr;
   rdma_ack_cm_event(raw);
   return event;
 }

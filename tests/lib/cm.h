@@ -38,8 +38,10 @@ class CmId {
   Errno supply_path(unsigned sl);
   void resolve_address(const sockaddr_storage& destination);
   void resolve_route();
+  // Returns parameters that suit the QP.
+  rdma_conn_param make_qp();
   // These two make a QP. Neither waits for the connection.
-  void connect();
+  void connect(const std::string& data = {});
   void accept();
   Errno reject(const std::string& data);
 
@@ -47,11 +49,10 @@ class CmId {
   Event expect(rdma_cm_event_type type);
 
  private:
-  rdma_conn_param make_qp();
-
   rdma_event_channel* channel_ = made(rdma_create_event_channel(), "rdma_create_event_channel");
   rdma_cm_id* id_ = nullptr;
   std::optional<Resources> resources_;
+  std::optional<ibv_ah_attr> group_;
 };
 
 class Listener : public CmId {

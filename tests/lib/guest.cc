@@ -6,15 +6,12 @@
 #include <sys/wait.h>
 
 namespace rdmalab::test {
-namespace {
 
-std::string from_lab(const char* name) {
-  std::string value = environment(name);
-  if (value.empty()) throw Error("{} is not set; this program runs in rdmalab's guests", name);
+std::string from_lab(const char* variable) {
+  std::string value = environment(variable);
+  if (value.empty()) throw Error("{} is not set; this program runs in rdmalab's guests", variable);
   return value;
 }
-
-}  // namespace
 
 void Errno::check(const std::string& what) const {
   if (value != 0) throw std::system_error(value, std::generic_category(), what);

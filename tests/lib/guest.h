@@ -41,6 +41,7 @@ T* made(T* object, const std::string& what) {
 }
 
 // These throw outside a guest, so that no test can touch a real machine.
+std::string from_lab(const char* variable);
 std::string device_name();
 std::string address();
 std::string address6();

@@ -117,7 +117,7 @@ sockaddr_storage ib_address(const std::string& gid) {
   auto* address = reinterpret_cast<sockaddr_ib*>(&storage);
   address->sib_family = AF_IB;
   address->sib_pkey = 0xffff;
-  inet_pton(AF_INET6, gid.empty() ? "::1" : gid.c_str(), &address->sib_addr);
+  inet_pton(AF_INET6, gid.c_str(), &address->sib_addr);
   address->sib_sid = htobe64(RDMA_IB_IP_PS_TCP);
   address->sib_sid_mask = htobe64(RDMA_IB_IP_PS_MASK);
   return storage;

@@ -57,7 +57,7 @@ class KernelCmId {
 // What rdma_consumer_reject_data() gave for the event; nothing for NULL.
 std::optional<std::string> reject_data(const lab_cm_event& event);
 
-// An AF_IB address in the TCP port space. An empty `gid` is the loopback one.
+// An AF_IB address in the TCP port space.
 sockaddr_storage ib_address(const std::string& gid);
 
 }  // namespace rdmalab::test

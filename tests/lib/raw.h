@@ -5,6 +5,8 @@
 #include <infiniband/verbs.h>
 #include <rdma/rdma_raw_dump.h>
 
+#include <set>
+
 #include "lib/guest.h"
 #include "netlink/nldev.h"
 
@@ -30,6 +32,14 @@ Record raw_record(const nldev::Kind& kind, uint32_t id, const std::string& devic
   const nldev::Reply reply = nldev::objects(nldev::device(device), kind, true, id);
   Errno{reply.error}.check(fmt::format("raw {} {}", kind.name, id));
   return record_in<Record>(reply.entries.at(0));
+}
+
+inline std::multiset<uint64_t> ids_in(const nldev::Reply& reply, const nldev::Kind& kind) {
+  std::multiset<uint64_t> ids;
+  for (const nldev::Attributes& entry : reply.entries) {
+    ids.insert(entry.contains(kind.id) ? entry.number(kind.id) : record_in<rdma_raw_hdr>(entry).id);
+  }
+  return ids;
 }
 
 // The ordinary dump's entry whose attribute has that value.

@@ -70,6 +70,25 @@ void Resources::post_send(ibv_qp* qp, uint32_t length) {
   post(qp, length, request);
 }
 
+void Resources::access(ibv_qp* qp, ibv_wr_opcode opcode, uint32_t length, uint64_t address,
+                       uint32_t rkey) {
+  ibv_send_wr request{};
+  request.opcode = opcode;
+  request.wr.rdma = {address, rkey};
+  post(qp, length, request);
+  complete();
+}
+
+void Resources::send_datagram(ibv_qp* qp, rdma_ud_param to, uint32_t length) {
+  const Verb<ibv_ah> address(made(ibv_create_ah(pd(), &to.ah_attr), "ibv_create_ah"));
+  ibv_send_wr request{};
+  request.opcode = IBV_WR_SEND;
+  request.wr.ud = {address.get(), to.qp_num, to.qkey};
+  post(qp, length, request);
+  // A multicast comes back to its sender.
+  while (complete().opcode != IBV_WC_SEND) continue;
+}
+
 ibv_wc Resources::complete() {
   ibv_wc completion{};
   if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; }))

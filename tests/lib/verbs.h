@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 
 #include <memory>
 
@@ -49,6 +49,9 @@ class Resources {
   // The request's buffer and flags are filled in.
   void post(ibv_qp* qp, uint32_t length, ibv_send_wr request);
   void post_send(ibv_qp* qp, uint32_t length);
+  // These two wait until the request is done.
+  void access(ibv_qp* qp, ibv_wr_opcode opcode, uint32_t length, uint64_t address, uint32_t rkey);
+  void send_datagram(ibv_qp* qp, rdma_ud_param to, uint32_t length);
   // Throws unless the next completion is a success.
   ibv_wc complete();
 

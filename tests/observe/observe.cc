@@ -4,6 +4,7 @@
 
 #include "lib/cm.h"
 #include "lib/devices.h"
+#include "lib/infiniband.h"
 #include "lib/kernel_consumer.h"
 #include "lib/raw.h"
 
@@ -60,8 +61,7 @@ std::string raw_dumps() {
   return agree ? "QP, CQ, MR match verbs" : "records differ from verbs";
 }
 
-std::string rejected() {
-  Listener server;
+std::string rejected(Listener& server) {
   KernelCmId client;
   client.resolve(server.where());
   client.connect().check("rdma_connect");
@@ -72,7 +72,37 @@ std::string rejected() {
               : "NULL";
 }
 
+std::string service_level_through_sa() {
+  const auto server = far_listener();
+  CmId client;
+  if (const Errno error = client.set_service_level(5); error.value != 0)
+    return "option: " + error.name();
+  client.resolve_address(server->where());
+  client.resolve_route();
+  const PathQuery query;
+  const auto passive = establish(client, *server);
+  cross(client, *passive, 5);
+  return fmt::format("SA asked {}, QPs have {} and {}",
+                     query.sl ? std::to_string(*query.sl) : "none", client.qp_sl(),
+                     passive->qp_sl());
+}
+
+void observe_infiniband() {
+  constexpr const char* kDevice = "InfiniBand";
+  report("1 client filter", kDevice, "declined", [] { return declined_device(device_name()); });
+  report("2 IB CM skip", kDevice, "served", [] {
+    return (std::stoll(port_attribute(device_name(), "cap_mask"), nullptr, 0) & IBV_PORT_CM_SUP) !=
+                   0
+               ? "served"
+               : "skipped";
+  });
+  report("3 service level", kDevice, "SA asked 5, QPs have 5 and 5", service_level_through_sa);
+  report("4 raw dumps", kDevice, "QP, CQ, MR match verbs", raw_dumps);
+  report("5 reject data", kDevice, "\"busy\", 148 bytes", [] { return rejected(*far_listener()); });
+}
+
 void observe() {
+  if (fabric() == "ib") return observe_infiniband();
   constexpr const char* kCmSkip = "2 IB CM skip";
   const bool iwarp = fabric() == "iwarp";
   const std::string driver = iwarp ? "siw" : "rxe";
@@ -81,7 +111,8 @@ void observe() {
   report("3 service level", driver,
          iwarp ? "asked 5, QPs have 0 and 0" : "asked 5, QPs have 5 and 5", service_level);
   report("4 raw dumps", driver, "QP, CQ, MR match verbs", raw_dumps);
-  report("5 reject data", driver, iwarp ? "\"busy\", 4 bytes" : "\"busy\", 148 bytes", rejected);
+  report("5 reject data", driver, iwarp ? "\"busy\", 4 bytes" : "\"busy\", 148 bytes",
+         [] { return rejected(*std::make_unique<Listener>()); });
   report(kCmSkip, driver, iwarp ? "skipped" : "add() ran",
          [&] { return cm_add<SoftDevice>(driver, 71U); });
   if (!iwarp) return;

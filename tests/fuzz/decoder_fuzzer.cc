@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+// A libFuzzer target. The input is tried as a record and as a saved dump, and only Error may come.
+
+#include "inspect/object_view.h"
+#include "inspect/record.h"
+#include "inspect/saved_dump.h"
+#include "util/error.h"
+
+namespace rdmalab {
+namespace {
+
+void show(const std::vector<RawObject>& raw) {
+  Json objects = Json::array();
+  for (const RawObject& each : raw) {
+    objects.push_back({{"dev", each.device}});
+    objects.back().update(decode_record(each.bytes));
+  }
+  summary_of(objects);
+  details_of(objects);
+  json_document({{"objects", objects}});
+  if (!changes_between(objects, objects).empty()) abort();
+}
+
+}  // namespace
+}  // namespace rdmalab
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace rdmalab;
+  const std::string input(reinterpret_cast<const char*>(data), size);
+  for (const bool saved : {false, true}) {
+    try {
+      show(saved ? parse_saved_dump("input", input) : std::vector<RawObject>{{"dev0", input}});
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return 0;
+}

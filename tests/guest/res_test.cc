@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+// "rdmalab res" on live objects, and the raw dump of an SRQ.
+
+#include <nlohmann/json.hpp>
+
+#include "guest/matchers.h"
+#include "lib/cm.h"
+#include "lib/raw.h"
+
+namespace rdmalab::test {
+namespace {
+
+using nlohmann::json;
+using testing::ContainsRegex;
+
+using Res = OnFabric;
+RUN_ON_FABRICS(Res, "roce", "iwarp");
+
+using ResOnRxe = OnFabric;
+RUN_ON_FABRICS(ResOnRxe, "roce", "ib");
+
+json qp_of(const CmId& id) {
+  return json::parse(run(fmt::format("rdmalab res qp --dev {} --id {} --json", device_name(),
+                                     id.qp()->qp_num)))["objects"]
+      .at(0);
+}
+
+TEST_P(Res, SavedDumpsReadAsTheLiveOnes) {
+  const Connection link;
+
+  for (const std::string kind : {"qp", "cq", "mr"}) {
+    const std::string live = run("rdmalab res --json " + kind);
+    ASSERT_GE(json::parse(live)["objects"].size(), 2U);
+    for (const std::string style : {"-j", "-jp"}) {
+      const std::string saved = run(fmt::format("rdma res show {} -r {}", kind, style));
+
+      EXPECT_EQ(output_of({words("rdmalab res --json --from - " + kind)}, saved), live) << saved;
+    }
+  }
+}
+
+TEST_P(Res, WatchShowsWhatChanged) {
+  Connection link;
+  std::optional<Connection> other(std::in_place);
+  const Fd output = memory_file();
+  const Process watch(
+      {.argv = words("rdmalab res qp --watch --interval 0.05"), .out = output.get()});
+  const auto shows = [&](const std::string& text) {
+    return eventually(
+        [&] { return contains(read_file(fmt::format("/proc/self/fd/{}", output.get())), text); });
+  };
+  ASSERT_TRUE(shows("RTS"));
+  const uint32_t leaver = other->active.qp()->qp_num;
+
+  link.active.resources().post_receive(link.active.qp());
+  other.reset();
+
+  EXPECT_TRUE(shows(fmt::format("qp {}: rq_count 0 -> 1", link.active.qp()->qp_num)));
+  EXPECT_TRUE(shows(fmt::format("qp {}: gone", leaver)));
+}
+
+TEST_P(Res, NamesWhatIsNotThere) {
+  EXPECT_THAT(capture({words("rdmalab res qp --dev nothing")}).err,
+              ContainsRegex("no RDMA device"));
+  EXPECT_THAT(capture({words("rdmalab res cq --id 99999")}).err,
+              ContainsRegex("there is no cq 99999"));
+}
+
+TEST_P(Res, SrqShowsItsQueueAndUsers) {
+  if (!contains(read_file("/proc/kallsyms"), "nldev_res_get_srq_raw_dumpit"))
+    GTEST_SKIP() << "this kernel has no hook for raw SRQ dumps";
+  const auto context = open_device();
+  Resources resources(context.get());
+  ibv_srq_init_attr wish{nullptr, {30, 2, 0}};
+  const Verb<ibv_srq> srq(made(ibv_create_srq(resources.pd(), &wish), "ibv_create_srq"));
+  ibv_qp_init_attr attributes = resources.qp_attributes();
+  attributes.srq = srq.get();
+  const Verb<ibv_qp> qp(made(ibv_create_qp(resources.pd(), &attributes), "ibv_create_qp"));
+  ibv_sge piece{reinterpret_cast<uintptr_t>(resources.buffer().data()), 8, resources.mr()->lkey};
+  ibv_recv_wr request{0, nullptr, &piece, 1};
+  ibv_recv_wr* bad = nullptr;
+  for (int i = 0; i < 5; ++i) ASSERT_EQ(ibv_post_srq_recv(srq.get(), &request, &bad), 0);
+  ibv_srq_attr limit{0, 0, 3};
+  ASSERT_EQ(ibv_modify_srq(srq.get(), &limit, IBV_SRQ_LIMIT), 0);
+
+  const json record = json::parse(run("rdmalab res srq --json"))["objects"].at(0);
+
+  EXPECT_EQ(record["id"], dump(nldev::kSrq, false).entries.at(0).number(RDMA_NLDEV_ATTR_RES_SRQN));
+  EXPECT_EQ(record["count"], 5);
+  EXPECT_GE(record["capacity"], 30);
+  EXPECT_EQ(record["users"], 1);
+  EXPECT_EQ(record["limit"], 3);
+  EXPECT_EQ(record["max_sge"], 2);
+  EXPECT_EQ(record["is_user"], true);
+}
+
+TEST_P(ResOnRxe, ShowsAConnectionsSl) {
+  Listener server;
+  CmId client;
+  ASSERT_THAT(client.set_service_level(12), Succeeds());
+  const auto passive = connect(client, server);
+
+  EXPECT_THAT(run("rdmalab res qp"),
+              ContainsRegex(fmt::format("\n{} +{} +rxe +RC +RTS +12 +{} ", device_name(),
+                                        client.qp()->qp_num, passive->qp()->qp_num)));
+}
+
+// The case of Documentation/raw-dumps.rst.
+TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
+  Connection link;
+  link.active.resources().post_send(link.active.qp(), 10);
+
+  json sender;
+  ASSERT_TRUE(eventually([&] {
+    sender = qp_of(link.active);
+    return contains(sender["req_wait"].get<Strings>(), "rnr-timer");
+  }));
+  const json receiver = qp_of(*link.passive);
+  printf("%s", run("rdmalab res qp").c_str());
+
+  EXPECT_EQ(sender["sq_count"], 1);
+  EXPECT_EQ(sender["rnr_retry"], 7);
+  EXPECT_EQ(sender["dest_qpn"], receiver["id"]);
+  EXPECT_EQ(receiver["rq_count"], 0);
+  EXPECT_EQ(receiver["resp_psn"], sender["comp_psn"]);
+
+  link.passive->resources().post_receive(link.passive->qp());
+  link.active.resources().complete();
+  EXPECT_EQ(qp_of(link.active)["sq_count"], 0);
+}
+
+}  // namespace
+}  // namespace rdmalab::test

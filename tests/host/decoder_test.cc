@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+// "rdmalab res" on a machine without RDMA.
+
+#include <rdma/rdma_raw_dump.h>
+
+#include <random>
+
+#include "host/tool.h"
+#include "inspect/object_view.h"
+#include "inspect/record.h"
+#include "inspect/record_layout.h"
+#include "inspect/saved_dump.h"
+
+namespace rdmalab {
+namespace {
+
+using testing::ContainsRegex;
+
+struct Sample {
+  unsigned driver, kind;
+};
+
+std::vector<Sample> every_layout() {
+  std::vector<Sample> all;
+  for (const unsigned driver : {RDMA_RAW_DRIVER_RXE, RDMA_RAW_DRIVER_SIW}) {
+    for (const auto& [kind, name] : kind_names())
+      all.push_back({driver, static_cast<unsigned>(kind)});
+  }
+  return all;
+}
+
+std::string random_record(Sample sample, std::mt19937& random, size_t extra = 0) {
+  std::string bytes(find_layout(sample.driver, sample.kind)->size + extra, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random());
+  const rdma_raw_hdr header{RDMA_RAW_MAGIC,
+                            static_cast<uint16_t>(extra > 0 ? 2 : 1),
+                            static_cast<uint8_t>(sample.driver),
+                            static_cast<uint8_t>(sample.kind),
+                            7,
+                            static_cast<uint32_t>(bytes.size())};
+  std::memcpy(bytes.data(), &header, sizeof(header));
+  return bytes;
+}
+
+Json as_iproute2(const std::string& bytes) {
+  return Json::array({{{"ifindex", 0},
+                       {"ifname", "dev0"},
+                       {"data", std::vector<uint8_t>(bytes.begin(), bytes.end())}}});
+}
+
+TEST(Decoder, EveryByteButTheReservedOnesIsInOneField) {
+  std::mt19937 random(1);
+  for (const Sample sample : every_layout()) {
+    const std::string record = random_record(sample, random);
+    const Json before = Json::array({decode_record(record)});
+    size_t unread = 0;
+    for (size_t at = sizeof(rdma_raw_hdr); at < record.size(); ++at) {
+      std::string changed = record;
+      changed[at] = record[at] != 0 ? '\0' : '\1';
+      size_t differing = 0;
+      const Json after = decode_record(changed);
+      for (const auto& field : after.items())
+        differing += field.value() != before[0][field.key()] ? 1 : 0;
+
+      ASSERT_LE(differing, 1U);
+      ASSERT_TRUE(differing == 0 || unread == 0) << "a gap before byte " << at << " of " << before;
+      unread += 1 - differing;
+    }
+    EXPECT_LT(unread, 8U) << before;
+  }
+}
+
+TEST(Decoder, NewerRecordKeepsItsFieldsAndShowsTheRest) {
+  std::mt19937 random(2);
+  for (const Sample sample : every_layout()) {
+    std::string record = random_record(sample, random, 8);
+    record.replace(record.size() - 8, 8, "\x01\x23\x45\x67\x89\xab\xcd\xef");
+
+    const Json object = decode_record(record);
+
+    EXPECT_EQ(object["extra"], "0123456789abcdef");
+    EXPECT_EQ(object.size(), 5 + find_layout(sample.driver, sample.kind)->fields.size());
+  }
+}
+
+TEST(Decoder, RecordOrFileCutAnywhereIsRefused) {
+  std::mt19937 random(3);
+  const std::string record = random_record({RDMA_RAW_DRIVER_RXE, RDMA_RAW_KIND_QP}, random);
+  const std::string file = as_iproute2(record).dump();
+
+  for (size_t size = 4; size < record.size(); ++size)
+    EXPECT_THAT(error_of([&] { decode_record(record.substr(0, size)); }), HasSubstr("cut short"));
+  for (size_t size = 1; size < file.size(); ++size)
+    EXPECT_THAT(error_of([&] { parse_saved_dump("f", file.substr(0, size)); }),
+                HasSubstr("f is cut short"));
+}
+
+TEST(Decoder, SavedRecordsComeBackWholeInAnyStyle) {
+  std::mt19937 random(4);
+  for (const Sample sample : every_layout()) {
+    const std::string record = random_record(sample, random);
+    const Json saved = as_iproute2(record);
+    for (const std::string& text :
+         {saved.dump(), "\xef\xbb\xbf" + replace_all(saved.dump(4), "\n", "\r\n"),
+          "[]\n" + saved.dump() + "\n", Json::array({saved}).dump()}) {
+      const std::vector<RawObject> objects = parse_saved_dump("f", text);
+
+      ASSERT_EQ(objects.size(), 1U);
+      EXPECT_EQ(objects[0].bytes, record);
+    }
+  }
+}
+
+TEST(Decoder, ChangesNameTheFieldsAndWhatCameAndWent) {
+  const auto cq = [](int id, int count) {
+    return Json{{"dev", "d"}, {"kind", "cq"}, {"id", id}, {"count", count}};
+  };
+  Strings seen;
+
+  for (const Json& change :
+       changes_between({cq(1, 0), cq(2, 0), cq(3, 0)}, {cq(2, 0), cq(3, 4), cq(10, 0)}))
+    seen.push_back(describe_change(change));
+
+  EXPECT_THAT(seen, testing::ElementsAre("d cq 3: count 0 -> 4", "d cq 10: new", "d cq 1: gone"));
+}
+
+TEST(ResCommand, PrintsAnotherDriversDataAsHex) {
+  EXPECT_THAT(lab({"res", "qp", "--from", "-"}, R"([{"ifname":"mlx5_0","data":[0,4,255,16]}])").out,
+              ContainsRegex("mlx5_0 +unknown +0004ff10"));
+}
+
+TEST(ResCommand, NamesWhatIsWrongWithForeignInput) {
+  const std::map<std::string, std::string> inputs = {
+      {"", "is empty"},
+      {"link rxe0/1 lqpn 1", "is not JSON"},
+      {R"({"name":"x"})", "not from rdma"},
+      {R"([{"ifname":"rxe0","lqpn":1}])", "without -r"},
+      {R"([{"ifname":"rxe0","data":[256]}])", "not a list of bytes"},
+      {R"([{"ifname":"rxe0","data":[82,68,77,80]}])", "cut short"},
+      {"[1,,2]", "not valid JSON"},
+      {std::string(100'000, '['), "cut short"}};
+  for (const auto& [text, cause] : inputs)
+    EXPECT_THAT(lab({"res", "--from", "-"}, text), FailsSaying(kExitLabError, cause));
+  EXPECT_THAT(lab({"res", "pd"}), FailsSaying(kExitLabError, "qp, cq, mr, srq"));
+}
+
+// iproute2 saved these from real guests, and every later version must read them.
+TEST(ResCommand, ReadsTheDumpsOfFormatOne) {
+  const fs::path saved = install::data("tests/host/dumps/format-1.json");
+
+  EXPECT_THAT(lab({"res", "qp", "--from", saved}).out,
+              ContainsRegex("rxe0 +[0-9]+ +rxe +RC +RTS +3 .*siw0 +[0-9]+ +siw +RC +RTS .* 7174 "));
+  EXPECT_THAT(lab({"res", "mr", "--dev", "siw0", "--from", saved}).out,
+              ContainsRegex("user +yes +0x[0-9a-f]+ +64 .*local-write,remote-write,remote-read"));
+  EXPECT_THAT(lab({"res", "cq", "--from", saved}).out,
+              ContainsRegex("rxe0 +[0-9]+ +rxe +0 +63 +2 +any"));
+}
+
+}  // namespace
+}  // namespace rdmalab
