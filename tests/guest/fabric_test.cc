@@ -167,16 +167,15 @@ TEST_P(Subnet, DropsAnSlThatIsMappedToVl15) {
 TEST_P(Subnet, EnforcesPartitions) {
   Datagrams link;
   const auto send_in = [&](uint16_t pkey_index, uint32_t length) {
+    Resources& own = link.client.resources();
+    const Verb<ibv_qp> qp = own.new_qp(IBV_QPT_UD);
     ibv_qp_attr attributes{};
-    attributes.qp_state = IBV_QPS_SQD;
     attributes.pkey_index = pkey_index;
-    Errno{ibv_modify_qp(link.client.qp(), &attributes, IBV_QP_STATE)}.check("drain");
-    EXPECT_TRUE(eventually([&] {
-      return ibv_modify_qp(link.client.qp(), &attributes, IBV_QP_STATE | IBV_QP_PKEY_INDEX) == 0;
-    }));
-    attributes.qp_state = IBV_QPS_RTS;
-    Errno{ibv_modify_qp(link.client.qp(), &attributes, IBV_QP_STATE)}.check("resume");
-    link.client.resources().send_datagram(link.client.qp(), link.peer, length);
+    attributes.port_num = 1;
+    move_qp(qp.get(), IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
+    move_qp(qp.get(), IBV_QPS_RTR, attributes, 0);
+    move_qp(qp.get(), IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN);
+    own.send_datagram(qp.get(), link.peer, length);
   };
   const std::string first = replace_all(port_attribute("hca0", "gids/0").substr(20), ":", "");
   const std::string plain = "Default=0x7fff, ipoib : ALL=full ;\n";

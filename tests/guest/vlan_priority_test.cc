@@ -38,19 +38,15 @@ class VlanPriority : public OnFabric {
     id.resolve_route();
     id.make_qp();
     ibv_qp_attr attributes{};
-    attributes.qp_state = IBV_QPS_RTR;
     attributes.path_mtu = IBV_MTU_1024;
     attributes.dest_qp_num = ++destination_;
     attributes.ah_attr = address_of(id);
-    Errno{ibv_modify_qp(id.qp(), &attributes,
-                        IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                            IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER)}
-        .check("RTR");
-    attributes.qp_state = IBV_QPS_RTS;
-    Errno{ibv_modify_qp(id.qp(), &attributes,
-                        IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-                            IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC)}
-        .check("RTS");
+    move_qp(id.qp(), IBV_QPS_RTR, attributes,
+            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+    move_qp(id.qp(), IBV_QPS_RTS, attributes,
+            IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
+                IBV_QP_MAX_QP_RD_ATOMIC);
     id.resources().post_send(id.qp(), 10);
 
     int priority = -1;

@@ -5,8 +5,11 @@
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <future>
 #include <random>
 
+#include "guest/accelerator.h"
+#include "guest/fabric.h"
 #include "host/tool.h"
 
 namespace rdmalab {
@@ -228,6 +231,40 @@ TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
   EXPECT_THAT(view({}), Prints(stock.out));
 }
 
+TEST_F(LabRun, FaultHasFilesAndLines) {
+  const Output output = in_guest("modprobe lab_fault fault=oops");
+
+  EXPECT_THAT(output.err,
+              testing::ContainsRegex("RIP: [^\n]*\\[lab_fault\\] at lab_fault.c:[1-9]"));
+}
+
+TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
+  Command command = tool_command(
+      {"run", "--gdb", "--", "sh", "-c", "rdma res show qp -r -j > /dev/null; exit 5"});
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const Fd reader(ends[0]);
+  const Fd writer(ends[1]);
+  command.err = writer.get();
+  Process run(command);
+  const std::string script = words(read_until(reader.get(), "gdbinit\n")).back();
+
+  const Output gdb = capture(
+      {{"timeout", "120", "gdb", "-batch", "-nx", "-x", script, "-ex", "hbreak rxe_fill_qp_raw",
+        "-ex", "continue", "-ex", "print ibqp->qp_num", "-ex", "detach"}});
+
+  EXPECT_THAT(gdb.out,
+              testing::ContainsRegex("rxe_fill_qp_raw \\(.* at [^\n]*rxe_raw.c:[0-9]+.*\\$1 = 1\n"))
+      << gdb.err;
+  EXPECT_EQ(run.wait_for(60s), 5);
+}
+
+TEST(Accelerator, NeedsTheCpusWord) {
+  EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));
+  EXPECT_TRUE(cpu_can_virtualise("flags : vmx\n"));
+  EXPECT_FALSE(cpu_can_virtualise("flags : fpu svm_lock\nmodel name : vmx\n"));
+}
+
 using DebugKernel = WithFolder;
 
 TEST_F(DebugKernel, CatchesPlantedFaults) {
@@ -251,6 +288,51 @@ TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
   EXPECT_THAT(
       in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "kfree(p); }")}),
       ExitsWith(0));
+}
+
+using SlowRun = WithFolder;
+
+TEST_F(SlowRun, FiveHundredWarmRunsGiveTheirOwnVerdicts) {
+  for (int i = 0; i < 500; ++i) {
+    const Output output = in_guest(fmt::format("echo {}; exit {}", i, i % 3),
+                                   {"--fabric", fabric_names().at(static_cast<size_t>(i / 3 % 3))});
+
+    ASSERT_THAT(output, ExitsWith(i % 3));
+    ASSERT_EQ(output.out, fmt::format("{}\n", i));
+  }
+}
+
+TEST_F(SlowRun, AGigabytePassesWholeInBoundedMemory) {
+  ASSERT_THAT(in_guest("true"), ExitsWith(0));
+  const std::string source = "yes rdmalab | head -c 1G";
+
+  // The limit would hold for QEMU too, so the tool's peak is read as its output ends.
+  const Output output = capture(
+      {{"bash", "-c",
+        R"(exec 3< <(exec "$0" run -- sh -c "$1; sleep 5"); head -c 1G <&3 | cksum; grep VmHWM /proc/$!/status)",
+        tool(), source}});
+
+  EXPECT_EQ(lines(output.out).at(0) + "\n", output_of({{"sh", "-c", source + " | cksum"}}));
+  EXPECT_LT(std::stol(words(lines(output.out).at(1)).at(1)), 100'000) << "KiB";
+}
+
+TEST_F(SlowRun, EightAtOnceOnAnEmptyCacheBuildOnceAfterKilledOnes) {
+  Command command = tool_command({"run", "--", "echo", "fine"});
+  command.env["XDG_CACHE_HOME"] = scratch.path();
+  // While apt updates, while it unpacks, and while Kbuild runs.
+  for (const auto lifetime : {1s, 8s, 20s, 40s}) Process(command).wait_for(lifetime);
+  fs::remove_all(scratch.path() / "rdmalab/sets");
+
+  std::vector<std::future<Output>> runs(8);
+  for (auto& run : runs) run = std::async(std::launch::async, [&] { return capture(command); });
+
+  int builds = 0;
+  for (auto& run : runs) {
+    const Output output = run.get();
+    EXPECT_THAT(output, Prints("fine\n"));
+    builds += contains(output.err, "rdmalab: building the patched") ? 1 : 0;
+  }
+  EXPECT_EQ(builds, 1);
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ ibv_qp_attr query_qp(ibv_qp* qp) {
   return attributes;
 }
 
+void move_qp(ibv_qp* qp, ibv_qp_state state, ibv_qp_attr attributes, int mask) {
+  attributes.qp_state = state;
+  Errno{ibv_modify_qp(qp, &attributes, mask | IBV_QP_STATE)}.check("ibv_modify_qp");
+}
+
 Resources::Resources(ibv_context* context)
     : pd_(made(ibv_alloc_pd(context), "ibv_alloc_pd")), cq_(new_cq()), mr_(new_mr()) {}
 
@@ -32,8 +37,8 @@ ibv_qp_init_attr Resources::qp_attributes(ibv_qp_type type) const {
   return attributes;
 }
 
-Verb<ibv_qp> Resources::new_qp() const {
-  ibv_qp_init_attr attributes = qp_attributes();
+Verb<ibv_qp> Resources::new_qp(ibv_qp_type type) const {
+  ibv_qp_init_attr attributes = qp_attributes(type);
   return Verb<ibv_qp>(made(ibv_create_qp(pd(), &attributes), "ibv_create_qp"));
 }
 

@@ -27,6 +27,7 @@ inline constexpr unsigned kFullAccess =
 
 Verb<ibv_context> open_device(const std::string& name = device_name());
 ibv_qp_attr query_qp(ibv_qp* qp);
+void move_qp(ibv_qp* qp, ibv_qp_state state, ibv_qp_attr attributes, int mask);
 
 // What one end of a connection needs: a PD, a CQ and a registered buffer.
 class Resources {
@@ -41,7 +42,7 @@ class Resources {
   std::string& buffer() { return buffer_; }
 
   ibv_qp_init_attr qp_attributes(ibv_qp_type type = IBV_QPT_RC) const;
-  Verb<ibv_qp> new_qp() const;
+  Verb<ibv_qp> new_qp(ibv_qp_type type = IBV_QPT_RC) const;
   Verb<ibv_cq> new_cq() const;
   Verb<ibv_mr> new_mr();
 

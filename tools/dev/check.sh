@@ -24,10 +24,12 @@ check)
 	;;
 check-debug)
 	suite build/rdmalab test -k 6.12-debug --timeout 1200
+	suite build/rdmalab test --soak 1 --seed 1
 	suite build/host-tests --gtest_filter='Debug*'
 	;;
 check-all)
 	suite build/rdmalab test -k 5.10 -k 6.1 -k 6.12 -k 6.12-debug -k 7.3 --timeout 1200
+	suite build/rdmalab test --soak 1 --seed 1
 	suite build/host-tests
 	;;
 esac

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "modules/module_set.h"
 
+#include "modules/series.h"
 #include "util/error.h"
 #include "util/hash.h"
 #include "util/install.h"
@@ -32,6 +33,16 @@ std::string folders_to_build(const Kernel& kernel, const SetOptions& options) {
   if (!options.stock || !options.patches.empty()) return "core rxe siw";
   return fmt::format("{} {}", kernel.has("RDMA_RXE") ? "" : "rxe",
                      kernel.has("RDMA_SIW") ? "" : "siw");
+}
+
+// Without the shim a header differs, and so would every object of the usual build.
+std::string work_folder(const Kernel& kernel, const SetOptions& options) {
+  const bool unshimmed = std::ranges::any_of(
+      options.omit, [](const std::string& name) { return find_patch(name).is_shim; });
+  return fmt::format("work/{}-{}", kernel.lineage,
+                     options.stock ? "stock"
+                     : unshimmed   ? "unshimmed"
+                                   : "patched");
 }
 
 void build(Step& step, const fs::path& work, const Kernel& kernel, const SetOptions& options) {
@@ -91,19 +102,16 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions
   ModuleSet set{kernel, key_of(kernel, options), {}, options.stock};
   set.folder = cache.entry("sets/" + set.key, [&](const Cache::Workplace& entry) {
     set.folder = entry.folder;
-    cache.update(
-        fmt::format("work/{}-{}", kernel.lineage, flavour), [&](const Cache::Workplace& work) {
-          for (const char* program : {"make", "gcc", "patch", "strip", "depmod"})
-            find_program(program);
-          Step step =
-              work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
-          build(step, work.folder, kernel, options);
-          // Otherwise this set would be filed under sources that it was not built from.
-          if (key_of(kernel, options) != set.key) {
-            throw Error("the sources changed during the build; run the command again");
-          }
-          publish(step, work.folder / "stage", set);
-        });
+    cache.update(work_folder(kernel, options), [&](const Cache::Workplace& work) {
+      for (const char* program : {"make", "gcc", "patch", "strip", "depmod"}) find_program(program);
+      Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
+      build(step, work.folder, kernel, options);
+      // Otherwise this set would be filed under sources that it was not built from.
+      if (key_of(kernel, options) != set.key) {
+        throw Error("the sources changed during the build; run the command again");
+      }
+      publish(step, work.folder / "stage", set);
+    });
     cache.prune("sets", kKeptSets);
   });
   return set;
