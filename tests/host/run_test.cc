@@ -231,6 +231,14 @@ TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
   EXPECT_THAT(view({}), Prints(stock.out));
 }
 
+// One CPU patches the scheduler's code while the other runs it.
+TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
+  EXPECT_THAT(in_guest(R"(taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
+      for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)",
+                       {"-k", "6.12"}),
+              ExitsWith(0));
+}
+
 TEST_F(LabRun, FaultHasFilesAndLines) {
   const Output output = in_guest("modprobe lab_fault fault=oops");
 

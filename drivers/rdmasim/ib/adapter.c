@@ -154,7 +154,6 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	struct simib_adapter *adapter = to_adapter(ibdev);
 	struct simib_node *node = adapter->port->node;
 	struct ib_device_attr *attr = &adapter->rxe.attr;
-	struct ib_device_ops *ops = &ibdev->ops;
 
 	ibdev->node_guid = node->guid;
 	memcpy(ibdev->node_desc, node->description, sizeof(ibdev->node_desc));
@@ -162,19 +161,19 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	attr->max_pkeys = SIMIB_PKEYS;
 	attr->kernel_cap_flags &= ~IBK_ALLOW_USER_UNREG;
 
-	adapter->create_qp = ops->create_qp;
-	ops->create_qp = simib_create_qp;
-	ops->dealloc_driver = simib_dealloc_driver;
-	ops->device_group = NULL;
-	ops->enable_driver = NULL;
-	ops->get_link_layer = simib_link_layer;
-	ops->get_port_immutable = simib_port_immutable;
-	ops->modify_device = simib_modify_device;
-	ops->modify_port = simib_modify_port;
-	ops->process_mad = simib_process_mad;
-	ops->query_gid = simib_query_gid;
-	ops->query_pkey = simib_query_pkey;
-	ops->query_port = simib_query_port;
+	adapter->create_qp = ibdev->ops.create_qp;
+	ibdev->ops.create_qp = simib_create_qp;
+	ibdev->ops.dealloc_driver = simib_dealloc_driver;
+	ibdev->ops.device_group = NULL;
+	ibdev->ops.enable_driver = NULL;
+	ibdev->ops.get_link_layer = simib_link_layer;
+	ibdev->ops.get_port_immutable = simib_port_immutable;
+	ibdev->ops.modify_device = simib_modify_device;
+	ibdev->ops.modify_port = simib_modify_port;
+	ibdev->ops.process_mad = simib_process_mad;
+	ibdev->ops.query_gid = simib_query_gid;
+	ibdev->ops.query_pkey = simib_query_pkey;
+	ibdev->ops.query_port = simib_query_port;
 
 	spin_lock_bh(&simib_lock);
 	node->ibdev = ibdev;

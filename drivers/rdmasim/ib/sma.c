@@ -105,7 +105,7 @@ static void simib_set_addresses(struct simib_port *port, const struct ib_port_in
 /* Zero leaves the enabled widths, speeds and lanes as they are. */
 static void simib_set_link(struct ib_port_info *info, const struct ib_port_info *want)
 {
-	u8 speeds = want->linkspeedactive_enabled & info->linkspeed_portstate >> 4;
+	u8 speeds = want->linkspeedactive_enabled & (info->linkspeed_portstate >> 4);
 	u8 widths = want->link_width_enabled & info->link_width_supported;
 	u8 lanes = want->operationalvl_pei_peo_fpi_fpo & 0xf0;
 
