@@ -56,6 +56,29 @@
 #define qp_type(qp)			simib_transport_type(qp)
 #define wr_opcode_mask(opcode, qp)	simib_wr_opcode_mask(opcode, qp)
 
+#ifdef SIMIB_POOL
+/*
+ * On InfiniBand, the SA client and IPoIB make and destroy AHs under locks that
+ * soft interrupts take. rxe's pools are not locked for that.
+ */
+#define simib_locked(operation, xa, ...)			\
+({								\
+	unsigned long flags;					\
+	typeof(operation(xa, __VA_ARGS__)) result;		\
+								\
+	xa_lock_irqsave(xa, flags);				\
+	result = operation(xa, __VA_ARGS__);			\
+	xa_unlock_irqrestore(xa, flags);			\
+	result;							\
+})
+
+/* An allocation that may sleep would let the lock go. */
+#define xa_alloc_cyclic(xa, id, entry, limit, next, ...) \
+	simib_locked(__xa_alloc_cyclic, xa, id, entry, limit, next, GFP_ATOMIC)
+#define xa_erase(xa, index)		simib_locked(__xa_erase, xa, index)
+#define xa_store(xa, index, entry, ...)	simib_locked(__xa_store, xa, index, entry, GFP_ATOMIC)
+#endif
+
 #ifdef SIMIB_RESPONDER
 /* Every caller there has the QP by this name. */
 #define rxe_cq_post(...)	simib_complete_receive(qp, __VA_ARGS__)
