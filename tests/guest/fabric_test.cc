@@ -26,6 +26,7 @@ int64_t counter(const std::string& command, const std::string& name) {
 // UD QPs on both adapters, and the address that the first has for the second.
 struct Datagrams {
   Datagrams() {
+    const SwitchCounters counters;
     client.resolve_address(server->where());
     client.resolve_route();
     client.connect();
@@ -33,6 +34,8 @@ struct Datagrams {
     passive->accept();
     peer = client.expect(RDMA_CM_EVENT_ESTABLISHED).ud;
     passive->resources().post_receive(passive->qp());
+    EXPECT_TRUE(joins_two_gids(client));
+    EXPECT_GT(counters.bytes_on(0), 0U);
   }
 
   std::unique_ptr<Listener> server = far_listener({}, RDMA_PS_UDP);

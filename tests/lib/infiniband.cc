@@ -69,10 +69,13 @@ std::vector<uint64_t> SwitchCounters::read() {
   return counters;
 }
 
+bool joins_two_gids(const CmId& id) {
+  const rdma_ib_addr& ends = id.get()->route.addr.addr.ibaddr;
+  return std::memcmp(&ends.sgid, &ends.dgid, sizeof(ends.sgid)) != 0;
+}
+
 void cross(CmId& near, CmId& far, unsigned sl) {
-  const rdma_ib_addr& ends = near.get()->route.addr.addr.ibaddr;
-  if (std::memcmp(&ends.sgid, &ends.dgid, sizeof(ends.sgid)) == 0)
-    throw Error("both ends have the same GID");
+  if (!joins_two_gids(near)) throw Error("both ends have the same GID");
   const std::string data(8000, static_cast<char>('a' + sl));
   const SwitchCounters counters;
   if (transfer(near, far, data) != data) throw Error("the data changed on its way");

@@ -25,6 +25,7 @@ class SwitchCounters {
   std::vector<uint64_t> before_ = read();
 };
 
+bool joins_two_gids(const CmId& id);
 // Sends data over a connection, and throws unless it joins two GIDs and the switch carried the data
 // on `sl`.
 void cross(CmId& near, CmId& far, unsigned sl);
