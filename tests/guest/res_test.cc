@@ -107,26 +107,36 @@ TEST_P(ResOnRxe, ShowsAConnectionsSl) {
 
 // The case of Documentation/raw-dumps.rst.
 TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
-  Connection link;
-  link.active.resources().post_send(link.active.qp(), 10);
+  Listener server;
+  CmId client;
+  client.resolve_address(server.where());
+  client.resolve_route();
+  // With fewer, rxe's retransmit timer would end the stall in an error.
+  rdma_conn_param patient = client.make_qp();
+  patient.retry_count = 7;
+  checked(rdma_connect(client.get(), &patient), "rdma_connect");
+  const auto passive = server.next_request();
+  passive->accept();
+  client.expect(RDMA_CM_EVENT_ESTABLISHED);
+  client.resources().post_send(client.qp(), 10);
 
   json sender;
   ASSERT_TRUE(eventually([&] {
-    sender = qp_of(link.active);
+    sender = qp_of(client);
     return contains(sender["req_wait"].get<Strings>(), "rnr-timer");
   }));
-  const json receiver = qp_of(*link.passive);
-  printf("%s", run("rdmalab res qp").c_str());
+  const json receiver = qp_of(*passive);
 
   EXPECT_EQ(sender["sq_count"], 1);
   EXPECT_EQ(sender["rnr_retry"], 7);
+  EXPECT_EQ(sender["retry_cnt"], 7);
   EXPECT_EQ(sender["dest_qpn"], receiver["id"]);
   EXPECT_EQ(receiver["rq_count"], 0);
   EXPECT_EQ(receiver["resp_psn"], sender["comp_psn"]);
 
-  link.passive->resources().post_receive(link.passive->qp());
-  link.active.resources().complete();
-  EXPECT_EQ(qp_of(link.active)["sq_count"], 0);
+  passive->resources().post_receive(passive->qp());
+  client.resources().complete();
+  EXPECT_EQ(qp_of(client)["sq_count"], 0);
 }
 
 }  // namespace

@@ -120,7 +120,9 @@ TEST_F(LabBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
                                    "rds_rdma", "smc"));
 }
 
-TEST_F(LabBuild, FullDiskLeavesACacheThatWorks) {
+using SlowBuild = WithFolder;
+
+TEST_F(SlowBuild, FullDiskLeavesACacheThatWorks) {
   if (capture({{"unshare", "-rm", "true"}}).status != 0)
     GTEST_SKIP() << "no user namespace in which to mount a small disk";
   kernel_named("6.1");

@@ -72,19 +72,29 @@ TEST_F(LabVerdict, StockFailsTheTestsOfWhatItLacks) {
     EXPECT_EQ(test["verdict"], name.starts_with("RejectData.") ? "passed" : "failed") << name;
 }
 
-TEST_F(LabVerdict, VerifyShowsStockBesidePatched) {
-  for (const char* kernel : {"6.1", "6.12"}) {
-    const Output output = lab({"verify", "-k", kernel});
+void expect_verified(const std::string& kernel) {
+  const Output output = lab({"verify", "-k", kernel});
 
-    EXPECT_THAT(output, ExitsWith(0));
-    EXPECT_THAT(output.out,
-                testing::ContainsRegex("2 IB CM skip +switchdev +add\\(\\) ran +skipped +ok"));
-    EXPECT_THAT(output.out,
-                testing::ContainsRegex("5 reject data +siw +NULL +\"busy\", 4 bytes +ok"));
-  }
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out,
+              testing::ContainsRegex("2 IB CM skip +switchdev +add\\(\\) ran +skipped +ok"));
+  EXPECT_THAT(output.out,
+              testing::ContainsRegex("5 reject data +siw +NULL +\"busy\", 4 bytes +ok"));
+  EXPECT_THAT(output.out,
+              testing::ContainsRegex(
+                  "3 service level +InfiniBand +option: ENOSYS +SA asked 5, QPs have 5 and 5 +ok"));
 }
 
-TEST_F(LabVerdict, VerifyFailsOnAWrongCell) {
+TEST_F(LabVerdict, VerifyShowsStockBesidePatched) {
+  expect_verified("6.1");
+}
+
+TEST(SlowVerdict, VerifyShowsThatOnLaterKernels) {
+  expect_verified("6.12");
+  expect_verified("7.3");
+}
+
+TEST(SlowVerdict, VerifyFailsOnAWrongCell) {
   const Output output = lab({"verify", "--without", "siw-reject-status", "--json"});
 
   ASSERT_THAT(output, ExitsWith(kExitFailed));

@@ -49,27 +49,26 @@ TestResult soak_on(Lab& lab, const Setup& setup, std::chrono::seconds length, un
 
 TestResults run_soak(Lab& lab, const Setup& setup, const std::string& fabric, double minutes,
                      unsigned seed) {
-  const std::chrono::seconds length(std::max(1L, std::lround(minutes * 60)));
-  progress(fmt::format("soaking for {} s with --seed {}", length.count(), seed));
-  std::atomic<size_t> operations = 0;
+  const Strings names = fabric.empty() ? fabric_names() : Strings{fabric};
+  const std::chrono::seconds each(
+      std::max(1L, std::lround(minutes * 60 / static_cast<double>(names.size()))));
   TestResults results;
-  std::vector<std::future<TestResult>> soaks;
-  for (const std::string& name : fabric.empty() ? fabric_names() : Strings{fabric}) {
+  for (const std::string& name : names) {
     if (const std::string reason = lacks_fabric(setup.set, name); !reason.empty()) {
       results.push_back({"Soak/" + name, Verdict::kSkipped, reason, setup.set.kernel.name});
       continue;
     }
+    progress(fmt::format("soaking {} for {} s with --seed {}", name, each.count(), seed));
     Setup own = setup;
     own.guest.fabric = name;
-    soaks.push_back(std::async(std::launch::async,
-                               [&, own] { return soak_on(lab, own, length, seed, operations); }));
-  }
-  for (auto& soak : soaks) {
+    std::atomic<size_t> operations = 0;
+    auto soak =
+        std::async(std::launch::async, [&] { return soak_on(lab, own, each, seed, operations); });
     while (soak.wait_for(kProgressInterval) != std::future_status::ready)
       progress(fmt::format("{} operations so far", operations.load()));
     results.push_back(soak.get());
+    progress(fmt::format("{} operations on {}", operations.load(), name));
   }
-  progress(fmt::format("{} operations in all", operations.load()));
   return results;
 }
 

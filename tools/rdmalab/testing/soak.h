@@ -6,8 +6,8 @@
 
 namespace rdmalab {
 
-// Runs random operations for `minutes` on `fabric`, or on all at once if that is empty. There is a
-// result for each fabric. A failure has the seed and the last operations.
+// Runs random operations for `minutes` on `fabric`, or shares them among all if that is empty.
+// There is a result for each fabric. A failure has the seed and the last operations.
 TestResults run_soak(Lab& lab, const Setup& setup, const std::string& fabric, double minutes,
                      unsigned seed);
 
