@@ -13,7 +13,7 @@ set -eu
 writes=${1:-200} host=192.0.2.129 target=192.0.2.130
 
 bulk() {
-	ib_write_bw -d "$RDMALAB_DEV" -R -F -t 4 --run_infinitely "$@" >/dev/null 2>&1
+	ib_write_bw -d "$RDMALAB_DEV" -R -F -q 2 -t 4 --run_infinitely "$@" >/dev/null 2>&1
 }
 
 if [ "$RDMALAB_RANK" = 1 ]; then

@@ -12,6 +12,11 @@
 
 #include "adapter.h"
 
+/* A declaration must be read before its name is rebound. */
+#if __has_include("rxe/rxe_ns.h")
+#include "rxe/rxe_ns.h"
+#endif
+
 /* The module is ours, and is no driver for "rdma link add". */
 #undef module_init
 #undef module_exit
