@@ -107,6 +107,8 @@ TEST_P(ResOnRxe, ShowsAConnectionsSl) {
 
 // The case of Documentation/raw-dumps.rst.
 TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
+  if (read_file("/proc/sys/kernel/osrelease").starts_with("5."))
+    GTEST_SKIP() << "this kernel's rxe does not wait out an RNR timer, and would stall a CPU";
   Listener server;
   CmId client;
   client.resolve_address(server.where());
