@@ -10,10 +10,14 @@
 
 #include <linux/kdebug.h>
 #include <linux/module.h>
+#include <linux/percpu.h>
 #include <linux/uaccess.h>
 #include <asm/special_insns.h>
 #include <asm/text-patching.h>
 
+#define STALE_INT3_MAX_RETRIES 1000
+
+static DEFINE_PER_CPU(unsigned int, retries);
 static unsigned int mended;
 module_param(mended, uint, 0444);
 MODULE_PARM_DESC(mended, "How often it has happened");
@@ -43,12 +47,23 @@ static int stale_int3_notify(struct notifier_block *block, unsigned long event, 
 		return NOTIFY_DONE;
 
 	code = (u8 *)regs->ip - INT3_INSN_SIZE;
-	if (get_kernel_nofault(byte, code) || byte == INT3_INSN_OPCODE)
+	if (get_kernel_nofault(byte, code))
 		return NOTIFY_DONE;
 
-	stale_int3_touch(code, byte);
+	if (byte != INT3_INSN_OPCODE) {
+		stale_int3_touch(code, byte);
+		this_cpu_write(retries, 0);
+		mended++;
+	} else if (this_cpu_inc_return(retries) > STALE_INT3_MAX_RETRIES) {
+		return NOTIFY_DONE;
+	}
+
+	/*
+	 * An int3 that is there now may belong to a patching that began after
+	 * the kernel looked, and the kernel takes that one on the next try. A
+	 * real breakpoint comes back until the retries are used up.
+	 */
 	regs->ip = (unsigned long)code;
-	mended++;
 	return NOTIFY_STOP;
 }
 

@@ -138,6 +138,7 @@ TEST_F(LabRun, PlantedFaultsGiveTheirStatuses) {
               FailsSaying(kExitKernelFault, "lab_fault_init"));
   EXPECT_THAT(in_guest("modprobe lab_fault fault=oops"),
               FailsSaying(kExitKernelFault, "NULL pointer"));
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=int3"), FailsSaying(kExitKernelFault, "int3"));
   EXPECT_THAT(in_guest("modprobe lab_fault fault=panic"),
               FailsSaying(kExitKernelFault, "a planted panic"));
   EXPECT_THAT(in_guest("modprobe lab_fault fault=hang", {"--timeout", "8"}),

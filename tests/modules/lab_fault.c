@@ -8,7 +8,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0400);
-MODULE_PARM_DESC(fault, "warn, oops, panic, hang, use-after-free, leak or lock-inversion");
+MODULE_PARM_DESC(fault, "warn, oops, int3, panic, hang, use-after-free, leak or lock-inversion");
 
 static DEFINE_MUTEX(first);
 static DEFINE_MUTEX(second);
@@ -51,6 +51,8 @@ static int __init lab_fault_init(void)
 		WARN(true, "a planted warning\n");
 	} else if (!strcmp(fault, "oops")) {
 		lab_fault_read();
+	} else if (!strcmp(fault, "int3")) {
+		asm volatile("int3; nop");
 	} else if (!strcmp(fault, "panic")) {
 		panic("a planted panic");
 	} else if (!strcmp(fault, "hang")) {
