@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/git_tree.h"
+#include "modules/series.h"
 #include "util/hash.h"
 
 namespace rdmalab {
@@ -64,10 +65,37 @@ TEST_F(Backport, TakesOneFeatureWithShimAndSignOff) {
               testing::EndsWith("\n\nSigned-off-by: A Backporter <backporter@example.org>"));
 }
 
+using BackportOfExtras = WithGitTree;
+
+TEST_F(BackportOfExtras, EachGoesInAloneWithWhatItNeeds) {
+  copy_rdma_source("6.12");
+
+  for (const Patch& patch : all_patches()) {
+    if (patch.series != "extras") continue;
+    git({"reset", "-q", "--hard", "base"});
+
+    EXPECT_THAT(backport({"--feature", patch.feature}), ExitsWith(0)) << patch.name;
+    EXPECT_TRUE(is_present(patch, folder) || is_needless(patch, folder)) << patch.name;
+  }
+}
+
+TEST_F(Backport, PassesOverAFaultThatTheTreeLacks) {
+  write("drivers/infiniband/sw/rxe/rxe_net.c", "/* The vendor's own */\n");
+  commit("vendor");
+
+  const Output output = backport({"--feature", "rxe-keep-qp1"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out, HasSubstr("not needed"));
+  EXPECT_THAT(subjects(), ElementsAre("vendor"));
+}
+
 TEST_F(Backport, FilesForGitAmPassCheckpatchAndGiveTheSameTree) {
   const fs::path out = scratch.path() / "out";
   const std::string before = everything();
-  ASSERT_THAT(backport({"--format-patch", out, "--signoff"}), ExitsWith(0));
+  const Output written = backport({"--format-patch", out, "--signoff"});
+  ASSERT_THAT(written, ExitsWith(0));
+  EXPECT_THAT(written.out, Not(HasSubstr("applied")));
   EXPECT_EQ(everything(), before);
   Strings check = {source_of("6.1") / "scripts/checkpatch.pl", "--no-tree", "-q", "--ignore",
                    "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID"};

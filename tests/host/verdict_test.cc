@@ -114,6 +114,9 @@ TEST_F(LabVerdict, ProveNamesTheTestThatNoticesAPatch) {
 
 TEST(SlowProof, EveryPatchIsProven) {
   EXPECT_THAT(lab({"prove"}), ExitsWith(0));
+  // 6.1 lacks its fault.
+  EXPECT_THAT(lab({"prove", "-k", "6.12", "--feature", "rxe-keep-qp1"}).out,
+              HasSubstr("1 of 1 patches proven"));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # apply.sh TREE PATCH: applies one of our patches, with the files and Kbuild
-# lines that it names. Prints "applied", "present" or "conflict". A conflict
-# changes nothing, and its places go to standard error.
+# lines that it names. Prints "applied", "present", "needless" or "conflict". A
+# conflict changes nothing, and its places go to standard error.
 #
 # With MERGE=1 a conflict is applied as far as it goes, and marked in the files.
 set -eu
@@ -41,6 +41,11 @@ add_files() {
 
 if contains "$tree" "$(meta "$patch" Present)"; then
 	echo present
+	exit
+fi
+fault=$(meta "$patch" Mends)
+if [ -n "$fault" ] && ! contains "$tree" "$fault"; then
+	echo needless
 	exit
 fi
 

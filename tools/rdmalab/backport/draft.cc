@@ -12,6 +12,7 @@ Attempt apply_patch(const fs::path& tree, const Patch& patch, bool mark_conflict
                                  {{"MERGE", mark_conflict ? "1" : ""}}});
   if (result.status != 0) throw Error("cannot apply {}: {}", patch.name, trim(result.err));
   if (result.out == "conflict\n") return {patch, Fit::kConflicts, lines(result.err)};
+  if (result.out == "needless\n") return {patch, Fit::kNeedless};
   return {patch, result.out == "present\n" ? Fit::kPresent : Fit::kApplies};
 }
 

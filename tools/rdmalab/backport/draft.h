@@ -6,7 +6,7 @@
 
 namespace rdmalab {
 
-enum class Fit { kApplies, kPresent, kConflicts };
+enum class Fit { kApplies, kPresent, kNeedless, kConflicts };
 
 struct Attempt {
   Patch patch;

@@ -10,12 +10,13 @@
 namespace rdmalab::commands {
 namespace {
 
-// `done` says whether the patches that apply were committed or written.
+// `done` says whether the patches that apply were committed.
 void print(const Attempts& attempts, bool done, bool json) {
   std::vector<Strings> table = {{"patch", "feature", "result"}};
   Json list = Json::array();
   for (const auto& [patch, fit, places] : attempts) {
     const std::string result = fit == Fit::kPresent     ? "already there"
+                               : fit == Fit::kNeedless  ? "not needed"
                                : fit == Fit::kConflicts ? "conflicts"
                                : done                   ? "applied"
                                                         : "applies";
@@ -47,7 +48,8 @@ int backport(const Options& options) {
                                 : backport.format(patches, options.sign_off, options.format_patch);
   const bool conflict = has_conflict(attempts);
   const bool stopped = conflict && (options.resolve || options.resume);
-  print(attempts, !options.dry_run && (!conflict || stopped), options.json);
+  const bool commits = !options.dry_run && options.format_patch.empty();
+  print(attempts, commits && (!conflict || stopped), options.json);
   fflush(stdout);
   if (stopped) {
     progress(

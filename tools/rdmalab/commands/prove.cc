@@ -29,6 +29,8 @@ class Prover {
 
   Proof prove(const Patch& patch) {
     Proof proof{patch};
+    if (is_needless(patch, kernel().source))
+      return {.patch = patch, .remark = "this kernel lacks the fault", .applicable = false};
     const bool in_tree = is_present(patch, kernel().source);
     if (patch.is_shim && !in_tree && is_present(find_patch(patch.needs[0]), kernel().source)) {
       return {.patch = patch,

@@ -21,6 +21,12 @@ std::vector<Patch> read_series() {
   return patches;
 }
 
+bool tree_contains(const fs::path& tree, const std::string& file_and_text) {
+  const size_t space = file_and_text.find(' ');
+  return contains(read_file(tree / file_and_text.substr(0, space)),
+                  file_and_text.substr(space + 1));
+}
+
 }  // namespace
 
 Patch parse_patch(const std::string& name, const std::string& series, const std::string& text) {
@@ -39,6 +45,7 @@ Patch parse_patch(const std::string& name, const std::string& series, const std:
     if (line.starts_with("Needs:")) append(patch.needs, words(value));
     if (line.starts_with("Adds:")) append(patch.adds, words(value));
     if (line.starts_with("Present:")) patch.present = value;
+    if (line.starts_with("Mends:")) patch.mends = value;
     if (line.starts_with("Shim:")) patch.is_shim = true;
     if (line.starts_with("Test:")) patch.test = value;
   }
@@ -46,9 +53,11 @@ Patch parse_patch(const std::string& name, const std::string& series, const std:
 }
 
 bool is_present(const Patch& patch, const fs::path& tree) {
-  const size_t space = patch.present.find(' ');
-  return contains(read_file(tree / patch.present.substr(0, space)),
-                  patch.present.substr(space + 1));
+  return tree_contains(tree, patch.present);
+}
+
+bool is_needless(const Patch& patch, const fs::path& tree) {
+  return !patch.mends.empty() && !tree_contains(tree, patch.mends);
 }
 
 const std::vector<Patch>& all_patches() {

@@ -17,6 +17,7 @@ struct Patch {
   Strings needs = {};        // patches that it builds on
   Strings adds = {};         // our files that come with it
   std::string present = {};  // a file, and text that it has only with the patch
+  std::string mends = {};    // the same for its fault, if only some kernels have that
   bool is_shim = false;
   std::string test = {};  // a filter for tests that fail without it
 };
@@ -24,6 +25,8 @@ struct Patch {
 Patch parse_patch(const std::string& name, const std::string& series, const std::string& text);
 
 bool is_present(const Patch& patch, const fs::path& tree);
+// True if the tree lacks the fault that the patch mends.
+bool is_needless(const Patch& patch, const fs::path& tree);
 
 // The features and then the extras, in the order of applying.
 const std::vector<Patch>& all_patches();
