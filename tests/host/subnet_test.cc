@@ -147,13 +147,20 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
 
 TEST_F(LabSubnet, RefusesBeforeAnyLongWork) {
   EXPECT_THAT(in_guest("true", {"--topology", write("huge", std::string(5 << 20, '#'))}),
-              FailsSaying(kExitLabError, "4"));
+              FailsSaying(kExitLabError, "limit of 4 MiB"));
   EXPECT_THAT(in_guest("true", {"--topology", write("bad", "\n[1]")}),
               FailsSaying(kExitLabError, "bad:2: "));
   EXPECT_THAT(in_guest("true", {"--qos-policy", folder / "none"}),
               FailsSaying(kExitLabError, "none"));
   EXPECT_THAT(in_guest("true", {"--topology", write("good", kSaved), "--fabric", "roce"}),
               FailsSaying(kExitLabError, "--fabric ib"));
+}
+
+TEST_F(LabSubnet, ATopologyLeavesOutTheTestsOfOtherFabrics) {
+  const std::string names = lab({"test", "--list", "--topology", write("saved", kSaved)}).out;
+
+  EXPECT_THAT(names, HasSubstr("/ib\n"));
+  EXPECT_THAT(names, Not(HasSubstr("/roce\n")));
 }
 
 TEST_F(LabSubnet, PassesConfigurationAndPolicyToOpensm) {

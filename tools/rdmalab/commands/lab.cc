@@ -36,11 +36,11 @@ std::vector<fs::path> writable_folders(const Strings& names) {
   return {folders.begin(), folders.end()};
 }
 
-void choose_subnet(const Options& options, GuestOptions& guest) {
+void choose_subnet(Options& options, GuestOptions& guest) {
   if ((options.topology + options.opensm_config + options.qos_policy).empty()) return;
   if (!options.fabric.empty() && options.fabric != kInfiniband)
     throw Error("--topology, --opensm-config and --qos-policy go with --fabric {}", kInfiniband);
-  guest.fabric = kInfiniband;
+  options.fabric = guest.fabric = kInfiniband;
   guest.subnet = read_subnet(options.topology, options.opensm_config, options.qos_policy);
   const uint64_t least = guest.subnet.least_memory_mib();
   if (guest.memory_mib < least && !options.memory.empty())
@@ -94,7 +94,7 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
   check_shapes(options.devices);
   if (!options.fabric.empty()) guest_.fabric = find_fabric(options.fabric).name;
   if (!options.memory.empty()) guest_.memory_mib = parse_memory(options.memory);
-  choose_subnet(options, guest_);
+  choose_subnet(options_, guest_);
   guest_.writable = writable_folders(options.writable);
   guest_.cold = options.cold;
 }
@@ -125,12 +125,10 @@ Setup Lab::prepare(const std::string& name, bool stock, const Strings& omit) {
 std::unique_ptr<Guest> Lab::start(const Setup& setup) {
   auto guest = std::make_unique<Guest>(cache_, setup.set, setup.guest);
   if (options_.devices.empty() && setup.user_modules.empty()) return guest;
-  const Outcome outcome = guest->watch(timeout(), [&] {
+  guest->set_up(timeout(), [&] {
     for (const std::string& shape : options_.devices) guest->add_device(shape);
     guest->load(setup.user_modules);
-    return 0;
   });
-  if (!outcome.guest_usable()) throw GuestFailure(outcome);
   return guest;
 }
 

@@ -26,6 +26,8 @@ class Lab {
 
   Cache& cache() { return cache_; }
   const Fabric& fabric() const { return find_fabric(guest_.fabric); }
+  // The one fabric that the options name or imply. Empty if they leave it open.
+  const std::string& chosen_fabric() const { return options_.fabric; }
   std::chrono::seconds timeout() const { return std::chrono::seconds(options_.timeout); }
 
   const Kernel& kernel(const std::string& name);

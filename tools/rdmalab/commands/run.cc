@@ -33,11 +33,6 @@ Setup prepare_for(Lab& lab, const std::string& kernel, bool stock, const Strings
   return setup;
 }
 
-int status_of(const Outcome& outcome) {
-  if (!outcome.guest_usable()) throw GuestFailure(outcome);
-  return outcome.status;
-}
-
 int run_alone(const Options& options, const Strings& argv, bool terminal) {
   Lab lab(options);
   Setup setup = prepare_for(lab, options.kernel(), options.stock, argv);

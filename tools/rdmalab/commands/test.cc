@@ -16,9 +16,7 @@ namespace {
 
 void list(const TestPlan& plan) {
   for (const Batch& batch : plan.batches) {
-    Strings names = batch.tests;
-    for (const KunitSuite& suite : batch.suites) append(names, suite.cases);
-    for (const std::string& name : names) {
+    for (const std::string& name : batch.names()) {
       if (matches_filter(plan.filter, name)) fmt::print("{}\n", name);
     }
   }
@@ -44,7 +42,7 @@ TestResults soak(Lab& lab, const Options& options) {
   TestResults results;
   for (const Setup& setup : setups_for(lab, options, "6.12-debug")) {
     for (const TestResult& result :
-         run_soak(lab, setup, options.fabric, options.soak_minutes, seed))
+         run_soak(lab, setup, lab.chosen_fabric(), options.soak_minutes, seed))
       results.push_back(result);
   }
   return results;
@@ -58,7 +56,7 @@ int test(const Options& options) {
   if (options.soak_minutes > 0) {
     results = soak(lab, options);
   } else {
-    const TestPlan plan = plan_tests(options.program, options.filter, options.fabric);
+    const TestPlan plan = plan_tests(options.program, options.filter, lab.chosen_fabric());
     if (options.list) {
       list(plan);
       return 0;

@@ -93,13 +93,7 @@ Guest::Guest(Cache& cache, const ModuleSet& set, const GuestOptions& options)
   if (manage_now) view.push_back(plan.subnet.config_folder);
   link_->allow(kLongestRequest);
   link_->call(Type::kMountHost, view);
-  if (!manage_now) return;
-
-  const Outcome outcome = watch(kLongestSweep, [&] {
-    manage_subnet(*link_, plan.subnet, plan.opensm);
-    return 0;
-  });
-  if (!outcome.guest_usable()) throw GuestFailure(outcome);
+  if (manage_now) set_up(kLongestSweep, [&] { manage_subnet(*link_, plan.subnet, plan.opensm); });
 }
 
 void Guest::wait_for_debugger() {
@@ -153,11 +147,17 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
   return outcome;
 }
 
+void Guest::set_up(std::chrono::seconds limit, const std::function<void()>& work) {
+  status_of(watch(limit, [&] {
+    work();
+    return 0;
+  }));
+}
+
 std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
   std::string output;
-  const Outcome outcome = watch(limit, [&] { return run(argv, output); });
-  if (!outcome.guest_usable()) throw GuestFailure(outcome);
-  if (outcome.status != 0) throw Error("{} failed in the guest:\n{}", join(argv, " "), output);
+  if (status_of(watch(limit, [&] { return run(argv, output); })) != 0)
+    throw Error("{} failed in the guest:\n{}", join(argv, " "), output);
   return output;
 }
 

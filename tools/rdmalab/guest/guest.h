@@ -26,6 +26,8 @@ class Guest {
 
   // Does `work`, whose result is a status, within `limit`, and then hears what the kernel says.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
+  // The same for work without a status. Throws GuestFailure if it breaks the guest.
+  void set_up(std::chrono::seconds limit, const std::function<void()>& work);
   // Both streams of a command that must succeed.
   std::string output_of(const Strings& argv, std::chrono::seconds limit);
   // On a kernel with kmemleak, a leak is a fault. Others have none to report.

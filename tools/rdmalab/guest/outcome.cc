@@ -11,6 +11,11 @@ int exit_status(const Outcome& outcome) {
   return outcome.stopped ? kExitLabError : outcome.status;
 }
 
+int status_of(const Outcome& outcome) {
+  if (!outcome.guest_usable()) throw GuestFailure(outcome);
+  return outcome.status;
+}
+
 std::string describe(const Outcome& outcome) {
   if (!outcome.fault.empty()) return "the kernel reported a fault:\n" + outcome.fault;
   if (outcome.timed_out) {

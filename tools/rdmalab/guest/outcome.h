@@ -29,4 +29,7 @@ struct GuestFailure : std::runtime_error {
   int status;
 };
 
+// The status of the work. Throws GuestFailure unless the guest is usable.
+int status_of(const Outcome& outcome);
+
 }  // namespace rdmalab

@@ -2,7 +2,6 @@
 #include "guest/pair.h"
 
 #include <fcntl.h>
-#include <sys/socket.h>
 
 #include <future>
 
@@ -17,9 +16,7 @@ constexpr int kNobody = -1;
 }  // namespace
 
 Cable::Cable(const fs::path& capture) {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  ends_ = {Fd(ends[0]), Fd(ends[1])};
+  ends_[1] = connect_pair(ends_[0]);
   if (!capture.empty()) capture_ = open_file(capture, O_WRONLY | O_CREAT);
 }
 
@@ -59,8 +56,8 @@ Outcome run_in_both(const std::array<Guest*, 2>& guests, const std::array<Job, 2
     outcome.fault.insert(0, fmt::format("In the guest of rank {}:\n", rank));
     return outcome;
   }
-  return outcomes.at(first_to_fail == 1 ||
-                     (first_to_fail == kNobody && outcomes[0].guest_usable()));
+  if (first_to_fail != kNobody) return outcomes.at(static_cast<size_t>(first_to_fail));
+  return outcomes[0].guest_usable() ? outcomes[1] : outcomes[0];
 }
 
 }  // namespace rdmalab

@@ -41,14 +41,6 @@ uint64_t tsc_khz() {
          static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
 }
 
-// Returns the end for QEMU.
-Fd connect_pair(Fd& ours) {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  ours = Fd(ends[0]);
-  return Fd(ends[1]);
-}
-
 void send_with_file(int socket, std::string text, int file) {
   iovec data{text.data(), text.size()};
   msghdr message{};
@@ -113,6 +105,13 @@ std::string kernel_arguments(const Machine& machine) {
 }
 
 }  // namespace
+
+Fd connect_pair(Fd& ours) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  ours = Fd(ends[0]);
+  return Fd(ends[1]);
+}
 
 Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
   Strings argv = words(

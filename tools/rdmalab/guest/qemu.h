@@ -41,6 +41,9 @@ struct QemuFiles {
   int snapshot = -1;
 };
 
+// Makes `ours` one end of a socket, and returns the other.
+Fd connect_pair(Fd& ours);
+
 Strings qemu_arguments(const Machine& machine, const QemuFiles& files);
 
 // A running QEMU. It has no way to any network, and dies with this object or this process.

@@ -33,7 +33,7 @@ struct Kind {
   uint16_t id;
 };
 
-extern const Kind kQp, kCq, kMr, kSrq, kPd, kCmId;
+extern const Kind kQp, kCq, kMr, kSrq, kPd;
 
 struct Reply {
   int error = 0;

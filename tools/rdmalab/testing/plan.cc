@@ -27,6 +27,12 @@ std::vector<KunitSuite> kunit_suites(const std::string& filter) {
 
 }  // namespace
 
+Strings Batch::names() const {
+  Strings all = tests;
+  for (const KunitSuite& suite : suites) append(all, suite.cases);
+  return all;
+}
+
 TestPlan plan_tests(const fs::path& program, const std::string& filter, const std::string& fabric) {
   TestPlan plan{program.empty() ? install::helper("guest-tests") : fs::canonical(program), filter};
   const std::string usual = fabric.empty() ? fabrics()[0].name : find_fabric(fabric).name;

@@ -17,6 +17,8 @@ struct Batch {
   std::string fabric;
   Strings tests = {};
   std::vector<KunitSuite> suites = {};
+
+  Strings names() const;
 };
 
 struct TestPlan {

@@ -24,9 +24,7 @@ class BatchRunner {
 
   TestResults run() {
     if (const std::string reason = lacks_fabric(setup_.set, batch_.fabric); !reason.empty()) {
-      Strings names = batch_.tests;
-      for (const KunitSuite& suite : batch_.suites) append(names, suite.cases);
-      for (const std::string& name : names) record({name, Verdict::kSkipped, reason});
+      for (const std::string& name : batch_.names()) record({name, Verdict::kSkipped, reason});
       return std::move(results_);
     }
     for (const std::string& test : batch_.tests) run_gtest(test);

@@ -68,6 +68,9 @@ TestResults run_soak(Lab& lab, const Setup& setup, const std::string& fabric, do
       progress(fmt::format("{} operations so far", operations.load()));
     results.push_back(soak.get());
     progress(fmt::format("{} operations on {}", operations.load(), name));
+    // The report may be an hour away.
+    if (results.back().verdict == Verdict::kFailed && name != names.back())
+      progress(fmt::format("{} failed:\n{}", results.back().name, results.back().detail));
   }
   return results;
 }
