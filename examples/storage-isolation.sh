@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Why storage wants a service level of its own. Needs ioping. Run it as
+# Why storage wants a service level of its own. Run it as
 #
 #   rdmalab run --guests 2 -- examples/storage-isolation.sh [WRITES]
 #
@@ -11,6 +11,11 @@ set -eu
 # shellcheck source=examples/nvme.sh
 . "$(dirname "$0")/nvme.sh"
 writes=${1:-200} host=192.0.2.129 target=192.0.2.130
+
+if ! command -v ib_write_bw >/dev/null || ! command -v ioping >/dev/null; then
+	echo "error: this example needs the packages perftest and ioping" >&2
+	exit 1
+fi
 
 bulk() {
 	ib_write_bw -d "$RDMALAB_DEV" -R -F -q 2 -t 4 --run_infinitely "$@" >/dev/null 2>&1

@@ -208,6 +208,22 @@ TEST_F(LabRun, BuildsAUsersModuleAgainstTheRightHeaders) {
   EXPECT_THAT(files_below(mine), testing::ElementsAre("Makefile", "mine.c"));
 }
 
+TEST_F(LabRun, UsersModuleCanMakeASimulatedDevice) {
+  const fs::path mine = module_with(R"(rdmasim_create("roce,name=mine"))");
+  write("mine/mine.c", "#include <rdmasim/rdmasim.h>\n" + read_file(mine / "mine.c"));
+
+  EXPECT_THAT(in_guest("ls /sys/class/infiniband", {"--module", mine}), Prints("mine\nrxe0\n"));
+}
+
+TEST_F(LabRun, ResDoesNotLoadTheCore) {
+  const Output output = in_guest(
+      "rdma link del rxe0; modprobe -r rdma_rxe rdma_ucm ib_umad; rdmalab res qp || echo $?; "
+      "! grep ib_core /proc/modules");
+
+  EXPECT_THAT(output, Prints("125\n"));
+  EXPECT_THAT(output.err, HasSubstr("there is no RDMA device"));
+}
+
 TEST_F(LabRun, UsersModuleThatFailsOrWarnsIsReported) {
   EXPECT_THAT(in_guest("true", {"--module", module_with("return -EIO")}),
               FailsSaying(kExitLabError, "mine: Input/output error"));

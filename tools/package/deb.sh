@@ -29,7 +29,10 @@ pack() {
 tools/package/install.sh "$scratch/rdmalab/usr" >/dev/null
 mkdir "$scratch/debian"
 touch "$scratch/debian/control"
-libraries=$(cd "$scratch" && dpkg-shlibdeps -O rdmalab/usr/bin/* rdmalab/usr/libexec/rdmalab/* 2>/dev/null)
+libraries=$(cd "$scratch" && dpkg-shlibdeps -O rdmalab/usr/bin/* rdmalab/usr/libexec/rdmalab/* 2>errors) || {
+	cat "$scratch/errors" >&2
+	exit 1
+}
 pack rdmalab amd64 \
 	"${libraries#*=}, gcc, make, patch, binutils, kmod, xz-utils, zstd, iproute2, ibverbs-providers, ibverbs-utils" \
 	"qemu-system-x86, git, flex, bison, bc, libelf-dev, rdmacm-utils, perftest, infiniband-diags, libopensm9, libosmcomp5, libosmvendor5, libwrap0" \

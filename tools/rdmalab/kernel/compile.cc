@@ -24,6 +24,8 @@ Command make(const KernelBuild& build, const Strings& arguments) {
 
 void check_kernel_toolchain() {
   for (const char* program : {"make", "gcc", "flex", "bison", "bc"}) find_program(program);
+  if (capture({{"gcc", "-E", "-xc", "-"}}, "#include <gelf.h>\n").status != 0)
+    throw Error("building a kernel needs the headers of libelf; install libelf-dev");
 }
 
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,

@@ -74,6 +74,11 @@ void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
     fs::copy_file(module, set.unstripped() / module.filename());
   }
   fs::copy(stage / "include", set.headers(), fs::copy_options::recursive);
+  fs::create_directory(set.headers() / "rdmasim");
+  for (const fs::path header :
+       {"rdmasim/rdmasim.h", "rdmasim/shape.h", "compat/compat.h", "compat/probes.h"}) {
+    fs::copy_file(stage / "lab" / header, set.headers() / "rdmasim" / header.filename());
+  }
   fs::copy_file(stage / "Module.symvers", set.symbols());
 
   fs::create_directory_symlink(kernel.headers, set.tree() / "build");
