@@ -11,7 +11,7 @@ TEST(LinkFlap, RxeConnectsOnceItsLinkIsBack) {
   run(fmt::format("ip link set {} down", device.link));
   run(fmt::format("ip link set {} up", device.link));
   ASSERT_TRUE(eventually([&] {
-    return contains(run("rdma link show " + device.name), "ACTIVE") &&
+    return contains(run("rdma link show " + device.name + "/1"), "ACTIVE") &&
            contains(run("ibv_devinfo -v -d " + device.name), device.address);
   }));
 

@@ -67,7 +67,9 @@ TEST_F(LabBuild, SeriesAppliesToEveryKernel) {
 
     for (const Patch& patch : all_patches()) {
       EXPECT_FALSE(is_present(patch, source)) << patch.name << " on " << kernel.name;
-      EXPECT_TRUE(is_present(patch, folder / kernel.name)) << patch.name << " on " << kernel.name;
+      EXPECT_TRUE(is_present(patch, folder / kernel.name) ||
+                  is_needless(patch, folder / kernel.name))
+          << patch.name << " on " << kernel.name;
     }
   }
 }

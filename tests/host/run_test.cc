@@ -217,7 +217,8 @@ TEST_F(LabRun, UsersModuleCanMakeASimulatedDevice) {
 
 TEST_F(LabRun, ResDoesNotLoadTheCore) {
   const Output output = in_guest(
-      "rdma link del rxe0; modprobe -r rdma_rxe rdma_ucm ib_umad; rdmalab res qp || echo $?; "
+      "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; rdmalab res qp || "
+      "echo $?; "
       "! grep ib_core /proc/modules");
 
   EXPECT_THAT(output, Prints("125\n"));
