@@ -20,8 +20,7 @@ run_patch() {
 
 # Our files are written for today's kernels, and fitted to older ones.
 fit() {
-	for script in "$top"/drivers/compat/fits/*.sed; do
-		grep -qxF "# File: $1" "$script" || continue
+	grep -lxF "# File: $1" "$top"/drivers/compat/fits/*.sed | while read -r script; do
 		when=$(sed -n 's/^# When: //p' "$script") unless=$(sed -n 's/^# Unless: //p' "$script")
 		[ -z "$when" ] || contains "$tree" "$when" || continue
 		[ -z "$unless" ] || ! contains "$tree" "$unless" || continue

@@ -42,6 +42,16 @@ stage=$(cd "$stage" && pwd -P)
 # which headers packages lack.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 set -- -C "$kdir" -j"${JOBS:-$(nproc)}" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
-[ -z "${LAB-}" ] || make "$@" M="$stage/lab/compat" C=0 modules
+# Kbuild takes a second to find that it has nothing to do.
+probes_are_current() {
+	[ -f "$compat/probes.h" ] && [ -f "$compat/.probed" ] &&
+		[ -z "$(find "$kdir/Module.symvers" "$stage/include" "$stage"/drivers/infiniband/sw/rxe/*.h \
+			"$compat/Kbuild" "$compat/probes" -newer "$compat/.probed")" ]
+}
+compat=$stage/lab/compat
+if [ -n "${LAB-}" ] && ! probes_are_current; then
+	make "$@" M="$compat" C=0 modules
+	touch "$compat/.probed"
+fi
 make "$@" M="$stage" modules
 "$top/tools/modules/check-abi.sh" "$kdir" "$stage"

@@ -64,8 +64,13 @@ done >"$new/folders.mk"
 comm -23 "$list" "$list.new" | while read -r file; do
 	rm -f "$stage/$file"
 done
-while read -r file; do
+# One process for all the files: a cmp for each would take most of a rebuild's time.
+sums() {
+	(cd "$1" && xargs sha1sum 2>/dev/null | sort) <"$list.new"
+}
+sums "$stage" >"$list.sums"
+sums "$new" | comm -23 - "$list.sums" | while read -r _ file; do
 	update "$new/$file" "$stage/$file"
-done <"$list.new"
+done
 mv "$list.new" "$list"
 rm -rf "$new"
