@@ -24,11 +24,12 @@ TEST(Console, KnowsTheFirstLineOfEachKindOfReport) {
         "[    4.1][  T99] BUG: KASAN: slab-use-after-free in f+0x1/0x2",
         "WARNING: possible circular locking dependency detected",
         "[ 10.5] UBSAN: shift-out-of-bounds in a.c:1:2", "[ 10.5] Kernel panic - not syncing: why",
+        "[ 10.5] int3: 0000 [#1] PREEMPT SMP NOPTI", "[ 10.5] divide error: 0000 [#1] SMP",
         "[ 10.5] INFO: task kworker/0:1:9 blocked for more than 120 seconds."}) {
     EXPECT_TRUE(is_fault(line)) << line;
   }
-  for (const char* line :
-       {"[    1.0] mine: DEBUG: all is well", "[    1.0] [drm] WARNING: no", "", "["}) {
+  for (const char* line : {"[    1.0] mine: DEBUG: all is well", "[    1.0] [drm] WARNING: no",
+                           "[    1.0] mine: attempt [#1]", "", "["}) {
     EXPECT_FALSE(is_fault(line)) << line;
   }
 }

@@ -10,6 +10,12 @@ constexpr size_t kLongestLine = 4096;
 constexpr size_t kRecentLines = 4000;
 constexpr size_t kFaultLines = 300;
 
+// As in "divide error: 0000 [#1] SMP". Only later kernels put "Oops: " before the trap's name.
+bool begins_an_oops(std::string_view message) {
+  const size_t colon = message.find(": ");
+  return colon != std::string::npos && message.find(" [#1]") == colon + 6;
+}
+
 }  // namespace
 
 std::string_view message_of(std::string_view line) {
@@ -36,8 +42,9 @@ bool is_fault(std::string_view line) {
                                   "unregister_netdevice: waiting for ",
                                   "------------[ cut here ]"};
   const std::string_view message = message_of(line);
-  return std::ranges::any_of(kStarts,
-                             [&](const auto& start) { return message.starts_with(start); });
+  return begins_an_oops(message) || std::ranges::any_of(kStarts, [&](const auto& start) {
+           return message.starts_with(start);
+         });
 }
 
 void Console::feed(std::string_view data) {
