@@ -3,7 +3,7 @@
 
 #include "netlink/nldev.h"
 #include "util/error.h"
-#include "util/files.h"
+#include "util/text.h"
 
 namespace rdmalab {
 namespace {
@@ -25,10 +25,7 @@ nldev::Reply ask(const nldev::Device& device, const nldev::Kind& kind, std::opti
 }  // namespace
 
 LiveDump dump_live(const std::string& kind, const std::string& device, std::optional<uint32_t> id) {
-  std::vector<nldev::Device> devices;
-  // Opening the socket would load the RDMA core.
-  if (fs::exists("/sys/class/infiniband"))
-    devices = device.empty() ? nldev::devices() : std::vector{nldev::device(device)};
+  const auto devices = device.empty() ? nldev::devices() : std::vector{nldev::device(device)};
   if (devices.empty()) throw Error("there is no RDMA device; --from reads a saved dump");
 
   LiveDump dump;

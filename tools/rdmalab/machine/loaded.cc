@@ -112,7 +112,6 @@ Strings stack_holders() {
 
 std::vector<SoftLink> soft_links() {
   std::vector<SoftLink> links;
-  if (!fs::exists("/sys/module/ib_core/initstate")) return links;
   for (const nldev::Device& device : nldev::devices()) {
     const nldev::Attributes port = nldev::port(device, 1);
     if (!port.contains(RDMA_NLDEV_ATTR_NDEV_NAME)) continue;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "util/error.h"
+#include "util/files.h"
 
 namespace rdmalab::nldev {
 namespace {
@@ -65,14 +66,15 @@ netlink::Request request(unsigned command, unsigned flags, const Device& device)
 
 std::vector<Device> devices() {
   std::vector<Device> all;
+  // Opening the socket would load the RDMA core.
+  if (!fs::exists("/sys/class/infiniband")) return all;
   netlink::Request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_GET), NLM_F_DUMP)
-      .send(NETLINK_RDMA, "cannot list RDMA devices (is ib_core loaded?)",
-            [&](const nlmsghdr& message) {
-              const Attributes attributes = parse(message);
-              all.push_back({static_cast<uint32_t>(attributes.number(RDMA_NLDEV_ATTR_DEV_INDEX)),
-                             attributes.text(RDMA_NLDEV_ATTR_DEV_NAME),
-                             attributes.number(RDMA_NLDEV_ATTR_DEV_NODE_TYPE)});
-            });
+      .send(NETLINK_RDMA, "cannot list RDMA devices", [&](const nlmsghdr& message) {
+        const Attributes attributes = parse(message);
+        all.push_back({static_cast<uint32_t>(attributes.number(RDMA_NLDEV_ATTR_DEV_INDEX)),
+                       attributes.text(RDMA_NLDEV_ATTR_DEV_NAME),
+                       attributes.number(RDMA_NLDEV_ATTR_DEV_NODE_TYPE)});
+      });
   return all;
 }
 
