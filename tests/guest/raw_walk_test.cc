@@ -69,7 +69,7 @@ TEST_P(RawWalk, NeedsNetAdmin) {
   }).get();
 }
 
-TEST_P(RawWalk, SurvivesObjectsGoingAway) {
+TEST_P(RawWalk, SurvivesARaceWithDestruction) {
   Listener server;
   auto churn = std::async(std::launch::async, [&] {
     for (int round = 0; round < 25; ++round) {

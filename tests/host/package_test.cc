@@ -64,11 +64,11 @@ class SlowPackage : public WithFolder {
 
   // Which rdma_cm a guest's modprobe loads from the scratch root.
   Output loaded_version() const {
-    return in_guest(
-        "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; modprobe -d "
-        "\"$PWD\" rdma_ucm; "
-        "cat /sys/module/rdma_cm/version 2>/dev/null || echo stock",
-        {"--stock"}, root);
+    return in_guest(kUnloadRdma +
+                        "modprobe -d "
+                        "\"$PWD\" rdma_ucm; "
+                        "cat /sys/module/rdma_cm/version 2>/dev/null || echo stock",
+                    {"--stock"}, root);
   }
 
   Kernel kernel = kernel_named("6.1");

@@ -8,7 +8,6 @@
 #include <future>
 #include <random>
 
-#include "guest/accelerator.h"
 #include "guest/fabric.h"
 #include "host/tool.h"
 
@@ -97,42 +96,6 @@ TEST_F(LabRun, StockToolsMoveData) {
   }
 }
 
-TEST_F(LabRun, RestoredGuestHasTodaysFilesTimeAndRandomness) {
-  const auto look = [&](const std::string& content) {
-    write("file", content + "\n");
-    return lines(
-        in_guest("cat file; date +%s; od -An -N16 -x /dev/urandom; ls /run; touch /run/left", {},
-                 folder)
-            .out);
-  };
-
-  look("warm");
-  const Strings first = look("first");
-  const time_t before = time(nullptr);
-  const Strings second = look("second");
-
-  ASSERT_EQ(second.size(), 3U);
-  EXPECT_EQ(second[0], "second");
-  EXPECT_GE(std::stol(second[1]), before - 1);
-  EXPECT_NE(second[2], first.at(2));
-}
-
-TEST_F(LabRun, DamagedSnapshotDoesNoHarm) {
-  const Strings options = {"--memory", "777M"};
-  ASSERT_THAT(in_guest("true", options), ExitsWith(0));
-  std::map<fs::file_time_type, fs::path> by_use;
-  for (const auto& entry : fs::directory_iterator(Cache().root() / "snapshots")) {
-    if (const fs::path marker = entry.path() / ".complete"; fs::exists(marker))
-      by_use[fs::last_write_time(marker)] = entry;
-  }
-  const fs::path state = by_use.rbegin()->second / "state";
-  fs::resize_file(state, 1000);
-
-  EXPECT_THAT(in_guest("echo $RDMALAB_DEV", options), Prints("rxe0\n"));
-  EXPECT_THAT(in_guest("true", options), ExitsWith(0));
-  EXPECT_GT(fs::file_size(state), 1000U);
-}
-
 TEST_F(LabRun, PlantedFaultsGiveTheirStatuses) {
   EXPECT_THAT(in_guest("modprobe lab_fault fault=warn"),
               FailsSaying(kExitKernelFault, "lab_fault_init"));
@@ -216,10 +179,8 @@ TEST_F(LabRun, UsersModuleCanMakeASimulatedDevice) {
 }
 
 TEST_F(LabRun, ResDoesNotLoadTheCore) {
-  const Output output = in_guest(
-      "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; rdmalab res qp || "
-      "echo $?; "
-      "! grep ib_core /proc/modules");
+  const Output output =
+      in_guest(kUnloadRdma + "rdmalab res qp || echo $?; ! grep ib_core /proc/modules");
 
   EXPECT_THAT(output, Prints("125\n"));
   EXPECT_THAT(output.err, HasSubstr("there is no RDMA device"));
@@ -251,10 +212,12 @@ TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
 
 // One CPU patches the scheduler's code while the other runs it.
 TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
-  EXPECT_THAT(in_guest(R"(taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
-      for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)",
-                       {"-k", "6.12"}),
-              ExitsWith(0));
+  Command run = tool_command({"run", "-k", "6.12", "--", "sh", "-ec", R"(
+      taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
+      for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)"});
+  run.env["RDMALAB_GUESTS"] = "1";
+
+  EXPECT_THAT(capture(run), ExitsWith(0));
 }
 
 TEST_F(LabRun, FaultHasFilesAndLines) {
@@ -283,12 +246,6 @@ TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
               testing::ContainsRegex("rxe_fill_qp_raw \\(.* at [^\n]*rxe_raw.c:[0-9]+.*\\$1 = 1\n"))
       << gdb.err;
   EXPECT_EQ(run.wait_for(60s), 5);
-}
-
-TEST(Accelerator, NeedsTheCpusWord) {
-  EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));
-  EXPECT_TRUE(cpu_can_virtualise("flags : vmx\n"));
-  EXPECT_FALSE(cpu_can_virtualise("flags : fpu svm_lock\nmodel name : vmx\n"));
 }
 
 using DebugKernel = WithFolder;

@@ -53,6 +53,10 @@ inline Output in_guest(const std::string& script, Strings options = {},
   return capture(tool_command(options, folder));
 }
 
+// Leaves a guest of the default fabric without the RDMA core.
+inline const std::string kUnloadRdma =
+    "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; ";
+
 inline Kernel kernel_named(const std::string& name) {
   Cache cache;
   return obtain_kernel(cache, name);

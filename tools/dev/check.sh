@@ -20,17 +20,18 @@ suite() {
 case $1 in
 check)
 	suite build/rdmalab test -k 6.1 -k 6.12
-	suite build/host-tests --gtest_filter='-Debug*:Slow*'
+	suite tools/dev/host-tests.sh '-Debug*:Slow*'
 	;;
 check-debug)
 	suite build/rdmalab test -k 6.12-debug --timeout 1200
 	suite build/rdmalab test --soak 1 --seed 1
-	suite build/host-tests --gtest_filter='Debug*'
+	suite tools/dev/host-tests.sh 'Debug*'
 	;;
 check-all)
 	suite build/rdmalab test -k 5.10 -k 6.1 -k 6.12 -k 6.12-debug -k 7.3 --timeout 1200
 	suite build/rdmalab test --soak 1 --seed 1
-	suite build/host-tests
+	suite tools/dev/host-tests.sh '-Slow*'
+	suite build/host-tests --gtest_filter='Slow*'
 	;;
 esac
 

@@ -48,6 +48,14 @@ void choose_subnet(Options& options, GuestOptions& guest) {
   guest.memory_mib = std::max(guest.memory_mib, least);
 }
 
+size_t guests_at_once() {
+  const std::string text = environment("RDMALAB_GUESTS", "1");
+  const int64_t count = parse_integer(text).value_or(0);
+  if (count < 1)
+    throw Error("RDMALAB_GUESTS={}: set it to how many guests run at once, or not at all", text);
+  return static_cast<size_t>(count);
+}
+
 }  // namespace
 
 uint64_t parse_memory(const std::string& text) {
@@ -97,6 +105,7 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
   choose_subnet(options_, guest_);
   guest_.writable = writable_folders(options.writable);
   guest_.cold = options.cold;
+  guest_.guests_at_once = guests_at_once();
 }
 
 const Kernel& Lab::kernel(const std::string& name) {

@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kLongestBoot = 300s;
 constexpr auto kLongestRestore = 30s;
-constexpr size_t kKeptSnapshots = 24;
+constexpr size_t kKeptSnapshots = 40;
 
 const Strings kCommonModules = {"9pnet_virtio",   "9p",        "overlay",  "configfs", "dummy",
                                 "crc32c_generic", "ib_uverbs", "rdma_ucm", "ib_umad"};

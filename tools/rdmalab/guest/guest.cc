@@ -56,12 +56,14 @@ BootPlan plan_for(Cache& cache, const ModuleSet& set, const GuestOptions& option
   if (const std::string reason = lacks_fabric(set, options.fabric); !reason.empty())
     throw Error("cannot run on {}: {}", set.kernel.name, reason);
   const Fabric& fabric = find_fabric(options.fabric);
+  // A CPU that spins until the other answers is many times slower if that one waits for a core.
+  const bool crowded = options.guests_at_once > cpu_count() / 2;
   return {set,
           fabric,
           {options.plain ? set.kernel.packed_image() : set.kernel.image, set.kernel.has("ACPI"),
            options.memory_mib, options.writable, options.plug, options.debugger,
            options.count_instructions ? Accelerator::kCounting : Accelerator::kEmulation,
-           options.plain},
+           options.plain, crowded},
           options.cold || options.count_instructions || options.plain,
           options.subnet,
           fabric.is_infiniband() ? obtain_opensm(cache) : fs::path()};
@@ -85,7 +87,8 @@ Guest::Guest(Cache& cache, const ModuleSet& set, const GuestOptions& options)
   variables_ = variables_for(plan);
   link_ = boot(cache, plan);
 
-  Strings view = {set.kernel.release, set.tree(), std::to_string(options.writable.size())};
+  Strings view = {set.kernel.release, fs::canonical(set.tree()),
+                  std::to_string(options.writable.size())};
   view.insert(view.end(), options.writable.begin(), options.writable.end());
   view.insert(view.end(), options.visible.begin(), options.visible.end());
   append(view, {folder_, cache.root(), install::executable().parent_path(),

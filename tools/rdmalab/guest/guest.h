@@ -17,6 +17,7 @@ struct GuestOptions {
   fs::path debugger = {};  // a socket for gdb
   bool count_instructions = false;
   bool plain = false;
+  size_t guests_at_once = 1;  // that share the host's cores, with this one
 };
 
 // A running kernel with an active RDMA device, whose root is the host's.

@@ -15,14 +15,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int kLongestAnswerMs = 120'000;
+
 // These make faults show, and end the guest.
 constexpr const char* kFaultArguments =
     "console=ttyS0 loglevel=5 printk.devkmsg=on panic=-1 oops=panic reboot=t sysrq_always_enabled "
     "kasan_multi_shot nokaslr";
-// These save time under emulation.
+// These save time under emulation. With norandmaps, what QEMU has translated for one process serves
+// the next.
 constexpr const char* kSpeedArguments =
     "mitigations=off cryptomgr.notests tsc=reliable no_timer_check audit=0 init_on_alloc=0 "
-    "rcupdate.rcu_expedited=1 lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off";
+    "rcupdate.rcu_expedited=1 lsm=capability pci=off i8042.noaux i8042.nokbd ima_appraise=off "
+    "norandmaps";
 
 // An emulated guest reads the host's TSC. It is told the rate, because on a busy host it fails to
 // measure that against the PIT, and then never boots.
@@ -87,14 +91,15 @@ Strings network(const Plug& plug) {
   return argv;
 }
 
-const char* processors(Accelerator accelerator) {
-  switch (accelerator) {
+const char* processors(const Machine& machine) {
+  switch (machine.accelerator) {
     case Accelerator::kKvm:
       return "-accel kvm -cpu host -smp 2";
     case Accelerator::kCounting:
       return "-accel tcg -cpu qemu64 -smp 1 -icount shift=0";
     default:
-      return "-accel tcg -cpu qemu64 -smp 2";
+      return machine.one_thread ? "-accel tcg,thread=single -cpu qemu64 -smp 2"
+                                : "-accel tcg -cpu qemu64 -smp 2";
   }
 }
 
@@ -114,16 +119,16 @@ Fd connect_pair(Fd& ours) {
 }
 
 Strings qemu_arguments(const Machine& machine, const QemuFiles& files) {
-  Strings argv = words(
-      fmt::format("{} -nodefaults -no-user-config -display none -nic none -no-reboot {} "
-                  "-machine {},acpi={} -m {}M "
-                  "-chardev socket,id=console,fd={} -serial chardev:console "
-                  "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
-                  "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports=2 "
-                  "-device virtserialport,chardev=port",
-                  kQemu, processors(machine.accelerator), machine.plain ? "pc" : "microvm,rtc=on",
-                  machine.acpi ? "on" : "off", machine.memory_mib, files.console, files.monitor,
-                  files.port, virtio_bus(machine)));
+  Strings argv =
+      words(fmt::format("{} -nodefaults -no-user-config -display none -nic none -no-reboot {} "
+                        "-machine {},acpi={} -m {}M "
+                        "-chardev socket,id=console,fd={} -serial chardev:console "
+                        "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
+                        "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports=2 "
+                        "-device virtserialport,chardev=port",
+                        kQemu, processors(machine), machine.plain ? "pc" : "microvm,rtc=on",
+                        machine.acpi ? "on" : "off", machine.memory_mib, files.console,
+                        files.monitor, files.port, virtio_bus(machine)));
   append(argv, share(machine, std::string(protocol::kHostShare), "/", "on"));
   for (size_t i = 0; i < machine.writable.size(); ++i) {
     append(argv, share(machine, fmt::format("{}{}", protocol::kWritableShare, i),
@@ -155,6 +160,7 @@ Qemu::Qemu(const Machine& machine, const std::string& initramfs, const fs::path&
                            .err = errors_.get(),
                            .inherit = {files.console, files.port, files.monitor, files.initramfs,
                                        files.snapshot, plug.socket, plug.capture}});
+  if (state) resume();
 }
 
 std::string Qemu::ask(const std::string& command, const std::string& arguments, int file) {
@@ -164,6 +170,9 @@ std::string Qemu::ask(const std::string& command, const std::string& arguments, 
   for (;;) {
     const size_t end = from_monitor_.find('\n');
     if (end == std::string::npos) {
+      pollfd readable{monitor_.get(), POLLIN, 0};
+      if (poll(&readable, 1, kLongestAnswerMs) == 0)
+        throw Error("QEMU does not answer {}", command);
       const std::string more = read_some(monitor_.get());
       if (more.empty()) throw Error("QEMU stopped: {}", errors());
       from_monitor_ += more;
@@ -177,24 +186,36 @@ std::string Qemu::ask(const std::string& command, const std::string& arguments, 
   }
 }
 
+std::string Qemu::ask_while(const std::string& query, const Strings& passing) {
+  for (auto pause = 1ms;; pause = std::min(2 * pause, 50ms)) {
+    if (std::string status = ask(query); !contains(passing, status)) return status;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 void Qemu::save(const fs::path& file) {
+  // A stopped guest is copied in one pass, which does not rest on QEMU's tracking of dirty pages.
+  pause();
   ask("migrate-set-parameters", R"({"max-bandwidth":1099511627776})");
   // By way of memory, so that a full disk is our error and not QEMU's.
   const Fd state = memory_file();
   ask("getfd", R"({"fdname":"state"})", state.get());
   ask("migrate", R"({"uri":"fd:state"})");
-  std::string status;
-  while ((status = ask("query-migrate")) != "completed" && status != "failed") {
-    std::this_thread::sleep_for(5ms);
-  }
-  if (status == "failed") throw Error("QEMU could not save the guest: {}", errors());
-  ask("cont");
+  if (ask_while("query-migrate", {"", "none", "setup", "active", "device"}) != "completed")
+    throw Error("QEMU could not save the guest: {}", errors());
+  resume();
   write_file(file, read_from_start(state));
+}
+
+void Qemu::resume() {
+  // QEMU calls a migration complete before it has left these states, in which it cannot run.
+  ask_while("query-status", {"inmigrate", "finish-migrate"});
+  ask("cont");
 }
 
 void Qemu::wait_until_resumed() {
   // A debugger that has continued may stop it again before we look, and then it says "debug".
-  while (ask("query-status") == "paused") std::this_thread::sleep_for(50ms);
+  ask_while("query-status", {"paused"});
 }
 
 void Qemu::sysrq(char key) {

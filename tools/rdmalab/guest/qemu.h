@@ -29,7 +29,8 @@ struct Machine {
   std::optional<Plug> plug = {};
   fs::path debugger = {};  // a socket for gdb
   Accelerator accelerator = Accelerator::kEmulation;
-  bool plain = false;  // QEMU's usual PC and an untuned kernel, to compare boots with
+  bool plain = false;       // QEMU's usual PC and an untuned kernel, to compare boots with
+  bool one_thread = false;  // emulated CPUs take turns on one of the host's
 };
 
 // The descriptors that QEMU inherits. Without a snapshot it boots.
@@ -67,6 +68,9 @@ class Qemu {
  private:
   // A QMP command; the result is its "status", if it has one. `file` goes along with it.
   std::string ask(const std::string& command, const std::string& arguments = "{}", int file = -1);
+  // Repeats `query` while its status is one of `passing`, and returns the first that is not.
+  std::string ask_while(const std::string& query, const Strings& passing);
+  void resume();
 
   Fd console_, port_, monitor_;
   Fd errors_ = memory_file();

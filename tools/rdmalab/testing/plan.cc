@@ -36,19 +36,22 @@ Strings Batch::names() const {
 TestPlan plan_tests(const fs::path& program, const std::string& filter, const std::string& fabric) {
   TestPlan plan{program.empty() ? install::helper("guest-tests") : fs::canonical(program), filter};
   const std::string usual = fabric.empty() ? fabrics()[0].name : find_fabric(fabric).name;
+  const Strings names = fabric_names();
   plan.batches.push_back({"any", usual});
-  for (const std::string& name : fabric_names()) plan.batches.push_back({name, name});
+  for (const std::string& name : names) plan.batches.push_back({name, name});
+  for (const std::string& name : names) plan.batches.push_back({"races-" + name, name, true});
 
   for (const std::string& test :
        parse_gtest_list(output_of({{plan.program, "--gtest_list_tests"}}))) {
-    const auto own =
-        std::find_if(plan.batches.begin() + 1, plan.batches.end(),
-                     [&](const Batch& batch) { return test.ends_with("/" + batch.fabric); });
-    Batch& batch = own != plan.batches.end() ? *own : plan.batches[0];
+    const auto own = std::ranges::find_if(
+        names, [&](const std::string& name) { return test.ends_with("/" + name); });
+    std::string label = own != names.end() ? *own : "any";
+    if (contains(test, "Race")) label = "races-" + (own != names.end() ? *own : usual);
+    Batch& batch = *std::ranges::find(plan.batches, label, &Batch::label);
     if (matches_filter(filter, test) && (fabric.empty() || batch.fabric == fabric))
       batch.tests.push_back(test);
   }
-  if (program.empty()) plan.batches.push_back({"KUnit", usual, {}, kunit_suites(filter)});
+  if (program.empty()) plan.batches.push_back({"KUnit", usual, false, {}, kunit_suites(filter)});
 
   std::erase_if(plan.batches,
                 [](const Batch& batch) { return batch.tests.empty() && batch.suites.empty(); });

@@ -115,15 +115,18 @@ TestResults run_tests(Lab& lab, const std::vector<Setup>& setups, const TestPlan
   std::vector<TestResults> results(setups.size() * plan.batches.size());
   std::atomic<size_t> next = 0;
   std::atomic<size_t> done = 0;
+  std::vector<std::future<void>> workers(
+      std::min({size_t{cpu_count()}, kMostGuests, results.size()}));
   const auto work = [&] {
     for (size_t i = next++; i < results.size(); i = next++) {
-      results[i] =
-          BatchRunner(lab, setups[i % setups.size()], plan, plan.batches[i / setups.size()], done)
-              .run();
+      const Batch& batch = plan.batches[i / setups.size()];
+      Setup setup = setups[i % setups.size()];
+      size_t& guests = setup.guest.guests_at_once;
+      guests = batch.races ? 1 : std::max(guests, workers.size());
+      results[i] = BatchRunner(lab, std::move(setup), plan, batch, done).run();
     }
   };
 
-  std::vector<std::future<void>> workers(std::min<size_t>(cpu_count(), kMostGuests));
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
   for (auto& worker : workers) {
     while (worker.wait_for(kProgressInterval) != std::future_status::ready) {

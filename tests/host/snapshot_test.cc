@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+// How QEMU is started, and how guests are saved and restored.
+
+#include "guest/accelerator.h"
+#include "guest/qemu.h"
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+class LabSnapshot : public WithFolder {
+ protected:
+  // The tool with a cache that has the usual one's builds, and snapshots of its own.
+  Command alone(const Strings& arguments) const {
+    const Cache usual;
+    fs::create_directories(cache);
+    for (const char* kind : {"kernels", "sets", "work", "locks"}) {
+      fs::create_directories(usual.root() / kind);
+      if (!fs::exists(cache / kind))
+        fs::create_directory_symlink(usual.root() / kind, cache / kind);
+    }
+    Command command = tool_command(arguments);
+    command.env["XDG_CACHE_HOME"] = cache.parent_path();
+    return command;
+  }
+
+  // Makes `command` start QEMU through a script, in which $qemu is the real one.
+  void wrap_qemu(Command& command, const std::string& script) const {
+    fs::permissions(write(kQemu, "#!/bin/sh\n" + script), fs::perms::owner_all);
+    command.env["qemu"] = find_program(kQemu);
+    command.env["PATH"] = folder.string() + ":" + environment("PATH");
+  }
+
+  void SetUp() override { ASSERT_THAT(in_guest("true"), ExitsWith(0)); }
+
+  fs::path cache = scratch.path() / "cache/rdmalab";
+};
+
+TEST_F(LabSnapshot, RestoredGuestHasTodaysFilesTimeAndRandomness) {
+  const auto look = [&](const std::string& content) {
+    write("file", content + "\n");
+    return lines(
+        in_guest("cat file; date +%s; od -An -N16 -x /dev/urandom; ls /run; touch /run/left", {},
+                 folder)
+            .out);
+  };
+
+  const Strings first = look("first");
+  const time_t before = time(nullptr);
+  const Strings second = look("second");
+
+  ASSERT_EQ(second.size(), 3U);
+  EXPECT_EQ(second[0], "second");
+  EXPECT_GE(std::stol(second[1]), before - 1);
+  EXPECT_NE(second[2], first.at(2));
+}
+
+TEST_F(LabSnapshot, DamagedOneDoesNoHarm) {
+  const Command run = alone({"run", "--", "printenv", "RDMALAB_DEV"});
+  ASSERT_THAT(capture(run), ExitsWith(0));
+  const fs::path state = fs::directory_iterator(cache / "snapshots")->path() / "state";
+  fs::resize_file(state, 1000);
+
+  EXPECT_THAT(capture(run), Prints("rxe0\n"));
+  EXPECT_THAT(capture(run), ExitsWith(0));
+  EXPECT_GT(fs::file_size(state), 1000U);
+}
+
+// A tracepoint that writes to a full pipe holds QEMU just after it has reported the end.
+TEST_F(LabSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
+  Command run = alone({"run", "--", "echo", "fine"});
+  wrap_qemu(run, R"(pipe=$0.$$; mkfifo "$pipe"
+    {
+      head -c 64K /dev/zero
+      for i in $(seq 200); do grep -qs pipe_write /proc/$$/task/*/wchan && break; sleep 0.1; done
+      sleep 0.5; head -c 64K > /dev/null
+    } 0<> "$pipe" 1>&0 &
+    exec "$qemu" "$@" -trace migration_thread_after_loop -D "$pipe")");
+
+  EXPECT_THAT(capture(run), Prints("fine\n"));
+}
+
+TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
+  Command run = alone({"run", "--", "nproc"});
+  wrap_qemu(run, R"(echo "$*" | grep -oE 'thread=single|-incoming' | xargs >> "$0.log"
+    exec "$qemu" "$@")");
+  run.env["RDMALAB_ACCEL"] = "tcg";
+
+  for (const char* guests : {"1000", "1", "1000"}) {
+    run.env["RDMALAB_GUESTS"] = guests;
+    EXPECT_THAT(capture(run), Prints("2\n"));
+  }
+
+  EXPECT_THAT(lines(read_file(folder / (kQemu + std::string(".log")))),
+              testing::ElementsAre("thread=single",
+                                   cpu_count() > 1 ? "-incoming" : "thread=single -incoming",
+                                   "thread=single -incoming"));
+  run.env["RDMALAB_GUESTS"] = "many";
+  EXPECT_THAT(capture(run), FailsSaying(kExitLabError, "RDMALAB_GUESTS=many"));
+}
+
+TEST(Accelerator, NeedsTheCpusWord) {
+  EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));
+  EXPECT_TRUE(cpu_can_virtualise("flags : vmx\n"));
+  EXPECT_FALSE(cpu_can_virtualise("flags : fpu svm_lock\nmodel name : vmx\n"));
+}
+
+}  // namespace
+}  // namespace rdmalab
