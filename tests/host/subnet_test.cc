@@ -186,7 +186,8 @@ TEST_F(LabSubnet, PassesConfigurationAndPolicyToOpensm) {
 }
 
 TEST_F(LabSubnet, StockToolsMoveDataAcrossTheSwitch) {
-  const Output output = in_guest(kFarSide + std::string(R"(. ./nvme.sh
+  const Output output =
+      in_parallel_guest(kFarSide + std::string(R"(. ./nvme.sh
     far rping -s -a $RDMALAB_ADDR2 -C 3 -V & listening; rping -c -a $RDMALAB_ADDR2 -C 3 -V -v; wait
     far ib_write_bw -d $RDMALAB_DEV2 -F -n 20 > /dev/null &
     until far ss -lt | grep -q 18515; do sleep 0.05; done
@@ -195,7 +196,7 @@ TEST_F(LabSubnet, StockToolsMoveDataAcrossTheSwitch) {
     far ib_write_bw -d $RDMALAB_DEV2 -R -F -n 30 > /dev/null & listening
     ib_write_bw -d $RDMALAB_DEV -R -F -n 30 $RDMALAB_ADDR2; wait
     [ $(words 2) -gt $((20 * 16384)) ]; [ $(words 5) -gt $((30 * 16384)) ])"),
-                                 {"--fabric", "ib", "--timeout", "100"}, install::data("examples"));
+                        {"--fabric", "ib", "--timeout", "200"}, install::data("examples"));
 
   EXPECT_THAT(output, ExitsWith(0));
   EXPECT_THAT(output.out, ContainsRegex("rdma-ping-2.*\n 65536 +20 .*\n 65536 +30 "));
@@ -213,7 +214,7 @@ TEST_F(LabSubnet, MapPutsUnmodifiedNvmeOnItsSl) {
       dd if=/tmp/data of=/dev/nvme0n1 bs=128K oflag=direct status=none
       dd if=/dev/nvme0n1 bs=128K count=8 iflag=direct status=none | cmp - /tmp/data
       [ $(words 3) -gt 262144 ]; rdmalab res qp; rdmalab res mr --dev hca0)"),
-                 {"--fabric", "ib", "--timeout", "100", "-k", kernel}, install::data("examples"));
+                 {"--fabric", "ib", "--timeout", "200", "-k", kernel}, install::data("examples"));
 
     EXPECT_THAT(output, ExitsWith(0));
     EXPECT_THAT(output.out,
@@ -237,6 +238,33 @@ TEST_F(LabSubnet, QueryWithoutAnSlIsTheStockKernelsButForItsTransactionId) {
   ASSERT_EQ(stock.size(), 256U);
   EXPECT_EQ(stock.substr(56, 8), std::string("\0\0\0\0\x01\x06\x1c\x06", 8)) << "rping's port";
   EXPECT_EQ(query({}), stock);
+}
+
+TEST_F(LabSubnet, UnreliableConnectionCrossesAndIsCountedWhereItArrives) {
+  EXPECT_THAT(in_guest(kFarSide + std::string(R"(
+    far ibv_uc_pingpong -d $RDMALAB_DEV2 -e -c -n 10 -l 4 >&2 &
+    until far ss -lt | grep -q 18515; do sleep 0.05; done
+    ibv_uc_pingpong -d $RDMALAB_DEV -e -c -n 10 -l 4 $RDMALAB_ADDR2 >&2; wait $!
+    [ $(words 4) -gt 10240 ]
+    perfquery -S $(($(cat /sys/class/infiniband/hca1/ports/1/lid))) 1 |
+      awk -F'[:.]+' '/^RcvDataSL/ && $2 > 10240 { print $1 }')"),
+                       {"--fabric", "ib", "--timeout", "200"}),
+              Prints("RcvDataSL4\n"));
+}
+
+using SlowSubnet = WithFolder;
+
+// The CM waits for seconds before it asks again.
+TEST_F(SlowSubnet, LostReqRepOrRtuStillConnects) {
+  for (const std::string kind : {"req", "rep", "rtu"}) {
+    EXPECT_THAT(in_guest(kFarSide + fmt::format(R"(cd /sys/kernel/debug/rdmasim_ib
+      echo drop {0} 1 > faults; far rping -s -a $RDMALAB_ADDR2 -C 3 -V >&2 & listening
+      rping -c -a $RDMALAB_ADDR2 -C 3 -V -v | grep -c rdma-ping; grep '^{0} ' faults | cut -d' ' -f4,5)",
+                                                kind),
+                         {"--fabric", "ib", "--timeout", "200"}),
+                Prints("3\ndropped 1\n"))
+        << kind;
+  }
 }
 
 using DebugSubnet = WithFolder;

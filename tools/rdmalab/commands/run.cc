@@ -63,11 +63,7 @@ int run_pair(const Options& options) {
       prepare_for(lab, options.kernel(), options.stock, options.command),
       prepare_for(lab, options.peer_kernel.empty() ? options.kernel() : options.peer_kernel,
                   peer_stock, options.command)};
-  for (unsigned rank = 0; rank < 2; ++rank) {
-    GuestOptions& guest = setups.at(rank).guest;
-    guest.plug = cable.end(rank);
-    guest.guests_at_once = std::max(guest.guests_at_once, setups.size());
-  }
+  for (unsigned rank = 0; rank < 2; ++rank) setups.at(rank).guest.plug = cable.end(rank);
   const std::array guests = {lab.start(setups[0]), lab.start(setups[1])};
   return status_of(run_in_both(
       {guests[0].get(), guests[1].get()},
