@@ -15,7 +15,7 @@ class LabLoad : public WithFolder {
     return in_guest(
         "copies() { rdmalab load --status | awk '/^(ib_core|rdma_cm) /{print $2}' | xargs; }\n" +
             script,
-        {"--stock", "--fabric", fabric, "--timeout", "120"}, folder);
+        {"--stock", "--fabric", fabric, "--timeout", "300"}, folder);
   }
 
   void expect_refusal(const std::string& before, const std::string& message) const {

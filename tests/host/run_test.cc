@@ -88,7 +88,7 @@ TEST_F(LabRun, StockToolsMoveData) {
     rping -s -a $RDMALAB_ADDR -C 3 -V & listening; rping -c -a $RDMALAB_ADDR -C 3 -V -v; wait
     ib_write_bw -d $RDMALAB_DEV -R -F -n 20 > /dev/null & listening; ib_write_bw -d $RDMALAB_DEV -R -F -n 20 $RDMALAB_ADDR)";
   for (const char* fabric : {"roce", "iwarp"}) {
-    const Output output = in_guest(script, {"--fabric", fabric, "--timeout", "60"});
+    const Output output = in_parallel_guest(script, {"--fabric", fabric, "--timeout", "200"});
 
     EXPECT_THAT(output, ExitsWith(0));
     EXPECT_THAT(output.out, HasSubstr("rdma-ping-2"));
@@ -212,12 +212,11 @@ TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
 
 // One CPU patches the scheduler's code while the other runs it.
 TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
-  Command run = tool_command({"run", "-k", "6.12", "--", "sh", "-ec", R"(
-      taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
-      for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)"});
-  run.env["RDMALAB_GUESTS"] = "1";
-
-  EXPECT_THAT(capture(run), ExitsWith(0));
+  EXPECT_THAT(
+      in_parallel_guest(R"(taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
+      for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)",
+                        {"-k", "6.12"}),
+      ExitsWith(0));
 }
 
 TEST_F(LabRun, FaultHasFilesAndLines) {

@@ -45,12 +45,24 @@ inline Output lab(const Strings& arguments, std::string_view input = {}) {
   return capture(tool_command(arguments), input);
 }
 
-// Runs a shell script in a guest.
-inline Output in_guest(const std::string& script, Strings options = {},
-                       const fs::path& folder = {}) {
+inline Command script_command(const std::string& script, Strings options, const fs::path& folder) {
   options.insert(options.begin(), "run");
   append(options, {"--", "sh", "-ec", script});
-  return capture(tool_command(options, folder));
+  return tool_command(options, folder);
+}
+
+// Runs a shell script in a guest.
+inline Output in_guest(const std::string& script, const Strings& options = {},
+                       const fs::path& folder = {}) {
+  return capture(script_command(script, options, folder));
+}
+
+// The same on CPUs that never take turns, for races and for programs that poll.
+inline Output in_parallel_guest(const std::string& script, const Strings& options,
+                                const fs::path& folder = {}) {
+  Command command = script_command(script, options, folder);
+  command.env["RDMALAB_GUESTS"] = "1";
+  return capture(command);
 }
 
 // Leaves a guest of the default fabric without the RDMA core.

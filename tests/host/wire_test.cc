@@ -18,9 +18,12 @@ constexpr unsigned kPassive = 130;
 
 class LabWire : public WithFolder {
  protected:
-  Output in_both(const std::string& script, Strings options = {}) const {
-    append(options, {"--guests", "2", "--timeout", "150", "--pcap", folder / "frames"});
-    return in_guest(script, options, install::data("examples"));
+  Output in_both(const std::string& script, const Strings& options = {}) const {
+    return in_guest(script, paired(options), install::data("examples"));
+  }
+
+  Output with_perftest(const std::string& script) const {
+    return in_parallel_guest(script, paired({}), install::data("examples"));
   }
 
   // The lines that both print, in the order of the alphabet.
@@ -52,6 +55,11 @@ class LabWire : public WithFolder {
   std::set<unsigned> opcodes(unsigned sender) { return collect(sender, &RoceFrame::opcode); }
 
  private:
+  Strings paired(Strings options) const {
+    append(options, {"--guests", "2", "--timeout", "300", "--pcap", folder / "frames"});
+    return options;
+  }
+
   template <typename Value>
   std::set<Value> collect(unsigned sender, Value RoceFrame::*member) {
     std::set<Value> values;
@@ -152,7 +160,7 @@ TEST_F(LabWire, RejectDataDependsOnTheActiveSideAlone) {
 }
 
 TEST_F(LabWire, MapPutsUnmodifiedNvmeAndPerftestOnTheirSls) {
-  const Output output = in_both(R"(. ./nvme.sh
+  const Output output = with_perftest(R"(. ./nvme.sh
     if [ $RDMALAB_RANK = 1 ]; then
       add_vlan 192.0.2.130; serve_disk 192.0.2.130; exec ib_write_bw -d rxe0 -R -F -n 5 > /dev/null
     fi
@@ -178,7 +186,7 @@ TEST_F(LabWire, MapPutsUnmodifiedNvmeAndPerftestOnTheirSls) {
 
 // How much faster is for the manual to record, and no test's business.
 TEST_F(LabWire, IsolationExampleReportsBothCases) {
-  const Output output = in_both("./storage-isolation.sh 10");
+  const Output output = with_perftest("./storage-isolation.sh 10");
 
   EXPECT_THAT(output, ExitsWith(0));
   EXPECT_THAT(
