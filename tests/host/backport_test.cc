@@ -79,6 +79,18 @@ TEST_F(BackportOfExtras, EachGoesInAloneWithWhatItNeeds) {
   }
 }
 
+// Stable 5.13 has the newer cm_alloc_msg() beside the older ib_cancel_mad().
+TEST_F(Backport, ChoosesAVariantByTheFunctionThatItCalls) {
+  const std::string newer = "ib_cancel_mad(cm_id_priv->msg)";
+  edit(kCm, newer, "ib_cancel_mad(cm_id_priv->av.port->mad_agent, cm_id_priv->msg)");
+  commit("stable");
+
+  ASSERT_THAT(backport({"--feature", "rej-cancels-rep"}), ExitsWith(0));
+
+  EXPECT_TRUE(is_present(find_patch("cm-rej-cancels-rep"), folder));
+  EXPECT_FALSE(contains(read_file(folder / kCm), newer));
+}
+
 TEST_F(Backport, PassesOverAFaultThatTheTreeLacks) {
   write("drivers/infiniband/sw/rxe/rxe_net.c", "/* The vendor's own */\n");
   commit("vendor");
