@@ -66,6 +66,19 @@ TEST_F(LabRun, WorksInTheCallersFolderWhichStaysReadOnly) {
   EXPECT_EQ(read_file(folder / "results/out"), "0\n");
 }
 
+TEST_F(LabRun, GitReadsTheCallersRepository) {
+  output_of({{"git", "init", "-q", folder}});
+  Command command = script_command("git rev-parse --show-toplevel", {}, folder);
+  // Root's own repository would prove nothing.
+  if (getuid() == 0) {
+    if (capture({{"unshare", "-U", "true"}}).status != 0)
+      GTEST_SKIP() << "no user namespace in which to be an ordinary user";
+    command.argv.insert(command.argv.begin(), {"unshare", "--map-user=1000", "--map-group=1000"});
+  }
+
+  EXPECT_THAT(capture(command), Prints(folder.string() + "\n"));
+}
+
 TEST_F(LabRun, InTmpItselfSeesTheHostsFilesAndWritesItsOwn) {
   const ScratchFolder in_tmp("/tmp");
   write_file(in_tmp.path() / "file", "host\n");

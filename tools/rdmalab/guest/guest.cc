@@ -33,6 +33,7 @@ Strings variables_for(const BootPlan& plan) {
   Strings variables = {"PATH=" + path,
                        "HOME=/tmp",
                        "USER=root",
+                       fmt::format("SUDO_UID={}", getuid()),
                        "RDMALAB_FABRIC=" + plan.fabric.name,
                        "RDMALAB_DEV=" + plan.fabric.device,
                        "RDMALAB_ADDR=" + host_address(rank),
