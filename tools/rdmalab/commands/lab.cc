@@ -36,11 +36,19 @@ std::vector<fs::path> writable_folders(const Strings& names) {
   return {folders.begin(), folders.end()};
 }
 
-void choose_subnet(Options& options, GuestOptions& guest) {
-  if ((options.topology + options.opensm_config + options.qos_policy).empty()) return;
+bool describes_subnet(const Options& options) {
+  return !(options.topology + options.opensm_config + options.qos_policy).empty();
+}
+
+std::string fabric_of(const Options& options) {
+  if (!options.fabric.empty()) find_fabric(options.fabric);
+  if (!describes_subnet(options)) return options.fabric;
   if (!options.fabric.empty() && options.fabric != kInfiniband)
     throw Error("--topology, --opensm-config and --qos-policy go with --fabric {}", kInfiniband);
-  options.fabric = guest.fabric = kInfiniband;
+  return kInfiniband;
+}
+
+void choose_subnet(const Options& options, GuestOptions& guest) {
   guest.subnet = read_subnet(options.topology, options.opensm_config, options.qos_policy);
   const uint64_t least = guest.subnet.least_memory_mib();
   if (guest.memory_mib < least && !options.memory.empty())
@@ -100,9 +108,10 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
   for (const std::string& name : options.omit) find_patch(name);
   for (const std::string& folder : options.modules) check_user_module(folder);
   check_shapes(options.devices);
-  if (!options.fabric.empty()) guest_.fabric = find_fabric(options.fabric).name;
+  options_.fabric = fabric_of(options);
+  if (!chosen_fabric().empty()) guest_.fabric = chosen_fabric();
   if (!options.memory.empty()) guest_.memory_mib = parse_memory(options.memory);
-  choose_subnet(options_, guest_);
+  if (describes_subnet(options)) choose_subnet(options, guest_);
   guest_.writable = writable_folders(options.writable);
   guest_.cold = options.cold;
   guest_.guests_at_once = guests_at_once();

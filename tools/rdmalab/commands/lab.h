@@ -25,7 +25,6 @@ class Lab {
   explicit Lab(const Options& options);
 
   Cache& cache() { return cache_; }
-  const Fabric& fabric() const { return find_fabric(guest_.fabric); }
   // The one fabric that the options name or imply. Empty if they leave it open.
   const std::string& chosen_fabric() const { return options_.fabric; }
   std::chrono::seconds timeout() const { return std::chrono::seconds(options_.timeout); }

@@ -52,7 +52,7 @@ int run_alone(const Options& options, const Strings& argv, bool terminal) {
 
 int run_pair(const Options& options) {
   Lab lab(options);
-  if (lab.fabric().is_infiniband())
+  if (lab.chosen_fabric() == kInfiniband)
     throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
   if (options.gdb) throw Error("--gdb goes with one guest");
   if (!options.peer_kernel.empty()) check_kernel_name(options.peer_kernel);
