@@ -4,6 +4,7 @@
 #include "guest/matchers.h"
 #include "lib/cm.h"
 #include "lib/kernel_consumer.h"
+#include "lib/tcp.h"
 
 namespace rdmalab::test {
 namespace {
@@ -155,11 +156,9 @@ std::string mpa_reply(unsigned flags, std::string data) {
 
 // The event for an answer that siw itself would never give, from a plain TCP peer.
 lab_cm_event answered_with(const std::string& frame) {
-  const Fd listener(socket(AF_INET, SOCK_STREAM, 0), "socket");
   sockaddr_storage where = socket_address(address(), 0);
-  socklen_t size = sizeof(sockaddr_in);
-  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&where), size), "bind");
-  checked(listen(listener.get(), 1), "listen");
+  const Fd listener = tcp_listen(where);
+  socklen_t size = sizeof(where);
   checked(getsockname(listener.get(), reinterpret_cast<sockaddr*>(&where), &size), "getsockname");
 
   KernelCmId client;
