@@ -7,11 +7,14 @@
 
 #include "lib/cm.h"
 #include "lib/kernel_consumer.h"
+#include "lib/tcp.h"
 
 namespace rdmalab::test {
 namespace {
 
 constexpr uint16_t kPort = 7500;
+// Stock siw can miss a message that comes during its accept. This TCP port opens after that.
+constexpr uint16_t kAcceptedPort = 7501;
 
 struct Plan {
   rdma_port_space space = RDMA_PS_TCP;
@@ -58,6 +61,7 @@ void serve(const Plan& plan) {
   parameters.private_data = window.data();
   parameters.private_data_len = static_cast<uint8_t>(window.size());
   checked(rdma_accept(passive->get(), &parameters), "rdma_accept");
+  const Fd accepted = tcp_listen(socket_address(plan.server, kAcceptedPort));
 
   const ibv_wc completion = own.complete();
   if (plan.space == RDMA_PS_UDP) return fmt::print("completion {}\n", completion.sl);
@@ -84,6 +88,8 @@ void call(const Plan& plan) {
   });
   Resources& own = client->resources();
   if (plan.space == RDMA_PS_UDP) return own.send_datagram(client->qp(), established.ud, 20);
+  if (fabric() == "iwarp")
+    keep_trying([&] { tcp_connect(socket_address(plan.server, kAcceptedPort)); });
 
   own.post_receive(client->qp());
   own.post_send(client->qp(), 20);
