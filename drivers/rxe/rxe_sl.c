@@ -8,6 +8,11 @@
 
 #include "rxe_sl.h"
 
+static u8 rxe_connection_sl(struct rxe_pkt_info *pkt)
+{
+	return rdma_ah_get_sl(&pkt->qp->attr.ah_attr);
+}
+
 static u8 rxe_datagram_sl(struct rxe_pkt_info *pkt)
 {
 	struct rxe_ah *ah;
@@ -63,10 +68,13 @@ static bool rxe_try_priority(struct sk_buff *skb, u32 priority, u16 qos)
 /* Leaves @skb as it is if the map cannot give the priority. */
 void __rxe_sl_mark(struct rxe_pkt_info *pkt, struct sk_buff *skb)
 {
-	u8 sl = pkt->mask & RXE_DETH_MASK ? rxe_datagram_sl(pkt) :
-					    rdma_ah_get_sl(&pkt->qp->attr.ah_attr);
+	u8 sl = pkt->mask & RXE_DETH_MASK ? rxe_datagram_sl(pkt) : rxe_connection_sl(pkt);
 	u16 qos = (sl & RXE_SL_PRIORITY_MASK) << VLAN_PRIO_SHIFT;
 	u32 priority;
+
+	/* Every program that never chose an SL has 0, and its frames must not move. */
+	if (!sl)
+		return;
 
 	/* Where several would do, the least surprising for a queueing discipline */
 	if (rxe_try_priority(skb, skb->priority, qos) ||

@@ -27,6 +27,10 @@ static inline void rxe_sl_complete(struct rxe_qp *qp, struct rxe_pkt_info *pkt,
 	if (cqe->ibwc.status != IB_WC_SUCCESS || !(pkt->mask & RXE_DETH_MASK))
 		return;
 
+	/* The CM would answer on this SL, though neither end has asked for one. */
+	if (qp_type(qp) == IB_QPT_GSI)
+		return;
+
 	skb = PKT_TO_SKB(pkt);
 	if (!is_vlan_dev(skb->dev))
 		return;

@@ -26,13 +26,14 @@ enum : unsigned {
   kDatagram = 0x64
 };
 
+inline unsigned big_endian(std::string_view bytes) {
+  unsigned value = 0;
+  for (const char byte : bytes) value = value << 8 | static_cast<unsigned char>(byte);
+  return value;
+}
+
 inline std::optional<RoceFrame> parse_roce(std::string_view frame) {
-  const auto number = [&](size_t at, size_t size) {
-    unsigned value = 0;
-    for (const char byte : frame.substr(at, size))
-      value = value << 8 | static_cast<unsigned char>(byte);
-    return value;
-  };
+  const auto number = [&](size_t at, size_t size) { return big_endian(frame.substr(at, size)); };
   constexpr size_t kShortest = 14 + 20 + 8 + 12 + 4;
   if (frame.size() < kShortest) return std::nullopt;
   const bool tagged = number(12, 2) == 0x8100;

@@ -78,6 +78,16 @@ std::string in_child(const std::function<std::string()>& work) {
   return read_from_start(result);
 }
 
+int guarded(const std::function<void()>& work) {
+  try {
+    work();
+    return 0;
+  } catch (const std::exception& error) {
+    fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
+
 int64_t read_number(const fs::path& file) {
   return std::stoll(read_file(file), nullptr, 0);
 }

@@ -71,6 +71,26 @@ bool eventually(Condition holds) {
   return true;
 }
 
+// Repeats `attempt` while it throws, as when another guest is not listening yet.
+template <typename Attempt>
+void keep_trying(Attempt attempt) {
+  std::string last;
+  const bool done = eventually([&] {
+    try {
+      attempt();
+      return true;
+    } catch (const std::runtime_error& error) {
+      last = error.what();
+      std::this_thread::sleep_for(100ms);
+      return false;
+    }
+  });
+  if (!done) throw Error("{}", last);
+}
+
+// The body of main(): the status is 1 if `work` throws.
+int guarded(const std::function<void()>& work);
+
 // Runs a command when it goes out of scope.
 class Undo {
  public:

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/verbs.h"
 
+#include <arpa/inet.h>
+
 namespace rdmalab::test {
 
 Verb<ibv_context> open_device(const std::string& name) {
@@ -24,6 +26,55 @@ ibv_qp_attr query_qp(ibv_qp* qp) {
 void move_qp(ibv_qp* qp, ibv_qp_state state, ibv_qp_attr attributes, int mask) {
   attributes.qp_state = state;
   Errno{ibv_modify_qp(qp, &attributes, mask | IBV_QP_STATE)}.check("ibv_modify_qp");
+}
+
+namespace {
+
+ibv_gid gid_of(const std::string& address) {
+  ibv_gid gid{};
+  inet_pton(AF_INET6, ("::ffff:" + address).c_str(), gid.raw);
+  return gid;
+}
+
+}  // namespace
+
+std::optional<uint8_t> gid_index(ibv_context* context, const std::string& address) {
+  const ibv_gid wanted = gid_of(address);
+  for (uint8_t index = 0; index < 32; ++index) {
+    ibv_gid gid{};
+    if (ibv_query_gid(context, 1, index, &gid) == 0 && std::ranges::equal(gid.raw, wanted.raw))
+      return index;
+  }
+  return std::nullopt;
+}
+
+ibv_ah_attr ethernet_address(ibv_context* context, const std::string& own,
+                             const std::string& peer) {
+  ibv_ah_attr address{};
+  address.is_global = address.port_num = address.grh.hop_limit = 1;
+  address.grh.sgid_index = gid_index(context, own).value();
+  address.grh.dgid = gid_of(peer);
+  return address;
+}
+
+void connect_qp(ibv_qp* qp, const ibv_ah_attr& address, uint32_t peer_qpn, uint8_t timeout,
+                uint8_t retries) {
+  const auto if_reliable = [&](int mask) { return qp->qp_type == IBV_QPT_RC ? mask : 0; };
+  ibv_qp_attr attributes{};
+  attributes.port_num = attributes.max_rd_atomic = attributes.max_dest_rd_atomic = 1;
+  attributes.qp_access_flags = kFullAccess;
+  attributes.path_mtu = IBV_MTU_1024;
+  attributes.dest_qp_num = peer_qpn;
+  attributes.ah_attr = address;
+  attributes.timeout = timeout;
+  attributes.retry_cnt = retries;
+  move_qp(qp, IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+  move_qp(qp, IBV_QPS_RTR, attributes,
+          IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+              if_reliable(IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+  move_qp(qp, IBV_QPS_RTS, attributes,
+          IBV_QP_SQ_PSN | if_reliable(IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+                                      IBV_QP_MAX_QP_RD_ATOMIC));
 }
 
 Resources::Resources(ibv_context* context)

@@ -28,6 +28,13 @@ inline constexpr unsigned kFullAccess =
 Verb<ibv_context> open_device(const std::string& name = device_name());
 ibv_qp_attr query_qp(ibv_qp* qp);
 void move_qp(ibv_qp* qp, ibv_qp_state state, ibv_qp_attr attributes, int mask);
+// Where the device has that IPv4 address as a GID, if it has.
+std::optional<uint8_t> gid_index(ibv_context* context, const std::string& address);
+// From one IPv4 address to another over RoCE, with SL 0.
+ibv_ah_attr ethernet_address(ibv_context* context, const std::string& own, const std::string& peer);
+// Takes an RC or UC QP to RTS without a CM. Both PSNs are 0.
+void connect_qp(ibv_qp* qp, const ibv_ah_attr& address, uint32_t peer_qpn, uint8_t timeout,
+                uint8_t retries);
 
 // What one end of a connection needs: a PD, a CQ and a registered buffer.
 class Resources {
