@@ -113,6 +113,9 @@ static inline int compat_set_service_level(struct rdma_cm_id *id, u8 sl)
 {
 #ifdef HAVE_SET_SERVICE_LEVEL
 	return rdma_set_service_level(id, sl);
+#elif defined(HAVE_SET_SERVICE_LEVEL_RETURNS_VOID)
+	rdma_set_service_level(id, sl);
+	return 0;
 #else
 	return -EOPNOTSUPP;
 #endif

@@ -75,7 +75,9 @@ TEST_F(BackportOfExtras, EachGoesInAloneWithWhatItNeeds) {
     git({"reset", "-q", "--hard", "base"});
 
     EXPECT_THAT(backport({"--feature", patch.feature}), ExitsWith(0)) << patch.name;
-    EXPECT_TRUE(is_present(patch, folder) || is_needless(patch, folder)) << patch.name;
+    EXPECT_THAT(state_of(patch, folder).state,
+                testing::AnyOf(PatchState::kPresent, PatchState::kNeedless))
+        << patch.name;
   }
 }
 
@@ -87,7 +89,7 @@ TEST_F(Backport, ChoosesAVariantByTheFunctionThatItCalls) {
 
   ASSERT_THAT(backport({"--feature", "rej-cancels-rep"}), ExitsWith(0));
 
-  EXPECT_TRUE(is_present(find_patch("cm-rej-cancels-rep"), folder));
+  EXPECT_EQ(state_of(find_patch("cm-rej-cancels-rep"), folder).state, PatchState::kPresent);
   EXPECT_FALSE(contains(read_file(folder / kCm), newer));
 }
 
@@ -194,6 +196,84 @@ TEST_F(Backport, RefusesATreeThatItWouldHarm) {
   expect_refusal("not a Linux source tree");
   fs::remove_all(folder / ".git");
   expect_refusal("not the top of a git work tree");
+}
+
+TEST_F(Backport, TreeWithTheListsFilterGetsTheHeaderThatItLacks) {
+  take_the_lists_filter();
+
+  const Output output = backport({"--feature", "cm-skip"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out, HasSubstr("already there"));
+  EXPECT_THAT(git({"show", "--stat", "HEAD"}), HasSubstr("include/rdma/ib_any_port.h"));
+}
+
+TEST_F(Backport, AnotherVersionOfAChangeIsAConflictThatNamesTheCause) {
+  const auto expect_conflict = [&](const std::string& cause) {
+    commit("vendor");
+    const std::string before = everything();
+    const Output output = backport();
+    EXPECT_THAT(output, ExitsWith(kExitFailed));
+    EXPECT_THAT(output.out, HasSubstr(cause));
+    EXPECT_EQ(everything(), before);
+    git({"reset", "-q", "--hard", "base"});
+  };
+  const auto declare = [&](const std::string& type) {
+    edit("include/rdma/rdma_cm.h", "void rdma_set_service_type(",
+         type +
+             " rdma_set_service_level(struct rdma_cm_id *id, u8 sl);\nvoid rdma_set_service_type(");
+  };
+
+  declare("void");
+  expect_conflict("another version of this change, which has \"void rdma_set_service_level(\"");
+  declare("int");
+  expect_conflict("lacks drivers/infiniband/core/cma_sl.h");
+  edit("include/rdma/ib_verbs.h", "\tu8 no_kverbs_req:1;",
+       "\tu8 no_kverbs_req:1;\n\tint (*is_supported)(void);");
+  expect_conflict("lacks \"bool (*is_supported)(struct ib_device *\"");
+  write("drivers/infiniband/sw/rxe/rxe_raw.c", "/* The vendor's own */\n");
+  expect_conflict("rxe_raw.c: the tree has a file of its own with this name");
+}
+
+TEST_F(Backport, CommentsChooseNeitherAPatchNorAnAdaptation) {
+  ASSERT_THAT(backport(), ExitsWith(0));
+  const std::string plain = git({"diff", "--stat", "base", "HEAD"});
+  const std::string raw = read_file(folder / "drivers/infiniband/sw/rxe/rxe_raw.c");
+  git({"reset", "-q", "--hard", "base"});
+  for (const char* file : {"include/rdma/ib_verbs.h", "include/rdma/rdma_cm.h",
+                           "drivers/infiniband/sw/rxe/rxe_verbs.h"}) {
+    write(file, read_file(folder / file) +
+                    "/* (*is_supported), int rdma_set_service_level(), *cur_map_set; and\n"
+                    " * (*fill_res_srq_entry_raw) are not here. */\n// Nor is struct rxe_mem {\n");
+  }
+  commit("comments");
+  git({"tag", "-f", "base"});
+
+  ASSERT_THAT(backport(), ExitsWith(0));
+
+  EXPECT_EQ(git({"diff", "--stat", "base", "HEAD"}), plain);
+  EXPECT_TRUE(read_file(folder / "drivers/infiniband/sw/rxe/rxe_raw.c") == raw);
+}
+
+TEST_F(Backport, AdaptationThatMatchesNothingIsAnError) {
+  const fs::path copy = scratch.path() / "copy";
+  fs::create_directory(copy);
+  output_of({.argv = {"cp", "-R", "--parents", "drivers", "include", "tools/modules", copy},
+             .cwd = install::data("")});
+  const fs::path ours = copy / "drivers/rxe/rxe_raw.c";
+  write_file(ours, replace_all(read_file(ours), "rxe_fill_srq_raw", "rxe_dump_srq"));
+
+  EXPECT_THAT(capture({{copy / "tools/modules/apply.sh", folder,
+                        copy / "drivers/patches/features/rxe-raw-dumps.patch"}}),
+              FailsSaying(1, "matches nothing in drivers/rxe/rxe_raw.c"));
+  EXPECT_EQ(git({"status", "--porcelain"}), "");
+}
+
+TEST_F(Backport, PatchThatTheTreeHasCannotBeLeftOut) {
+  ASSERT_THAT(backport({"--feature", "reject-data"}), ExitsWith(0));
+
+  EXPECT_THAT(lab({"verify", "-k", folder, "--without", "siw-reject-status"}),
+              FailsSaying(kExitLabError, "has that change itself"));
 }
 
 TEST_F(Backport, StagingSkipsWhatTheTreeHas) {

@@ -66,9 +66,11 @@ TEST_F(LabBuild, SeriesAppliesToEveryKernel) {
     ASSERT_THAT(script("stage.sh", {source, folder / kernel.name}), ExitsWith(0)) << kernel.name;
 
     for (const Patch& patch : all_patches()) {
-      EXPECT_FALSE(is_present(patch, source)) << patch.name << " on " << kernel.name;
-      EXPECT_TRUE(is_present(patch, folder / kernel.name) ||
-                  is_needless(patch, folder / kernel.name))
+      const bool needless = state_of(patch, source).state == PatchState::kNeedless;
+      EXPECT_EQ(state_of(patch, folder / kernel.name).state,
+                needless ? PatchState::kNeedless : PatchState::kPresent)
+          << patch.name << " on " << kernel.name;
+      EXPECT_EQ(contains(words(read_file(folder / kernel.name / "applied")), patch.name), !needless)
           << patch.name << " on " << kernel.name;
     }
   }
@@ -96,14 +98,14 @@ TEST_F(LabBuild, UsersPatchRunsOrIsNamed) {
   EXPECT_THAT(in_guest(show), Prints("iWARP CM\n"));
 }
 
-TEST_F(LabBuild, AddsOneExportAndChangesNone) {
+TEST_F(LabBuild, AddsTwoExportsAndChangesNone) {
   for (const char* kernel : {"6.1", "6.12"}) {
     const Output output = lab({"abi", "-k", kernel});
 
     EXPECT_THAT(output, ExitsWith(0));
-    EXPECT_THAT(
-        output.out,
-        HasSubstr("added: 1\n  rdma_set_service_level\nexports removed: 0\nexports changed: 0\n"));
+    EXPECT_THAT(output.out,
+                HasSubstr("added: 2\n  ib_core_calls_filter\n  rdma_set_service_level\nexports "
+                          "removed: 0\nexports changed: 0\n"));
   }
 }
 

@@ -54,6 +54,18 @@ class WithGitTree : public WithFolder {
     write(file, replace_all(text, from, to));
   }
 
+  // The client filter as it was posted to linux-rdma: a member, and a call of it.
+  void take_the_lists_filter() const {
+    edit("include/rdma/ib_verbs.h", "\tvoid (*remove)(struct ib_device *, void *client_data);",
+         "\tvoid (*remove)(struct ib_device *, void *client_data);\n\tbool (*is_supported)(struct "
+         "ib_device *);");
+    edit("drivers/infiniband/core/device.c",
+         "if (!device->kverbs_provider && !client->no_kverbs_req)",
+         "if ((client->is_supported && !client->is_supported(device)) ||\n\t    "
+         "(!device->kverbs_provider && !client->no_kverbs_req))");
+    commit("filter");
+  }
+
   Output backport(Strings options = {}) const {
     options.insert(options.begin(), {"backport", "--tree", folder});
     return capture(isolated(tool_command(options)));

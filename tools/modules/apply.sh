@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # apply.sh TREE PATCH: applies one of our patches, with the files and Kbuild
 # lines that it names. Prints "applied", "present", "needless" or "conflict". A
-# conflict changes nothing, and its places go to standard error.
+# conflict changes nothing, and its causes go to standard error.
 #
 # With MERGE=1 a conflict is applied as far as it goes, and marked in the files.
 set -eu
@@ -12,47 +12,45 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 tree=$1 patch=$2
 
 run_patch() {
-	file=$1
+	diff=$1
 	shift
 	patch -d "$tree" -p1 --batch --forward --no-backup-if-mismatch \
-		--reject-file=- "$@" <"$file"
-}
-
-# Our files are written for today's kernels, and fitted to older ones.
-fit() {
-	grep -lxF "# File: $1" "$top"/drivers/compat/fits/*.sed | while read -r script; do
-		when=$(sed -n 's/^# When: //p' "$script") unless=$(sed -n 's/^# Unless: //p' "$script")
-		[ -z "$when" ] || contains "$tree" "$when" || continue
-		[ -z "$unless" ] || ! contains "$tree" "$unless" || continue
-		sed -i -f "$script" "$tree/$(tree_path "$1")"
-	done
+		--reject-file=- "$@" <"$diff"
 }
 
 add_files() {
-	for file in $(meta "$patch" Adds); do
-		update "$top/$file" "$tree/$(tree_path "$file")"
-		fit "$file"
-	done
+	[ -z "$files" ] || cp -R "$files"/* "$tree"
 	meta "$patch" Kbuild | while read -r makefile line; do
-		printf '\n%s\n' "$line" >>"$tree/$makefile"
+		grep -qxF -- "$line" "$tree/$makefile" || printf '\n%s\n' "$line" >>"$tree/$makefile"
 	done
 }
 
-if contains "$tree" "$(meta "$patch" Present)"; then
-	echo present
+state=$(state_of "$tree" "$patch")
+case $state in
+present | needless)
+	echo "$state"
 	exit
-fi
-fault=$(meta "$patch" Mends)
-if [ -n "$fault" ] && ! contains "$tree" "$fault"; then
-	echo needless
-	exit
-fi
+	;;
+esac
+
+files=
+trap '[ -z "$files" ] || rm -rf "$files"' EXIT
+for file in $(meta "$patch" Adds); do
+	path=$(tree_path "$file")
+	if [ ! -e "$tree/$path" ]; then
+		[ -n "$files" ] || files=$(mktemp -d)
+		"$top/tools/modules/adapt.sh" "$tree" "$file" "$files/$path"
+	elif [ "${path%%/*}" != include ]; then
+		echo "$path: the tree has a file of its own with this name" >&2
+		state=different
+	fi
+done
 
 # The variant with the fewest failures is the one that this tree grew from.
 best='' fewest=1000
 for variant in "$patch" "${patch%.patch}".alt*.patch; do
 	[ -f "$variant" ] || continue
-	if report=$(run_patch "$variant" --fuzz=0 --dry-run 2>&1); then
+	if report=$(run_patch "$variant" --fuzz=0 --dry-run 2>&1) && [ "$state" = absent ]; then
 		run_patch "$variant" --fuzz=0 --silent >&2
 		add_files
 		echo applied
@@ -63,7 +61,7 @@ for variant in "$patch" "${patch%.patch}".alt*.patch; do
 	best=$variant fewest=$failures best_report=$report
 done
 
-echo "$best_report" | awk '
+[ "$state" = different ] || echo "$best_report" | awk '
 	/^checking file/ { file = $3 }
 	/FAILED at/ { sub(/\.$/, "", $5); print file ": hunk " $2 ", near line " $5 }
 	/^Reversed/ { print file ": has part of the change already" }

@@ -14,9 +14,12 @@ meta() {
 	sed -n "/^---\$/,/^diff /s/^$2: //p" "$1"
 }
 
-# contains TREE "FILE TEXT"
+# contains TREE "FILE TEXT": whether the code of FILE has TEXT. Comments do not
+# count, and any run of white space counts as one space.
 contains() {
-	grep -qsF -- "${2#* }" "$1/${2%% *}"
+	[ -f "$1/${2%% *}" ] &&
+		awk -v RS='[*]/' '{ sub(/\/\*.*/, " "); gsub(/\/\/[^\n]*/, ""); printf "%s", $0 }' \
+			"$1/${2%% *}" | tr -s '[:space:]' ' ' | grep -cF -- "${2#* }" >/dev/null
 }
 
 # Where one of our files goes in a kernel tree.
@@ -26,6 +29,43 @@ tree_path() {
 	drivers/*) echo "drivers/infiniband/sw/${1#drivers/}" ;;
 	*) echo "$1" ;;
 	esac
+}
+
+# state_of TREE PATCH: prints "present", "absent", "needless", or "different" for
+# a tree with another version of the change. What differs goes to standard error.
+state_of() {
+	found='' problems=''
+	while IFS= read -r sign; do
+		if contains "$1" "$sign"; then
+			found=${found:-$sign}
+		else
+			problems="$problems, lacks \"${sign#* }\" in ${sign%% *}"
+		fi
+	done <<-EOF
+		$(meta "$2" Present)
+	EOF
+	if [ -z "$found" ]; then
+		required=$(meta "$2" Requires)
+		if [ -z "$required" ] || contains "$1" "$required"; then echo absent; else echo needless; fi
+		return
+	fi
+
+	# Later patches include our private headers. Each brings the public ones itself.
+	for file in $(meta "$2" Adds); do
+		file=$(tree_path "$file")
+		[ -f "$1/$file" ] || [ "${file%%/*}" = include ] || problems="$problems, lacks $file"
+	done
+	while IFS= read -r sign; do
+		! contains "$1" "$sign" || problems=", has \"${sign#* }\" in ${sign%% *}$problems"
+	done <<-EOF
+		$(meta "$2" Clashes)
+	EOF
+	if [ -z "$problems" ]; then
+		echo present
+	else
+		echo "${found%% *}: the tree has another version of this change, which${problems#,}" >&2
+		echo different
+	fi
 }
 
 # Kbuild cannot quote a path.

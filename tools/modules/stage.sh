@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # stage.sh KSRC STAGE: makes STAGE an out-of-tree copy of KSRC's RDMA stack with
-# our patches. Files that come out as they were keep their times.
+# our patches. Files that come out as they were keep their times. STAGE/applied
+# names the patches that KSRC lacked.
 #
 #   SERIES        which series to apply; by default "features extras"
 #   OMIT          patches to leave out, by name
@@ -40,13 +41,15 @@ for series in ${SERIES-features extras}; do
 		shimmed=$(meta "$patch" Shim)
 		case $applied in *" $shimmed "*) ;; *) [ -z "$shimmed" ] || continue ;; esac
 
-		result=$("$top/tools/modules/apply.sh" "$new" "$patch")
+		result=$("$top/tools/modules/apply.sh" "$new" "$patch" 2>"$list.conflict") ||
+			die "$(sed 's/^error: //' "$list.conflict")"
 		case $result in
 		applied) applied="$applied$name " ;;
-		conflict) die "$series/$file does not apply to $ksrc. Mend it in a git tree with \"rdmalab backport --resolve\"" ;;
+		conflict) die "$series/$file does not apply to $ksrc: $(paste -sd';' "$list.conflict"). Leave it out with --without $name, or resolve it in a git tree with \"rdmalab backport --resolve\"" ;;
 		esac
 	done <"$top/drivers/patches/$series/series"
 done
+echo "$applied" >"$new/applied"
 
 for patch in ${USER_PATCHES:+"$USER_PATCHES"/*}; do
 	patch -d "$new" -p1 --batch --forward --no-backup-if-mismatch --reject-file=- <"$patch" ||

@@ -40,7 +40,7 @@ pack rdmalab amd64 \
 
 source=$scratch/rdmalab-dkms/usr/src/rdmalab-$version
 mkdir -p "$source" "$scratch/rdmalab-dkms/DEBIAN"
-cp -R --parents Kbuild VERSION drivers/patches drivers/compat/fits drivers/core/*.[ch] drivers/rxe \
+cp -R --parents Kbuild VERSION drivers/patches drivers/compat/adaptations drivers/core/*.[ch] drivers/rxe \
 	drivers/siw include tools/modules "$source"
 cp tools/package/dkms-build.sh tools/package/dkms.conf "$source"
 echo "PACKAGE_VERSION=\"$version\"" >>"$source/dkms.conf"

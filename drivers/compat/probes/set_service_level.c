@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/rdma_cm.h>
 
-const void *setter = rdma_set_service_level;
+static_assert(__same_type(rdma_set_service_level(NULL, 0), int));

@@ -8,24 +8,9 @@
 namespace rdmalab {
 namespace {
 
-// Our files that `patch` puts in a tree.
-Strings files_added_by(const Patch& patch) {
-  Strings files;
-  for (const std::string& file : patch.adds) {
-    if (!file.starts_with("drivers/")) {
-      files.push_back(file);
-    } else {
-      files.push_back(
-          (file.starts_with("drivers/core/") ? "drivers/infiniband/" : "drivers/infiniband/sw/") +
-          file.substr(8));
-    }
-  }
-  return files;
-}
-
 void check_nothing_is_overwritten(const Git& git, const std::vector<Patch>& patches) {
   Strings query = {"ls-files", "--others", "--"};
-  for (const Patch& patch : patches) append(query, files_added_by(patch));
+  for (const Patch& patch : patches) append(query, patch.adds);
   if (query.size() == 3) return;
   if (const Strings files = lines(git.run(query)); !files.empty()) {
     throw Error("the backport would overwrite {}, which git does not track; move it away",
@@ -36,7 +21,7 @@ void check_nothing_is_overwritten(const Git& git, const std::vector<Patch>& patc
 }  // namespace
 
 bool has_conflict(const Attempts& attempts) {
-  return std::ranges::count(attempts, Fit::kConflicts, &Attempt::fit) > 0;
+  return std::ranges::count(attempts, PatchState::kConflicts, &Attempt::state) > 0;
 }
 
 Backport::Backport(const fs::path& tree)
@@ -66,7 +51,7 @@ Attempts Backport::format(const std::vector<Patch>& patches, bool sign_off,
   git_.committer();
   Draft draft(git_, false);
   for (const Patch& patch : patches) {
-    if (draft.apply(patch).fit == Fit::kApplies) draft.commit(patch, sign_off);
+    if (draft.apply(patch).state == PatchState::kMissing) draft.commit(patch, sign_off);
   }
   fs::create_directories(folder);
   draft.git().run({"format-patch", "--no-signoff", "-o", fs::absolute(folder),
@@ -88,7 +73,8 @@ Attempts Backport::advance(const std::vector<Patch>& patches, bool sign_off,
   Attempts attempts;
   while (attempts.size() < patches.size() && !has_conflict(attempts)) {
     attempts.push_back(draft.apply(patches[attempts.size()]));
-    if (attempts.back().fit == Fit::kApplies) draft.commit(attempts.back().patch, sign_off);
+    if (attempts.back().state == PatchState::kMissing)
+      draft.commit(attempts.back().patch, sign_off);
   }
   // The branch, the index and the files move in one step.
   if (draft.tip() != git_.head()) {
@@ -104,8 +90,8 @@ Attempts Backport::advance(const std::vector<Patch>& patches, bool sign_off,
   for (size_t i = attempts.size() - 1; i < patches.size(); ++i) stop.push_back(patches[i].name);
   write_file(stop_file_, join(stop, "\n") + "\n");
   const Patch& stuck = attempts.back().patch;
-  apply_patch(git_.tree(), stuck, true);
-  for (const std::string& file : files_added_by(stuck)) git_.run({"add", "--force", "--", file});
+  apply_patch(stuck, git_.tree(), true);
+  for (const std::string& file : stuck.adds) git_.run({"add", "--force", "--", file});
   return attempts;
 }
 
@@ -126,11 +112,11 @@ Attempts Backport::resume() {
   }
 
   const Patch& mended = find_patch(stop.patches[0]);
-  if (!is_present(mended, git_.tree())) {
+  if (const Attempt now = state_of(mended, git_.tree()); now.state != PatchState::kPresent) {
     throw Error(
-        "the change of {} is not in the tree: a later run looks for \"{}\". Put it in, or use "
-        "--abort",
-        mended.name, mended.present);
+        "the change of {} is not in the tree{}. Put in what the \"Present:\" lines of {} name, or "
+        "use --abort",
+        mended.name, now.places.empty() ? "" : ": " + now.places[0], mended.file.string());
   }
   // The user may have committed it already.
   git_.run({"add", "--update"});
@@ -142,7 +128,7 @@ Attempts Backport::resume() {
   std::vector<Patch> rest;
   for (size_t i = 1; i < stop.patches.size(); ++i) rest.push_back(find_patch(stop.patches[i]));
   Attempts attempts = advance(rest, stop.sign_off, stop.origin);
-  attempts.insert(attempts.begin(), {mended, Fit::kApplies});
+  attempts.insert(attempts.begin(), {mended, PatchState::kMissing});
   return attempts;
 }
 

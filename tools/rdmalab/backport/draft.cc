@@ -7,18 +7,9 @@
 
 namespace rdmalab {
 
-Attempt apply_patch(const fs::path& tree, const Patch& patch, bool mark_conflict) {
-  const Output result = capture({{install::data("tools/modules/apply.sh"), tree, patch.file},
-                                 {{"MERGE", mark_conflict ? "1" : ""}}});
-  if (result.status != 0) throw Error("cannot apply {}: {}", patch.name, trim(result.err));
-  if (result.out == "conflict\n") return {patch, Fit::kConflicts, lines(result.err)};
-  if (result.out == "needless\n") return {patch, Fit::kNeedless};
-  return {patch, result.out == "present\n" ? Fit::kPresent : Fit::kApplies};
-}
-
 std::string commit_patch(const Git& git, const Patch& patch, const std::string& parent,
                          bool sign_off) {
-  std::string message = fmt::format("{}\n\n{}\n", patch.subject, patch.message);
+  std::string message = patch.message;
   if (sign_off) message += fmt::format("\nSigned-off-by: {}\n", git.committer());
   return git.run({"commit-tree", "-p", parent, git.run({"write-tree"})}, message);
 }

@@ -6,17 +6,6 @@
 
 namespace rdmalab {
 
-enum class Fit { kApplies, kPresent, kNeedless, kConflicts };
-
-struct Attempt {
-  Patch patch;
-  Fit fit;
-  Strings places = {};  // of a conflict
-};
-
-// Applies a patch with its files. On a conflict nothing changes, unless `mark_conflict` is set.
-Attempt apply_patch(const fs::path& tree, const Patch& patch, bool mark_conflict = false);
-
 // Makes a commit object of the user's from what `git` has in its index, and returns its id.
 std::string commit_patch(const Git& git, const Patch& patch, const std::string& parent,
                          bool sign_off);
@@ -28,7 +17,7 @@ class Draft {
   // Unless `keep_objects` is set, not even the repository's objects change.
   Draft(const Git& git, bool keep_objects);
 
-  Attempt apply(const Patch& patch) { return apply_patch(folder_, patch); }
+  Attempt apply(const Patch& patch) { return apply_patch(patch, folder_); }
   // Commits what has been applied since the last call.
   void commit(const Patch& patch, bool sign_off);
   const std::string& tip() const { return tip_; }

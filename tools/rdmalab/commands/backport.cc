@@ -14,17 +14,17 @@ namespace {
 void print(const Attempts& attempts, bool done, bool json) {
   std::vector<Strings> table = {{"patch", "feature", "result"}};
   Json list = Json::array();
-  for (const auto& [patch, fit, places] : attempts) {
-    const std::string result = fit == Fit::kPresent     ? "already there"
-                               : fit == Fit::kNeedless  ? "not needed"
-                               : fit == Fit::kConflicts ? "conflicts"
-                               : done                   ? "applied"
-                                                        : "applies";
+  for (const auto& [patch, state, places] : attempts) {
+    const std::string result = state == PatchState::kPresent     ? "already there"
+                               : state == PatchState::kNeedless  ? "not needed"
+                               : state == PatchState::kConflicts ? "conflicts"
+                               : done                            ? "applied"
+                                                                 : "applies";
     table.push_back(
         {patch.name, patch.feature, result + (places.empty() ? "" : " in " + join(places, "; "))});
     list.push_back({{"name", patch.name},
                     {"feature", patch.feature},
-                    {"subject", patch.subject},
+                    {"subject", patch.subject()},
                     {"result", result},
                     {"places", places}});
   }

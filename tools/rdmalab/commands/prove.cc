@@ -29,10 +29,12 @@ class Prover {
 
   Proof prove(const Patch& patch) {
     Proof proof{patch};
-    if (is_needless(patch, kernel().source))
+    const PatchState state = state_of(patch, kernel().source).state;
+    if (state == PatchState::kNeedless)
       return {.patch = patch, .remark = "this kernel lacks the fault", .applicable = false};
-    const bool in_tree = is_present(patch, kernel().source);
-    if (patch.is_shim && !in_tree && is_present(find_patch(patch.needs[0]), kernel().source)) {
+    const bool in_tree = state == PatchState::kPresent;
+    if (patch.is_shim && !in_tree &&
+        state_of(find_patch(patch.needs[0]), kernel().source).state == PatchState::kPresent) {
       return {.patch = patch,
               .remark = "the tree has the filter itself, and needs no shim",
               .applicable = false};
@@ -98,7 +100,7 @@ int prove(const Options& options) {
                                 : proof.witnesses[0] +
                                       (count > 1 ? fmt::format(" and {} more", count - 1) : "")});
     list.push_back({{"name", patch.name},
-                    {"subject", patch.subject},
+                    {"subject", patch.subject()},
                     {"proven", count > 0},
                     {"applicable", proof.applicable},
                     {"tests", proof.witnesses},

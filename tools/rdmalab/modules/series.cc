@@ -5,59 +5,53 @@
 
 #include "util/error.h"
 #include "util/install.h"
+#include "util/process.h"
 
 namespace rdmalab {
 namespace {
 
+Attempt ask(const Command& script, const Patch& patch) {
+  const Output result = capture(script);
+  const std::string answer = trim(result.out);
+  if (result.status != 0)
+    throw Error("cannot apply {}: {}", patch.name, replace_all(trim(result.err), "error: ", ""));
+  if (answer == "conflict" || answer == "different")
+    return {patch, PatchState::kConflicts, lines(result.err)};
+  if (answer == "needless") return {patch, PatchState::kNeedless};
+  return {patch, answer == "present" ? PatchState::kPresent : PatchState::kMissing};
+}
+
 std::vector<Patch> read_series() {
   std::vector<Patch> patches;
-  for (const char* series : {"features", "extras"}) {
-    const fs::path folder = install::data("drivers/patches") / series;
-    for (const std::string& file : words(read_file(folder / "series"))) {
-      patches.push_back(parse_patch(fs::path(file).stem(), series, read_file(folder / file)));
-      patches.back().file = folder / file;
+  for (const std::string& line :
+       lines(output_of({{install::data("tools/modules/series.sh"), "list"}}))) {
+    const std::string key = line.substr(0, line.find(' '));
+    const std::string value = line.substr(key.size() + 1);
+    if (key == "Patch") {
+      const fs::path file = install::data("drivers/patches") / value;
+      patches.push_back({file.stem(), file.parent_path().filename(), file});
     }
+    Patch& patch = patches.back();
+    if (key == "Message") patch.message += value + "\n";
+    if (key == "Feature") patch.feature = value;
+    if (key == "Needs") append(patch.needs, words(value));
+    if (key == "Adds") patch.adds.push_back(value);
+    if (key == "Shim") patch.is_shim = true;
+    if (key == "Test") patch.test = value;
   }
   return patches;
 }
 
-bool tree_contains(const fs::path& tree, const std::string& file_and_text) {
-  const size_t space = file_and_text.find(' ');
-  return contains(read_file(tree / file_and_text.substr(0, space)),
-                  file_and_text.substr(space + 1));
-}
-
 }  // namespace
 
-Patch parse_patch(const std::string& name, const std::string& series, const std::string& text) {
-  constexpr std::string_view kSubject = "Subject: [PATCH] ";
-  const size_t body = text.find("\n\n");
-  const size_t notes = text.find("\n---\n");
-  if (!text.starts_with(kSubject) || notes == std::string::npos) {
-    throw Error("the patch {} lacks its subject or the line \"---\"", name);
-  }
-  Patch patch{name, series};
-  patch.subject = text.substr(kSubject.size(), body - kSubject.size());
-  patch.message = trim(text.substr(body, notes - body));
-  for (const std::string& line : lines(text.substr(notes, text.find("\ndiff ") - notes))) {
-    const std::string value = trim(line.substr(line.find(':') + 1));
-    if (line.starts_with("Feature:")) patch.feature = value;
-    if (line.starts_with("Needs:")) append(patch.needs, words(value));
-    if (line.starts_with("Adds:")) append(patch.adds, words(value));
-    if (line.starts_with("Present:")) patch.present = value;
-    if (line.starts_with("Mends:")) patch.mends = value;
-    if (line.starts_with("Shim:")) patch.is_shim = true;
-    if (line.starts_with("Test:")) patch.test = value;
-  }
-  return patch;
+Attempt state_of(const Patch& patch, const fs::path& tree) {
+  return ask({{install::data("tools/modules/series.sh"), "state", tree, patch.file}}, patch);
 }
 
-bool is_present(const Patch& patch, const fs::path& tree) {
-  return tree_contains(tree, patch.present);
-}
-
-bool is_needless(const Patch& patch, const fs::path& tree) {
-  return !patch.mends.empty() && !tree_contains(tree, patch.mends);
+Attempt apply_patch(const Patch& patch, const fs::path& tree, bool mark_conflict) {
+  return ask({{install::data("tools/modules/apply.sh"), tree, patch.file},
+              {{"MERGE", mark_conflict ? "1" : ""}}},
+             patch);
 }
 
 const std::vector<Patch>& all_patches() {

@@ -11,22 +11,29 @@ struct Patch {
   std::string name;
   std::string series;
   fs::path file = {};
-  std::string subject = {};
-  std::string message = {};
+  std::string message = {};  // of its commit
   std::string feature = {};
-  Strings needs = {};        // patches that it builds on
-  Strings adds = {};         // our files that come with it
-  std::string present = {};  // a file, and text that it has only with the patch
-  std::string mends = {};    // the same for its fault, if only some kernels have that
+  Strings needs = {};  // patches that it builds on
+  Strings adds = {};   // our files that come with it, by their paths in a kernel tree
   bool is_shim = false;
   std::string test = {};  // a filter for tests that fail without it
+
+  std::string subject() const { return message.substr(0, message.find('\n')); }
 };
 
-Patch parse_patch(const std::string& name, const std::string& series, const std::string& text);
+// kNeedless is for a fix of a bug that the tree does not have.
+enum class PatchState { kMissing, kPresent, kNeedless, kConflicts };
 
-bool is_present(const Patch& patch, const fs::path& tree);
-// True if the tree lacks the fault that the patch mends.
-bool is_needless(const Patch& patch, const fs::path& tree);
+struct Attempt {
+  Patch patch;
+  PatchState state;     // before the attempt
+  Strings places = {};  // of a conflict
+};
+
+// Only looks. It sees a conflict with another version of the change, but tries no hunk.
+Attempt state_of(const Patch& patch, const fs::path& tree);
+// Applies a patch with its files. On a conflict nothing changes, unless `mark_conflict` is set.
+Attempt apply_patch(const Patch& patch, const fs::path& tree, bool mark_conflict = false);
 
 // The features and then the extras, in the order of applying.
 const std::vector<Patch>& all_patches();
