@@ -25,11 +25,12 @@ class SlowTree : public WithGitTree {
 };
 
 TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
+  EXPECT_THAT(in_tree({"verify", "-k", ".", "--as-is"}), ExitsWith(kExitFailed));
   ASSERT_THAT(backport(), ExitsWith(0));
 
-  const Output alone = in_tree({"verify", "-k", "."});
+  const Output alone = in_tree({"verify", "-k", ".", "--as-is"});
   ASSERT_THAT(alone, ExitsWith(0));
-  EXPECT_THAT(alone.out, Not(HasSubstr("stock")));
+  EXPECT_THAT(alone.out, testing::ContainsRegex("\nfeature +device +as is\n"));
   EXPECT_EQ(git({"status", "--porcelain", "--ignored"}), "");
 
   // As if the user had configured and built in the tree, without one option.
@@ -55,6 +56,17 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
 }
 
 using SlowBackport = WithGitTree;
+
+TEST_F(SlowBackport, TreeWithTheListsFilterBuildsAfterwards) {
+  copy_rdma_source("6.1");
+  take_the_lists_filter();
+  ASSERT_THAT(backport(), ExitsWith(0));
+
+  EXPECT_THAT(capture({{install::data("tools/modules/build.sh"), kernel_named("6.1").headers,
+                        folder, scratch.path() / "stage", "-s"},
+                       {{"SERIES", ""}, {"ALLOW_ABI_CHANGE", "1"}}}),
+              ExitsWith(0));
+}
 
 TEST_F(SlowBackport, EachCommitBuilds) {
   const Kernel kernel = kernel_named("5.10");

@@ -83,6 +83,24 @@ void expect_verified(const std::string& kernel) {
   EXPECT_THAT(output.out,
               testing::ContainsRegex(
                   "3 service level +InfiniBand +option: ENOSYS +SA asked 5, QPs have 5 and 5 +ok"));
+  EXPECT_THAT(output.out, testing::ContainsRegex(
+                              "rxe, kernel +no such function +asked 5, QPs have 5 and 5 +ok"));
+  EXPECT_THAT(output.out,
+              testing::ContainsRegex("rxe, VLAN frames .* SL 5 is priority 5, SL 0 as stock +ok"));
+  EXPECT_THAT(output.out, testing::ContainsRegex("added 2[0-9] patches.*\n  core-client-filter "));
+}
+
+TEST_F(LabVerdict, VerifyAsItIsFailsTheRowsOfWhatAKernelLacks) {
+  const Output output = lab({"verify", "--as-is", "--json"});
+
+  ASSERT_THAT(output, ExitsWith(kExitFailed));
+  const json report = json::parse(output.out);
+  EXPECT_EQ(report["added"], json::array());
+  std::set<std::string> failed;
+  for (const json& row : report["rows"]) {
+    if (row["ok"] == false) failed.insert(row["feature"].get<std::string>());
+  }
+  EXPECT_EQ(failed.size(), 5U);
 }
 
 TEST_F(LabVerdict, VerifyShowsStockBesidePatched) {
@@ -99,6 +117,9 @@ TEST(SlowVerdict, VerifyFailsOnAWrongCell) {
 
   ASSERT_THAT(output, ExitsWith(kExitFailed));
   const json report = json::parse(output.out);
+  EXPECT_THAT(report["added"].get<Strings>(),
+              testing::AllOf(testing::Contains("siw-raw-dumps"),
+                             Not(testing::Contains("siw-reject-status"))));
   for (const json& row : report["rows"])
     EXPECT_EQ(row["ok"], row["feature"] != "5 reject data" || row["device"] != "siw") << row;
 }

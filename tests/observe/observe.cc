@@ -7,6 +7,7 @@
 #include "lib/infiniband.h"
 #include "lib/kernel_consumer.h"
 #include "lib/raw.h"
+#include "lib/vlan.h"
 
 namespace rdmalab::test {
 namespace {
@@ -44,6 +45,31 @@ std::string service_level() {
     return "option: " + error.name();
   const auto passive = connect(client, server);
   return fmt::format("asked 5, QPs have {} and {}", client.qp_sl(), passive->qp_sl());
+}
+
+std::string service_level_in_kernel(Listener& server) {
+  KernelCmId client;
+  if (const Errno error = client.set_service_level(5); error.value != 0)
+    return error.value == EOPNOTSUPP ? "no such function" : error.name();
+  client.resolve(server.where());
+  client.connect().check("rdma_connect");
+  const auto passive = server.next_request();
+  passive->accept();
+  client.expect(RDMA_CM_EVENT_ESTABLISHED);
+  return fmt::format("asked 5, QPs have {} and {}", client.qp_sl(), passive->qp_sl());
+}
+
+std::string service_level_in_frames() {
+  DeadEndVlan vlan("0:3 5:5");
+  Strings seen;
+  for (const unsigned sl : {5U, 0U}) {
+    CmId client;
+    if (const Errno error = client.set_service_level(sl); error.value != 0)
+      return "option: " + error.name();
+    seen.push_back(std::to_string(vlan.priority_of(client)));
+  }
+  return fmt::format("SL 5 is priority {}, SL 0 {}", seen[0],
+                     seen[1] == "3" ? "as stock" : "is " + seen[1]);
 }
 
 std::string raw_dumps() {
@@ -97,6 +123,8 @@ void observe_infiniband() {
                : "skipped";
   });
   report("3 service level", kDevice, "SA asked 5, QPs have 5 and 5", service_level_through_sa);
+  report("3 service level", "InfiniBand, kernel", "asked 5, QPs have 5 and 5",
+         [] { return service_level_in_kernel(*far_listener()); });
   report("4 raw dumps", kDevice, "QP, CQ, MR match verbs", raw_dumps);
   report("5 reject data", kDevice, "\"busy\", 148 bytes", [] { return rejected(*far_listener()); });
 }
@@ -110,6 +138,12 @@ void observe() {
   report("1 client filter", driver, "declined", [] { return declined_device(device_name()); });
   report("3 service level", driver,
          iwarp ? "asked 5, QPs have 0 and 0" : "asked 5, QPs have 5 and 5", service_level);
+  if (!iwarp) {
+    report("3 service level", "rxe, kernel", "asked 5, QPs have 5 and 5",
+           [] { return service_level_in_kernel(*std::make_unique<Listener>()); });
+    report("3 service level", "rxe, VLAN frames", "SL 5 is priority 5, SL 0 as stock",
+           service_level_in_frames);
+  }
   report("4 raw dumps", driver, "QP, CQ, MR match verbs", raw_dumps);
   report("5 reject data", driver, iwarp ? "\"busy\", 4 bytes" : "\"busy\", 148 bytes",
          [] { return rejected(*std::make_unique<Listener>()); });

@@ -125,6 +125,8 @@ class CommandLine {
     verify
         .add_option("--base", options_.base, "The revision of a kernel tree that counts as stock")
         ->type_name("REV");
+    verify.add_flag("--as-is", options_.as_is, "Add none of our patches to the kernel's own code")
+        ->excludes("--without");
     json_option(verify);
 
     CLI::App& run = command("run", "Run a command in a guest", commands::run);
@@ -270,6 +272,11 @@ int fail(int status, const std::string& message) {
 int main(int argc, char** argv) {
   using namespace rdmalab;
   fill_standard_streams();
+  // Not by way of an exception: the destructors of JSON values allocate too.
+  std::set_new_handler([] {
+    fputs("rdmalab: error: out of memory\n", stderr);
+    _exit(kExitLabError);
+  });
   try {
     const int status = CommandLine().run(argc, argv);
     checked(fflush(stdout), "cannot write the output");

@@ -56,6 +56,14 @@ void choose_subnet(const Options& options, GuestOptions& guest) {
   guest.memory_mib = std::max(guest.memory_mib, least);
 }
 
+void check_omissions(const Strings& names, const fs::path& source) {
+  for (const std::string& name : names) {
+    if (state_of(find_patch(name), source).state != PatchState::kPresent) continue;
+    throw Error("--without {}: the source in {} has that change itself; revert it there", name,
+                source.string());
+  }
+}
+
 size_t guests_at_once() {
   const std::string text = environment("RDMALAB_GUESTS", "1");
   const int64_t count = parse_integer(text).value_or(0);
@@ -106,6 +114,9 @@ Lab::Lab(const Options& options) : options_(options), patches_(read_patches(opti
   if (!options.base.empty() && !is_tree(options.kernel()))
     throw Error("--base goes with -k and the path of a git tree");
   for (const std::string& name : options.omit) find_patch(name);
+  for (const std::string& kernel : options.kernels) {
+    if (is_tree(kernel)) check_omissions(options.omit, kernel);
+  }
   for (const std::string& folder : options.modules) check_user_module(folder);
   check_shapes(options.devices);
   options_.fabric = fabric_of(options);
@@ -124,6 +135,7 @@ const Kernel& Lab::kernel(const std::string& name) {
 }
 
 ModuleSet Lab::module_set(const std::string& name, bool stock, const Strings& omit) {
+  check_omissions(options_.omit, kernel(name).source);
   Strings left_out = omit;
   for (const std::string& patch : options_.omit) append(left_out, with_dependents(patch));
   return obtain_module_set(cache_, kernel(name),

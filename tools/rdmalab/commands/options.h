@@ -43,6 +43,7 @@ struct Options {
   std::string program;
   std::string junit;
   std::string base;
+  bool as_is = false;
   std::string output = "rdmalab-modules";
   bool list = false;
   bool tap = false;

@@ -40,9 +40,20 @@ std::vector<Observation> observe(Lab& lab, Setup setup) {
 // The kernel that counts as stock, if there is one.
 std::optional<std::string> baseline(Lab& lab, const Options& options) {
   const std::string name = options.kernel();
-  if (!is_tree(name)) return name;
+  if (!is_tree(name)) return options.as_is ? std::nullopt : std::optional(name);
   if (options.base.empty()) return std::nullopt;
   return checkout_of(lab.cache(), name, options.base);
+}
+
+std::string describe(const Strings& added) {
+  if (added.empty()) return "This is the kernel's own code, with no patch added.\n";
+  std::string text = fmt::format(
+      "rdmalab added {} patches that this kernel lacks; --as-is adds none:\n ", added.size());
+  for (const std::string& name : added) {
+    if (text.size() - text.rfind('\n') + name.size() > 80) text += "\n ";
+    text += " " + name;
+  }
+  return text + "\n";
 }
 
 }  // namespace
@@ -50,12 +61,13 @@ std::optional<std::string> baseline(Lab& lab, const Options& options) {
 int verify(const Options& options) {
   Lab lab(options);
   const std::optional<std::string> base = baseline(lab, options);
-  const Setup setup = lab.prepare(options.kernel(), false);
+  const Setup setup = lab.prepare(options.kernel(), options.as_is);
   const std::vector<Observation> stock =
       base ? observe(lab, lab.prepare(*base, true)) : std::vector<Observation>();
   const std::vector<Observation> patched = observe(lab, setup);
 
-  std::vector<Strings> table = {{"feature", "device", "stock", "patched", ""}};
+  std::vector<Strings> table = {
+      {"feature", "device", "stock", options.as_is ? "as is" : "patched", ""}};
   Json rows = Json::array();
   size_t wrong = 0;
   for (const Observation& row : patched) {
@@ -78,15 +90,18 @@ int verify(const Options& options) {
   }
 
   const Kernel& kernel = setup.set.kernel;
+  const Strings added = setup.set.added_patches();
   const bool ok = wrong == 0 && !patched.empty();
   if (options.json) {
-    fmt::print(
-        "{}",
-        json_document(
-            {{"kernel", kernel.name}, {"release", kernel.release}, {"ok", ok}, {"rows", rows}}));
+    fmt::print("{}", json_document({{"kernel", kernel.name},
+                                    {"release", kernel.release},
+                                    {"ok", ok},
+                                    {"as_is", options.as_is},
+                                    {"added", added},
+                                    {"rows", rows}}));
   } else {
-    fmt::print("Linux {}\n\n{}\n{} of {} as specified\n", kernel.release, format_table(table),
-               patched.size() - wrong, patched.size());
+    fmt::print("Linux {}\n\n{}\n{}\n{} of {} as specified\n", kernel.release, format_table(table),
+               describe(added), patched.size() - wrong, patched.size());
   }
   return ok ? 0 : kExitFailed;
 }

@@ -80,6 +80,7 @@ void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
     fs::copy_file(stage / "lab" / header, set.headers() / "rdmasim" / header.filename());
   }
   fs::copy_file(stage / "Module.symvers", set.symbols());
+  fs::copy_file(stage / "applied", set.folder / "applied");
 
   fs::create_directory_symlink(kernel.headers, set.tree() / "build");
   for (const char* name :

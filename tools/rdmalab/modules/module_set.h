@@ -30,6 +30,8 @@ struct ModuleSet {
   fs::path unstripped() const { return folder / "unstripped"; }
   fs::path headers() const { return folder / "include"; }
   fs::path symbols() const { return folder / "Module.symvers"; }
+  // Those of ours that the kernel's source lacked.
+  Strings added_patches() const { return words(read_file(folder / "applied")); }
 };
 
 ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions& options);
