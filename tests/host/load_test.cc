@@ -15,7 +15,32 @@ class LabLoad : public WithFolder {
     return in_guest(
         "copies() { rdmalab load --status | awk '/^(ib_core|rdma_cm) /{print $2}' | xargs; }\n" +
             script,
-        {"--stock", "--fabric", fabric, "--timeout", "300"}, folder);
+        {"--stock", "--fabric", fabric, "--timeout", "1800"}, folder);
+  }
+
+  // strace sends the signal as the tool enters its Nth call of a kind. Each step is
+  // "COMMAND SIGNAL CALL N", and an N of "all" tries every one until the tool is left in peace.
+  void expect_unload_to_restore(const Strings& steps) const {
+    const Output output = on_stock(R"(
+      state() { rdmalab load --status; rdma link; cat /sys/module/ib_core/parameters/netns_mode; }
+      )" + kUnloadRdma + R"(modprobe ib_core netns_mode=0; modprobe -a rdma_ucm rdma_rxe
+      rdma link add rxe0 type rxe netdev lab0; state > /tmp/before
+      interrupt() {
+        [ $1 = load ] || rdmalab load --from ours > /dev/null
+        [ $1 = unload ] && command=unload || command='load --from ours'
+        if strace -o /dev/null -e trace=$3 -e inject=$3:signal=$2:when=$4 \
+            rdmalab $command > /dev/null 2>&1; then hit=; else hit=1; fi
+        rdmalab unload > /dev/null && state | diff /tmp/before - || echo "not restored: $*"
+      }
+      while read -r what signal call n; do
+        if [ $n != all ]; then interrupt $what $signal $call $n; [ $hit ] || echo "no $call $n"; continue; fi
+        hit=1 n=0
+        while [ $hit ]; do interrupt $what $signal $call $((n += 1)); done
+        [ $n -gt 1 ] || echo "no $call"
+      done <<EOF
+)" + join(steps, "\n") + "\nEOF");
+
+    EXPECT_THAT(output, Prints(""));
   }
 
   void expect_refusal(const std::string& before, const std::string& message) const {
@@ -40,6 +65,22 @@ TEST_F(LabLoad, SwapsBothWaysAndKeepsTheDevices) {
         Prints(
             fmt::format("stock stock\nrdmalab rdmalab\ndevice\n{0}\nstock stock\n{0}\n", device)));
   }
+}
+
+TEST_F(LabLoad, UnloadRestoresAfterAnInterruption) {
+  expect_unload_to_restore(
+      {"load INT init_module 2", "load KILL init_module 1", "unload KILL init_module 3"});
+}
+
+using SlowLoad = LabLoad;
+
+TEST_F(SlowLoad, UnloadRestoresAfterAnInterruptionAtEveryStep) {
+  Strings steps;
+  for (const char* how : {"load INT", "load KILL", "unload KILL", "reload KILL"}) {
+    for (const char* call : {"rename", "delete_module", "init_module", "sendto", "unlink"})
+      steps.push_back(fmt::format("{} {} all", how, call));
+  }
+  expect_unload_to_restore(steps);
 }
 
 TEST_F(LabLoad, NamesTheConsumerAndTheProcess) {

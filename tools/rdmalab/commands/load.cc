@@ -7,17 +7,15 @@
 #include "commands/commands.h"
 #include "commands/lab.h"
 #include "kernel/running.h"
+#include "machine/record.h"
 #include "machine/swap.h"
 #include "report/json.h"
 #include "report/table.h"
 #include "util/error.h"
+#include "util/hash.h"
 
 namespace rdmalab::commands {
 namespace {
-
-fs::path state(const char* name) {
-  return fs::path(kLoadState) / name;
-}
 
 Fd lock_machine() {
   if (geteuid() != 0) throw Error("only root can load and unload modules");
@@ -44,6 +42,8 @@ int print_status(const Options& options) {
     list.push_back({{"name", name}, {"copy", copy}, {"file", file}});
   }
   fmt::print("{}", options.json ? json_document({{"modules", list}}) : format_table(table));
+  if (unfinished_swap())
+    progress("a swap has not finished; \"rdmalab unload\" restores the old modules");
   return 0;
 }
 
@@ -60,50 +60,22 @@ ModuleFiles files_to_load(const Options& options) {
   return files;
 }
 
-}  // namespace
-
-int load(const Options& options) {
-  if (options.status) return print_status(options);
-  const Fd lock = lock_machine();
-  const ModuleFiles files = files_to_load(options);
-  check_loadable(files, options.allow_abi_change);
-
-  // Copies outlive a rebuild, so that what is loaded can always be put back.
-  const ScratchFolder copies(kLoadState);
-  for (const auto& [name, file] : files) fs::copy_file(file, copies.path() / file.filename());
-  const std::vector<LoadedModule> before = loaded_stack();
-  swap_stack(files);
-
-  if (std::ranges::none_of(before, &LoadedModule::is_ours)) {
-    std::string list;
-    for (const LoadedModule& module : before) list += module.file.string() + "\n";
-    write_file(state("before"), list);
-  }
-  fs::remove_all(state("modules"));
-  fs::permissions(copies.path(), fs::perms::others_read | fs::perms::others_exec,
-                  fs::perm_options::add);
-  fs::rename(copies.path(), state("modules"));
-  return print_status(options);
+bool is_swapped() {
+  return unfinished_swap() || std::ranges::any_of(loaded_stack(), &LoadedModule::is_ours);
 }
 
-int unload(const Options& options) {
-  const Fd lock = lock_machine();
-  const std::vector<LoadedModule> loaded = loaded_stack();
-  if (std::ranges::none_of(loaded, &LoadedModule::is_ours)) return print_status(options);
-
-  // What was there before, and the stock twins of what has come into use since.
+// What was loaded before ours, and the stock modules for what has come into use since.
+ModuleFiles files_to_restore() {
   const ModuleFiles stock = modules_in(running_modules() / "kernel/drivers/infiniband");
-  ModuleFiles files;
-  if (fs::exists(state("before"))) {
-    for (const std::string& file : lines(read_file(state("before"))))
-      files[module_name(file)] = file;
+  const std::optional<ModuleFiles> recorded = is_swapped() ? recorded_modules() : std::nullopt;
+  const bool rxe_in_use = std::ranges::count(soft_links(), "rxe", &SoftLink::driver) > 0;
+  ModuleFiles files = recorded.value_or(ModuleFiles());
+  for (const LoadedModule& module : loaded_stack()) {
+    if (recorded && !(module.name == "rdma_rxe" && rxe_in_use)) continue;
+    if (!module.is_ours()) files.emplace(module.name, module.file);
+    if (stock.contains(module.name)) files.emplace(module.name, stock.at(module.name));
   }
-  for (const LoadedModule& module : loaded) {
-    const bool needed = !fs::exists(state("before")) ||
-                        (module.name == "rdma_rxe" &&
-                         std::ranges::count(soft_links(), "rxe", &SoftLink::driver) > 0);
-    if (needed && stock.contains(module.name)) files.emplace(module.name, stock.at(module.name));
-  }
+  std::erase_if(files, [](const auto& file) { return file.second.empty(); });
   // Otherwise a dependency would come from updates/, and might be ours again.
   const ModuleIndex index(running_modules());
   for (auto name = stack_modules().rbegin(); name != stack_modules().rend(); ++name) {
@@ -112,10 +84,50 @@ int unload(const Options& options) {
       if (stock.contains(need)) files.emplace(need, stock.at(need));
     }
   }
+  return files;
+}
 
-  swap_stack(files);
-  fs::remove(state("before"));
-  fs::remove_all(state("modules"));
+// A copy outlives a rebuild, so that what is loaded can always be put back.
+void copy_modules(ModuleFiles& files) {
+  Hash contents;
+  for (const auto& [name, file] : files) contents.add_file(file);
+  const fs::path folder = fs::path(kLoadState) / ("modules-" + contents.hex());
+  fs::create_directory(folder);
+  for (auto& [name, file] : files) {
+    fs::copy_file(file, folder / "new", fs::copy_options::overwrite_existing);
+    file = folder / file.filename();
+    fs::rename(folder / "new", file);
+  }
+}
+
+void remove_copies_but(const fs::path& kept) {
+  for (const auto& entry : fs::directory_iterator(kLoadState)) {
+    if (entry.path().filename().string().starts_with("modules") && entry.path() != kept)
+      fs::remove_all(entry.path());
+  }
+}
+
+}  // namespace
+
+int load(const Options& options) {
+  if (options.status) return print_status(options);
+  const Fd lock = lock_machine();
+  ModuleFiles files = files_to_load(options);
+  check_loadable(files, options.allow_abi_change);
+  copy_modules(files);
+  swap_stack(files, files_to_restore());
+  remove_copies_but(files.at("ib_core").parent_path());
+  return print_status(options);
+}
+
+int unload(const Options& options) {
+  const Fd lock = lock_machine();
+  if (is_swapped()) {
+    const ModuleFiles files = files_to_restore();
+    swap_stack(files, files);
+  }
+  forget_modules();
+  remove_copies_but({});
   return print_status(options);
 }
 

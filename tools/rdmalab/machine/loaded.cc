@@ -76,9 +76,10 @@ const Strings& stack_modules() {
 
 std::vector<LoadedModule> loaded_stack() {
   const fs::path tree = running_modules();
-  const std::vector<ModuleFiles> places = {modules_in(fs::path(kLoadState) / "modules"),
-                                           modules_in(tree / "updates"), modules_in(tree / "extra"),
-                                           modules_in(tree / "kernel/drivers/infiniband")};
+  std::vector<ModuleFiles> places;
+  for (const fs::path& copies : entries_of(kLoadState)) places.push_back(modules_in(copies));
+  for (const char* folder : {"updates", "extra", "kernel/drivers/infiniband"})
+    places.push_back(modules_in(tree / folder));
   std::vector<LoadedModule> loaded;
   for (const std::string& name : stack_modules()) {
     const fs::path module = "/sys/module/" + name;

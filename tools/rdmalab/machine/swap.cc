@@ -2,19 +2,20 @@
 #include "machine/swap.h"
 
 #include <fcntl.h>
+#include <net/if.h>
 #include <sys/syscall.h>
 
 #include <csignal>
 
 #include "kernel/image.h"
 #include "kernel/running.h"
+#include "machine/record.h"
 #include "netlink/request.h"
 #include "util/error.h"
+#include "util/step.h"
 
 namespace rdmalab {
 namespace {
-
-using Parameters = std::map<std::string, std::string>;
 
 bool is_loaded(const std::string& name) {
   return fs::exists("/sys/module/" + name + "/initstate");
@@ -45,18 +46,23 @@ void unload_stack() {
   }
 }
 
-void load_stack(const ModuleFiles& files, Parameters parameters,
-                const std::vector<SoftLink>& links) {
+void load_stack(const ModuleFiles& files, Settings settings) {
   Strings wanted;
   for (const auto& [name, file] : files) wanted.push_back(fs::absolute(file));
   for (const fs::path& file : ModuleIndex(running_modules()).load_order(wanted)) {
     const std::string name = module_name(file);
     if (!files.contains(name) && is_loaded(name)) continue;
     const std::string bytes = read_module(file);
-    checked(syscall(SYS_init_module, bytes.data(), bytes.size(), parameters[name].c_str()),
+    checked(syscall(SYS_init_module, bytes.data(), bytes.size(), settings.parameters[name].c_str()),
             "cannot load " + file.string());
   }
-  for (const SoftLink& link : links) netlink::new_rdma_link(link.name, link.driver, link.netdev);
+  for (const SoftLink& link : settings.links) {
+    if (if_nametoindex(link.netdev.c_str()) != 0) {
+      netlink::new_rdma_link(link.name, link.driver, link.netdev);
+    } else {
+      progress(fmt::format("{} is not made again, since {} is gone", link.name, link.netdev));
+    }
+  }
 }
 
 // An interrupt must not leave the machine between two stacks.
@@ -116,13 +122,13 @@ void check_loadable(const ModuleFiles& files, bool allow_abi_change) {
       report.refused.size(), join(symbols, ", "));
 }
 
-void swap_stack(const ModuleFiles& files) {
+void swap_stack(const ModuleFiles& files, const ModuleFiles& undo) {
   if (const Strings holders = stack_holders(); !holders.empty()) {
     throw Error("the RDMA modules are in use; stop these first:\n{}",
                 indent(join(holders, "\n"), "  "));
   }
   ModuleFiles before;
-  Parameters parameters;
+  Settings now;
   for (const LoadedModule& module : loaded_stack()) {
     if (module.file.empty()) {
       throw Error(
@@ -130,10 +136,19 @@ void swap_stack(const ModuleFiles& files) {
           module.name);
     }
     before[module.name] = module.file;
-    parameters[module.name] = module.parameters;
+    now.parameters[module.name] = module.parameters;
   }
-  const std::vector<SoftLink> links = soft_links();
-  for (const SoftLink& link : links) {
+  now.links = soft_links();
+
+  // What an interrupted swap took away is only in its record.
+  const std::optional<Settings> unfinished = unfinished_swap();
+  Settings wanted = unfinished.value_or(Settings());
+  for (const auto& [name, parameters] : now.parameters) wanted.parameters[name] = parameters;
+  for (const SoftLink& link : now.links) {
+    if (std::ranges::count(wanted.links, link.name, &SoftLink::name) == 0)
+      wanted.links.push_back(link);
+  }
+  for (const SoftLink& link : wanted.links) {
     if (!files.contains(link.driver == "rxe" ? "rdma_rxe" : link.driver)) {
       throw Error(
           "the device {0} would be left without a driver; run \"rdma link delete {0}\" first",
@@ -142,19 +157,25 @@ void swap_stack(const ModuleFiles& files) {
   }
 
   const Uninterrupted guard;
+  record_modules(undo);
+  begin_swap(wanted);
   try {
     unload_stack();
-    load_stack(files, parameters, links);
+    load_stack(files, wanted);
   } catch (const std::runtime_error& failure) {
     try {
       unload_stack();
-      load_stack(before, parameters, links);
+      load_stack(before, now);
     } catch (const std::runtime_error& worse) {
-      throw Error("{}; and putting back the old modules failed too: {}. See dmesg", failure.what(),
-                  worse.what());
+      throw Error(
+          "{}; and putting back the old modules failed too: {}. See dmesg, and try \"rdmalab "
+          "unload\"",
+          failure.what(), worse.what());
     }
+    if (!unfinished) end_swap();
     throw Error("{}; see dmesg. What was loaded before is back", failure.what());
   }
+  end_swap();
 }
 
 }  // namespace rdmalab

@@ -10,7 +10,8 @@ namespace rdmalab {
 void check_loadable(const ModuleFiles& files, bool allow_abi_change);
 
 // Unloads the stack and loads `files`, keeping parameters and rxe and siw devices. It refuses
-// beforehand if the stack is in use, and puts back what was there if a step fails.
-void swap_stack(const ModuleFiles& files);
+// beforehand if the stack is in use, and puts back what was there if a step fails. It records
+// `undo` as what "rdmalab unload" returns to.
+void swap_stack(const ModuleFiles& files, const ModuleFiles& undo);
 
 }  // namespace rdmalab
