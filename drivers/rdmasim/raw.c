@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Raw dumps: a bare header, or a fault that the core has to cope with. */
+/* Raw dumps: little more than a header, or a fault that the core has to cope with. */
 
 #include <rdma/raw_dump.h>
 
 #include "rdmasim.h"
 
 static int rdmasim_fill_raw(struct sk_buff *msg, struct ib_device *ibdev,
-			    enum rdma_raw_kind kind, u32 id)
+			    enum rdma_raw_kind kind, u32 id, struct ib_qp *qp)
 {
 	struct rdmasim_dev *sim = to_sim(ibdev);
-	size_t size = clamp_t(size_t, READ_ONCE(sim->raw_size), sizeof(struct rdma_raw_hdr),
-			      U16_MAX - NLA_HDRLEN);
+	size_t least = qp ? sizeof(struct rdma_raw_qp) : sizeof(struct rdma_raw_hdr);
+	size_t size = clamp_t(size_t, READ_ONCE(sim->raw_size), least, U16_MAX - NLA_HDRLEN);
 	u32 error = READ_ONCE(sim->raw_errno);
 	struct nlattr *attr;
 
@@ -22,22 +22,30 @@ static int rdmasim_fill_raw(struct sk_buff *msg, struct ib_device *ibdev,
 		return -EMSGSIZE;
 
 	rdma_raw_begin(nla_data(attr), size, RDMA_RAW_DRIVER_SIM, kind, id);
+	if (qp) {
+		struct rdma_raw_qp *rec = nla_data(attr);
+
+		/* Only the port tells one QP1 from another. */
+		rec->port = qp->port;
+		rec->type = qp->qp_type;
+		rec->state = READ_ONCE(to_sim_qp(qp)->state);
+	}
 	return 0;
 }
 
 static int rdmasim_fill_qp_raw(struct sk_buff *msg, struct ib_qp *qp)
 {
-	return rdmasim_fill_raw(msg, qp->device, RDMA_RAW_KIND_QP, qp->qp_num);
+	return rdmasim_fill_raw(msg, qp->device, RDMA_RAW_KIND_QP, qp->qp_num, qp);
 }
 
 static int rdmasim_fill_cq_raw(struct sk_buff *msg, struct ib_cq *cq)
 {
-	return rdmasim_fill_raw(msg, cq->device, RDMA_RAW_KIND_CQ, cq->res.id);
+	return rdmasim_fill_raw(msg, cq->device, RDMA_RAW_KIND_CQ, cq->res.id, NULL);
 }
 
 static int rdmasim_fill_mr_raw(struct sk_buff *msg, struct ib_mr *mr)
 {
-	return rdmasim_fill_raw(msg, mr->device, RDMA_RAW_KIND_MR, mr->res.id);
+	return rdmasim_fill_raw(msg, mr->device, RDMA_RAW_KIND_MR, mr->res.id, NULL);
 }
 
 const struct ib_device_ops rdmasim_raw_ops = {

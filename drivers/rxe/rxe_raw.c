@@ -81,6 +81,8 @@ static u32 rxe_raw_wait(struct rxe_qp *qp)
 		wait |= RDMA_RAW_RXE_WAIT_ACK;
 	if (READ_ONCE(qp->req.need_retry))
 		wait |= RDMA_RAW_RXE_WAIT_RETRY;
+	if (READ_ONCE(qp->comp.started_retry))
+		wait |= RDMA_RAW_RXE_WAIT_RESENT;
 	if (READ_ONCE(qp->need_req_skb))
 		wait |= RDMA_RAW_RXE_WAIT_SKB;
 	if (qp_type(qp) == IB_QPT_RC && timer_pending(&qp->rnr_nak_timer))

@@ -9,15 +9,13 @@
 namespace rdmalab {
 namespace {
 
-void show(const std::vector<RawObject>& raw) {
+void show(const RawObjects& raw) {
+  static FILE* const kNowhere = fopen("/dev/null", "w");
+  print_summary(kNowhere, raw);
+  print_details(kNowhere, raw);
+  print_json(kNowhere, raw, false);
   Json objects = Json::array();
-  for (const RawObject& each : raw) {
-    objects.push_back({{"dev", each.device}});
-    objects.back().update(decode_record(each.bytes));
-  }
-  summary_of(objects);
-  details_of(objects);
-  json_document({{"objects", objects}});
+  raw([&](const RawObject& each) { objects.push_back(decode_object(each)); });
   if (!changes_between(objects, objects).empty()) abort();
 }
 
@@ -29,7 +27,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string input(reinterpret_cast<const char*>(data), size);
   for (const bool saved : {false, true}) {
     try {
-      show(saved ? parse_saved_dump("input", input) : std::vector<RawObject>{{"dev0", input}});
+      show(saved ? parse_saved_dump("input", input) : [&](const RawVisitor& visit) {
+        visit({"dev0", input});
+      });
     } catch (const Error&) {
       continue;
     }

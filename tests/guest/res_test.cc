@@ -4,8 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "guest/matchers.h"
-#include "lib/cm.h"
+#include "lib/devices.h"
 #include "lib/raw.h"
+#include "lib/vlan.h"
 
 namespace rdmalab::test {
 namespace {
@@ -29,12 +30,18 @@ TEST_P(Res, SavedDumpsReadAsTheLiveOnes) {
   const Connection link;
 
   for (const std::string kind : {"qp", "cq", "mr"}) {
-    const std::string live = run("rdmalab res --json " + kind);
-    ASSERT_GE(json::parse(live)["objects"].size(), 2U);
+    json live = json::parse(run("rdmalab res --json " + kind));
+    ASSERT_GE(live["objects"].size(), 2U);
+    // A raw dump does not name owners.
+    for (json& object : live["objects"]) {
+      object.erase("pid");
+      object.erase("comm");
+    }
     for (const std::string style : {"-j", "-jp"}) {
       const std::string saved = run(fmt::format("rdma res show {} -r {}", kind, style));
 
-      EXPECT_EQ(output_of({words("rdmalab res --json --from - " + kind)}, saved), live) << saved;
+      EXPECT_EQ(json::parse(output_of({words("rdmalab res --json --from - " + kind)}, saved)), live)
+          << saved;
     }
   }
 }
@@ -105,6 +112,36 @@ TEST_P(ResOnRxe, ShowsAConnectionsSl) {
                                         client.qp()->qp_num, passive->qp()->qp_num)));
 }
 
+TEST(ResOfPorts, SavedDumpHasTheQp1OfEach) {
+  const SimDevice device("roce:2");
+
+  const std::string table =
+      output_of({words("rdmalab res qp --dev dut --from -")}, run("rdma res show qp -r -j"));
+
+  EXPECT_EQ(lines(table).size(), 3U) << table;
+  EXPECT_THAT(table, ContainsRegex("\ndut +1 +rdmasim +2 +GSI"));
+}
+
+using ResOnRoce = OnFabric;
+RUN_ON_FABRICS(ResOnRoce, "roce");
+
+// With a retry count of 7, no counter runs down.
+TEST_P(ResOnRoce, NamesTheOwnerOfAQpWhosePeerIsDead) {
+  DeadEndVlan vlan("0:0");
+  CmId id;
+  vlan.aim(id, 14, 7);
+  id.resources().post_send(id.qp(), 10);
+
+  const auto row = ContainsRegex(
+      fmt::format("\nrxe0 +{} [^\n]* {} +guest-tests +retransmitting to a silent peer\n",
+                  id.qp()->qp_num, getpid()));
+  std::string table;
+  eventually([&] { return testing::Value(table = run("rdmalab res qp"), row); });
+
+  EXPECT_THAT(table, row);
+  EXPECT_THAT(table, ContainsRegex(" GSI [^\n]* \\[ib_core\\] +-\n"));
+}
+
 // The case of Documentation/raw-dumps.rst.
 TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
   if (read_file("/proc/sys/kernel/osrelease").starts_with("5."))
@@ -129,6 +166,7 @@ TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
   }));
   const json receiver = qp_of(*passive);
 
+  EXPECT_EQ(sender["reason"], "waiting for a receive at the peer");
   EXPECT_EQ(sender["sq_count"], 1);
   EXPECT_EQ(sender["rnr_retry"], 7);
   EXPECT_EQ(sender["retry_cnt"], 7);

@@ -103,7 +103,8 @@ TEST(Decoder, SavedRecordsComeBackWholeInAnyStyle) {
     for (const std::string& text :
          {saved.dump(), "\xef\xbb\xbf" + replace_all(saved.dump(4), "\n", "\r\n"),
           "[]\n" + saved.dump() + "\n", Json::array({saved}).dump()}) {
-      const std::vector<RawObject> objects = parse_saved_dump("f", text);
+      std::vector<RawObject> objects;
+      parse_saved_dump("f", text)([&](const RawObject& raw) { objects.push_back(raw); });
 
       ASSERT_EQ(objects.size(), 1U);
       EXPECT_EQ(objects[0].bytes, record);
@@ -127,6 +128,82 @@ TEST(Decoder, ChangesNameTheFieldsAndWhatCameAndWent) {
 TEST(ResCommand, PrintsAnotherDriversDataAsHex) {
   EXPECT_THAT(lab({"res", "qp", "--from", "-"}, R"([{"ifname":"mlx5_0","data":[0,4,255,16]}])").out,
               ContainsRegex("mlx5_0 +unknown +0004ff10"));
+}
+
+TEST(ResCommand, IdLeavesOutRecordsThatDoNotSayTheirs) {
+  const Output output =
+      lab({"res", "cq", "--id", "999", "--from", "-"}, R"([{"ifname":"hw0","data":[1,2,3,4]}])");
+
+  EXPECT_THAT(output, FailsSaying(kExitLabError, "do not say their id"));
+  EXPECT_EQ(output.out, "");
+}
+
+rdma_raw_rxe_qp ready_qp() {
+  rdma_raw_rxe_qp record{};
+  record.qp.hdr = {RDMA_RAW_MAGIC, 1, RDMA_RAW_DRIVER_RXE, RDMA_RAW_KIND_QP, 1, sizeof(record)};
+  record.qp.type = 2;
+  record.qp.state = 3;
+  record.qp.port = 1;
+  record.retry_cnt = record.retry_left = record.rnr_retry = record.rnr_retry_left = 6;
+  return record;
+}
+
+std::string bytes_of(const rdma_raw_rxe_qp& record) {
+  return {reinterpret_cast<const char*>(&record), sizeof(record)};
+}
+
+TEST(ResCommand, KeepsTheQp1OfEachPortAndDropsOnlyRepeats) {
+  rdma_raw_rxe_qp record = ready_qp();
+  Json saved = Json::array();
+  for (const int port : {1, 2, 1, 2}) {
+    record.qp.port = static_cast<uint8_t>(port);
+    saved.push_back(as_iproute2(bytes_of(record))[0]);
+  }
+  const std::string table = lab({"res", "--from", "-"}, saved.dump()).out;
+
+  EXPECT_EQ(lines(table).size(), 3U);
+  EXPECT_THAT(table, ContainsRegex("driver +port .*\ndev0 +1 +rxe +1 .*\ndev0 +1 +rxe +2 "));
+}
+
+TEST(Decoder, GivesOneReasonWhyAQpIsStuck) {
+  rdma_raw_rxe_qp qp = ready_qp();
+  const auto reason = [&] { return decode_object({"dev0", bytes_of(qp)})["reason"]; };
+
+  EXPECT_EQ(reason(), nullptr);
+  qp.qp.sq.count = qp.req_psn = 1;
+  EXPECT_EQ(reason(), "waiting for an acknowledgement");
+  qp.req_wait = RDMA_RAW_RXE_WAIT_ACK;
+  EXPECT_EQ(reason(), "window full");
+  qp.retry_left = 5;
+  EXPECT_EQ(reason(), "retransmitting to a silent peer");
+  qp.req_wait |= RDMA_RAW_RXE_WAIT_RNR_TIMER;
+  EXPECT_EQ(reason(), "waiting for a receive at the peer");
+  qp.qp.state = 6;
+  EXPECT_EQ(reason(), "in the error state");
+  qp.retry_left = 0;
+  EXPECT_EQ(reason(), "failed: the peer stayed silent");
+}
+
+using ResMemory = WithFolder;
+
+// The limit is on the program's data, so it holds whatever else the machine is doing.
+TEST_F(ResMemory, ThreeTimesTheFileIsEnoughAndTooLittleIsAnError) {
+  rdma_raw_rxe_qp record = ready_qp();
+  std::string text = "[";
+  for (; text.size() < 6 << 20; ++record.qp.hdr.id)
+    text += as_iproute2(bytes_of(record))[0].dump() + ",";
+  text.back() = ']';
+  const auto within = [&](size_t bytes, const char* form) {
+    return capture({{"prlimit", fmt::format("--data={}", bytes), tool(), "res", form, "--from",
+                     write("dump", text)}});
+  };
+
+  for (const char* form : {"qp", "--json"}) {
+    const Output output = within(3 * text.size(), form);
+    EXPECT_THAT(output, ExitsWith(0));
+    EXPECT_TRUE(contains(output.out, fmt::format(" {}", record.qp.hdr.id - 1)));
+  }
+  EXPECT_THAT(within(text.size(), "--json"), FailsSaying(kExitLabError, "out of memory"));
 }
 
 TEST(ResCommand, NamesWhatIsWrongWithForeignInput) {

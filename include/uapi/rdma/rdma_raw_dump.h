@@ -134,6 +134,7 @@ enum rdma_raw_rxe_wait {
 	RDMA_RAW_RXE_WAIT_RNR_TIMER = 1 << 3,
 	RDMA_RAW_RXE_WAIT_RETRY = 1 << 4,	/* will rewind and send again */
 	RDMA_RAW_RXE_WAIT_SKB = 1 << 5,		/* the network stack is full */
+	RDMA_RAW_RXE_WAIT_RESENT = 1 << 6,	/* has sent again, and heard nothing new */
 };
 
 /* In an opcode field: between messages. */

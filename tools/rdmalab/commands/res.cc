@@ -6,43 +6,77 @@
 #include "commands/commands.h"
 #include "inspect/live_dump.h"
 #include "inspect/object_view.h"
-#include "inspect/record.h"
+#include "inspect/saved_dump.h"
 #include "util/error.h"
 #include "util/step.h"
 
 namespace rdmalab::commands {
 namespace {
 
-// A record that does not say its kind or id cannot be told apart, and stays.
-Json decode_chosen(const std::vector<RawObject>& raw, const Options& options) {
-  Json objects = Json::array();
-  for (const RawObject& each : raw) {
-    if (!options.device.empty() && each.device != options.device) continue;
-    Json object = {{"dev", each.device}};
-    object.update(decode_record(each.bytes));
-    if (!options.kind.empty() && object.value("kind", options.kind) != options.kind) continue;
-    if (options.id && object.value("id", *options.id) != *options.id) continue;
-    objects.push_back(std::move(object));
-  }
-  return objects;
+struct Choice {
+  RawObjects objects;
+  size_t offered = 0;
+  size_t chosen = 0;
+  size_t anonymous = 0;  // left out, because they do not say their id
+};
+
+// Another driver's record does not say its kind, and is taken for the one that was asked for.
+Choice choose(RawObjects all, const Options& options) {
+  const auto id_of = [](const RawObject& raw) {
+    const auto header = header_of(raw.bytes);
+    return header ? le32toh(header->id) : raw.id;
+  };
+  const auto is_wanted = [&options](const RawObject& raw) {
+    const std::string kind = kind_of(raw.bytes);
+    return (options.device.empty() || raw.device == options.device) &&
+           (options.kind.empty() || kind.empty() || kind == options.kind);
+  };
+  Choice choice;
+  all([&](const RawObject& raw) {
+    ++choice.offered;
+    if (is_wanted(raw) && options.id && !id_of(raw)) ++choice.anonymous;
+  });
+  choice.objects = [=, all = std::move(all), id = options.id](const RawVisitor& visit) {
+    all([&](const RawObject& raw) {
+      if (is_wanted(raw) && (!id || id_of(raw) == id)) visit(raw);
+    });
+  };
+  choice.objects([&](const RawObject&) { ++choice.chosen; });
+  return choice;
 }
 
-void show(const Json& objects, const Options& options) {
+Choice choose(LiveDump dump, const Options& options) {
+  const auto objects = std::make_shared<std::vector<RawObject>>(std::move(dump.objects));
+  return choose([=](const RawVisitor& visit) { std::ranges::for_each(*objects, visit); }, options);
+}
+
+void note_anonymous(const Choice& choice) {
+  if (choice.anonymous == 0) return;
+  progress(fmt::format("--id leaves out {} records of other drivers, which do not say their id",
+                       choice.anonymous));
+}
+
+void show(const Choice& choice, const Options& options) {
   if (options.json) {
-    fmt::print("{}", json_document({{"objects", objects}}, options.watch));
-  } else if (objects.empty()) {
+    print_json(stdout, choice.objects, options.watch);
+  } else if (choice.chosen == 0) {
     progress(fmt::format("there is no {}", options.kind.empty() ? "object" : options.kind));
   } else {
-    fmt::print("{}", options.id ? details_of(objects) : summary_of(objects));
+    (options.id ? print_details : print_summary)(stdout, choice.objects);
   }
+}
+
+Json decoded(const Choice& choice) {
+  Json objects = Json::array();
+  choice.objects([&](const RawObject& raw) { objects.push_back(decode_object(raw)); });
+  return objects;
 }
 
 void watch(Json before, const Options& options) {
   for (unsigned look = 1; options.count == 0 || look < options.count; ++look) {
     checked(fflush(stdout), "cannot write the output");
     std::this_thread::sleep_for(std::chrono::duration<double>(options.interval));
-    Json after =
-        decode_chosen(dump_live(options.kind, options.device, options.id).objects, options);
+    Json after = decoded(choose(dump_live(options.kind, options.device, options.id), options));
     const Json changes = changes_between(before, after);
     const time_t now = time(nullptr);
     if (!options.json) {
@@ -55,17 +89,25 @@ void watch(Json before, const Options& options) {
   }
 }
 
-Json read_saved(const Options& options) {
+void show_saved(const Options& options) {
   const std::string name = options.from == "-" ? "standard input" : options.from;
-  const auto raw = parse_saved_dump(name, read_input(options.from, kLargestSavedDump));
-  try {
-    Json objects = decode_chosen(raw, options);
-    if (objects.empty() && !raw.empty())
-      throw Error("none of its {} objects has that kind, device and id", raw.size());
-    return objects;
-  } catch (const Error& error) {
-    throw Error("{}: {}", name, error.what());
-  }
+  const Choice choice = choose(
+      parse_saved_dump(name, without_bom(read_input(options.from, kLargestSavedDump))), options);
+  note_anonymous(choice);
+  if (choice.chosen == 0 && choice.offered > 0)
+    throw Error("{}: none of its {} objects has that kind, device and id", name, choice.offered);
+  show(choice, options);
+}
+
+void show_live(const Options& options) {
+  LiveDump dump = dump_live(options.kind, options.device, options.id);
+  if (!dump.silent.empty()) progress(fmt::format("no raw dump from {}", join(dump.silent, ", ")));
+  const Choice choice = choose(std::move(dump), options);
+  note_anonymous(choice);
+  if (options.id && choice.chosen == 0 && !options.watch)
+    throw Error("there is no {} {}", options.kind, *options.id);
+  show(choice, options);
+  if (options.watch) watch(decoded(choice), options);
 }
 
 }  // namespace
@@ -73,18 +115,7 @@ Json read_saved(const Options& options) {
 int res(const Options& options) {
   if (options.kind.empty() ? options.from.empty() : !contains(record_kinds(), options.kind))
     throw Error("name a kind of object: {}", join(record_kinds(), ", "));
-  if (!options.from.empty()) {
-    show(read_saved(options), options);
-    return 0;
-  }
-
-  const LiveDump dump = dump_live(options.kind, options.device, options.id);
-  if (!dump.silent.empty()) progress(fmt::format("no raw dump from {}", join(dump.silent, ", ")));
-  const Json objects = decode_chosen(dump.objects, options);
-  if (options.id && objects.empty() && !options.watch)
-    throw Error("there is no {} {}", options.kind, *options.id);
-  show(objects, options);
-  if (options.watch) watch(objects, options);
+  options.from.empty() ? show_live(options) : show_saved(options);
   return 0;
 }
 

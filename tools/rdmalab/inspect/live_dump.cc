@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "inspect/live_dump.h"
 
+#include <fstream>
+#include <span>
+
 #include "netlink/nldev.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -15,11 +18,28 @@ const nldev::Kind& kind_named(const std::string& name) {
   throw Error("there are no raw dumps of \"{}\"", name);
 }
 
-nldev::Reply ask(const nldev::Device& device, const nldev::Kind& kind, std::optional<uint32_t> id) {
-  nldev::Reply reply = nldev::objects(device, kind, true, id);
-  // The core cannot look up QP0 and QP1 by their numbers.
-  if (id && &kind == &nldev::kQp && *id <= 1) return nldev::objects(device, kind, true);
-  return reply.error == ENOENT ? nldev::Reply() : reply;
+// The raw dump does not say who owns an object, but the ordinary one does.
+void add_owners(std::span<RawObject> objects, const nldev::Kind& kind, const nldev::Reply& listed) {
+  std::map<uint64_t, const nldev::Attributes*> by_id;
+  for (const nldev::Attributes& entry : listed.entries) {
+    if (entry.contains(kind.id)) by_id[entry.number(kind.id)] = &entry;
+  }
+  std::map<uint32_t, std::string> commands;
+  for (RawObject& object : objects) {
+    const auto header = header_of(object.bytes);
+    const std::optional<uint32_t> id = header ? le32toh(header->id) : object.id;
+    if (!id || !by_id.contains(*id)) continue;
+    const nldev::Attributes& entry = *by_id[*id];
+    if (entry.contains(RDMA_NLDEV_ATTR_RES_KERN_NAME))
+      object.comm = "[" + entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME) + "]";
+    if (!entry.contains(RDMA_NLDEV_ATTR_RES_PID)) continue;
+    object.pid = entry.number(RDMA_NLDEV_ATTR_RES_PID);
+    // The process may be gone by now.
+    const auto [command, is_new] = commands.try_emplace(*object.pid);
+    if (is_new)
+      std::getline(std::ifstream(fmt::format("/proc/{}/comm", *object.pid)), command->second);
+    object.comm = command->second;
+  }
 }
 
 }  // namespace
@@ -28,19 +48,25 @@ LiveDump dump_live(const std::string& kind, const std::string& device, std::opti
   const auto devices = device.empty() ? nldev::devices() : std::vector{nldev::device(device)};
   if (devices.empty()) throw Error("there is no RDMA device; --from reads a saved dump");
 
+  // The core cannot look up QP0 and QP1 by their numbers.
+  if (kind == "qp" && id <= 1) id.reset();
   LiveDump dump;
   for (const nldev::Device& each : devices) {
-    const nldev::Reply reply = ask(each, kind_named(kind), id);
+    const nldev::Reply reply = nldev::objects(each, kind_named(kind), true, id);
     if (reply.error == EPERM) throw Error("raw dumps need CAP_NET_ADMIN; run this as root");
     if (reply.error == EINVAL || reply.error == EOPNOTSUPP) {
       dump.silent.push_back(each.name);
-    } else if (reply.error != 0) {
+    } else if (reply.error != 0 && reply.error != ENOENT) {
       throw std::system_error(reply.error, std::generic_category(), "cannot dump " + each.name);
     }
+    const size_t first = dump.objects.size();
     for (const nldev::Attributes& entry : reply.entries) {
       if (entry.contains(RDMA_NLDEV_ATTR_RES_RAW))
-        dump.objects.push_back({each.name, entry.at(RDMA_NLDEV_ATTR_RES_RAW)});
+        dump.objects.push_back({each.name, entry.at(RDMA_NLDEV_ATTR_RES_RAW), id});
     }
+    if (reply.entries.empty()) continue;
+    add_owners(std::span(dump.objects).subspan(first), kind_named(kind),
+               nldev::objects(each, kind_named(kind), false, id));
   }
   if (dump.silent.size() == devices.size()) {
     throw Error("{} offers no raw {} dump; rxe and siw need our modules{}", join(dump.silent, ", "),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "inspect/saved_dump.h"
+#include "inspect/record.h"
 
 namespace rdmalab {
 

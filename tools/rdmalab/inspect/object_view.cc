@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "report/table.h"
 
 namespace rdmalab {
@@ -11,12 +13,13 @@ namespace {
 // A column that no object has is left out.
 Strings columns_for(const std::string& kind) {
   static const std::map<std::string, std::string> kColumns = {
-      {"qp", "type state sl dest_qpn remote_port sq_count rq_count req_wait flags"},
+      {"qp", "port type state sl dest_qpn remote_port sq_count rq_count req_wait flags"},
       {"cq", "count capacity users notify"},
       {"mr", "type valid iova length lkey rkey access"},
       {"srq", "count capacity users limit"}};
   const auto found = kColumns.find(kind);
-  return words(fmt::format("dev id driver {} data", found != kColumns.end() ? found->second : ""));
+  return words(fmt::format("dev id driver {} pid comm reason data",
+                           found != kColumns.end() ? found->second : ""));
 }
 
 std::string text_of(const std::string& name, const Json& value) {
@@ -28,11 +31,13 @@ std::string text_of(const std::string& name, const Json& value) {
   return hex ? fmt::format("{:#x}", value.get<uint64_t>()) : value.dump();
 }
 
-// Records of other drivers have no id, and go by their place.
+// Records of other drivers have no id, and go by their place. Each port has its own QP0 and QP1.
 std::map<std::string, const Json*> by_identity(const Json& objects) {
   std::map<std::string, const Json*> map;
   for (const Json& object : objects) {
-    map[fmt::format("{} {:010}", object["dev"].dump(), object.value("id", map.size()))] = &object;
+    const size_t id = object.value("id", map.size());
+    map[fmt::format("{} {:010} {}", object["dev"].dump(), id,
+                    id <= 1 ? object.value("port", 0) : 0)] = &object;
   }
   return map;
 }
@@ -44,40 +49,76 @@ Json change_of(const Json& object, const char* event) {
           {"event", event}};
 }
 
-}  // namespace
-
-std::string summary_of(const Json& objects) {
-  std::map<std::string, std::vector<const Json*>> by_kind;
-  for (const Json& object : objects) by_kind[object.value("kind", "")].push_back(&object);
-
-  Strings tables;
-  for (const auto& [kind, some] : by_kind) {
-    const std::vector<const Json*>& rows = some;
-    Strings columns = columns_for(kind);
-    std::erase_if(columns, [&](const std::string& name) {
-      return std::ranges::none_of(rows, [&](const Json* object) { return object->contains(name); });
+void print_table(FILE* out, const RawObjects& objects, const std::string& kind) {
+  const auto for_each = [&](const std::function<void(const Json&)>& use) {
+    objects([&](const RawObject& raw) {
+      if (kind_of(raw.bytes) == kind) use(decode_object(raw));
     });
-    std::vector<Strings> table = {columns};
-    std::ranges::replace(table[0], "id", kind);
-    for (const Json* object : rows) {
-      table.emplace_back();
-      for (const std::string& name : columns)
-        table.back().push_back(text_of(name, object->value(name, Json())));
+  };
+  const Strings possible = columns_for(kind);
+  std::map<std::string, std::string> widest;
+  bool several_ports = false;
+  for_each([&](const Json& object) {
+    several_ports = several_ports || object.value("port", 0) > 1;
+    for (const std::string& name : possible) {
+      if (!object.contains(name)) continue;
+      const std::string text = text_of(name, object[name]);
+      if (text.size() >= widest[name].size()) widest[name] = text;
     }
-    tables.push_back(format_table(table));
+  });
+  if (!several_ports) widest.erase("port");
+
+  Strings names, heading, sample;
+  for (const std::string& name : possible) {
+    if (!widest.contains(name)) continue;
+    names.push_back(name);
+    heading.push_back(name == "id" && !kind.empty() ? kind : name);
+    sample.push_back(widest[name]);
   }
-  return join(tables, "\n");
+  Columns columns;
+  columns.measure(heading);
+  columns.measure(sample);
+  fmt::print(out, "{}", columns.format(heading));
+  for_each([&](const Json& object) {
+    Strings row;
+    for (const std::string& name : names) row.push_back(text_of(name, object.value(name, Json())));
+    fmt::print(out, "{}", columns.format(row));
+  });
 }
 
-std::string details_of(const Json& objects) {
-  Strings tables;
-  for (const Json& object : objects) {
+}  // namespace
+
+void print_summary(FILE* out, const RawObjects& objects) {
+  std::set<std::string> kinds;
+  objects([&](const RawObject& raw) { kinds.insert(kind_of(raw.bytes)); });
+  for (const std::string& kind : kinds) {
+    if (kind != *kinds.begin()) fmt::print(out, "\n");
+    print_table(out, objects, kind);
+  }
+}
+
+void print_details(FILE* out, const RawObjects& objects) {
+  const char* gap = "";
+  objects([&](const RawObject& raw) {
+    const Json object = decode_object(raw);
     std::vector<Strings> table;
     for (const auto& field : object.items())
       table.push_back({field.key(), text_of(field.key(), field.value())});
-    tables.push_back(format_table(table));
-  }
-  return join(tables, "\n");
+    fmt::print(out, "{}{}", std::exchange(gap, "\n"), format_table(table));
+  });
+}
+
+void print_json(FILE* out, const RawObjects& objects, bool one_line) {
+  const std::string frame = json_document({{"objects", Json::array()}}, one_line);
+  const size_t inside = frame.rfind(']');
+  fmt::print(out, "{}", frame.substr(0, inside));
+  std::string_view comma;
+  objects([&](const RawObject& raw) {
+    const std::string text = json_text(decode_object(raw), one_line);
+    fmt::print(out, "{}{}", std::exchange(comma, ","),
+               one_line ? text : replace_all("\n" + text, "\n", "\n    "));
+  });
+  fmt::print(out, "{}{}", one_line || comma.empty() ? "" : "\n  ", frame.substr(inside));
 }
 
 Json changes_between(const Json& before, const Json& after) {

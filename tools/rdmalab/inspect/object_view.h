@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-// Decoded objects, for people to read. Each has "dev" before its record's fields.
+// Decoded objects, for people and programs to read. They are printed one at a time.
 #pragma once
 
-#include "report/json.h"
-#include "util/text.h"
+#include "inspect/record.h"
 
 namespace rdmalab {
 
 // A table for each kind, with a row for each object and the fields that matter most.
-std::string summary_of(const Json& objects);
+void print_summary(FILE* out, const RawObjects& objects);
 // Every field of each object.
-std::string details_of(const Json& objects);
+void print_details(FILE* out, const RawObjects& objects);
+void print_json(FILE* out, const RawObjects& objects, bool one_line);
 
 // A list of {"dev", "kind", "id", "event"}. The event is "new", "gone", or "changed" with "fields",
 // each {"from", "to"}.

@@ -2,8 +2,8 @@
 #include "inspect/record.h"
 
 #include <arpa/inet.h>
-#include <rdma/rdma_raw_dump.h>
 
+#include "inspect/reason.h"
 #include "inspect/record_layout.h"
 #include "util/error.h"
 
@@ -78,13 +78,8 @@ Strings record_kinds() {
   return kinds;
 }
 
-bool is_our_record(std::string_view bytes) {
-  return little_endian(bytes.substr(0, 4)) == RDMA_RAW_MAGIC;
-}
-
-Json decode_record(std::string_view bytes) {
-  if (!is_our_record(bytes)) return {{"driver", "unknown"}, {"data", hex(bytes)}};
-
+std::optional<rdma_raw_hdr> header_of(std::string_view bytes) {
+  if (little_endian(bytes.substr(0, 4)) != RDMA_RAW_MAGIC) return std::nullopt;
   rdma_raw_hdr header{};
   if (bytes.size() < sizeof(header))
     throw Error("a record is cut short: {} bytes are less than a header", bytes.size());
@@ -94,13 +89,34 @@ Json decode_record(std::string_view bytes) {
     throw Error("a record is cut short: it has {} of its {} bytes", bytes.size(), length);
   if (length < sizeof(header))
     throw Error("a record is damaged: it gives its length as {}", length);
-  bytes = bytes.substr(0, length);
+  return header;
+}
 
-  Json object;
+std::string kind_of(std::string_view bytes) {
+  const auto header = header_of(bytes);
+  return header ? name_of(header->kind, kind_names()) : "";
+}
+
+Json decode_record(std::string_view bytes, Json object) {
+  const auto header = header_of(bytes);
+  if (!header) {
+    object.update({{"driver", "unknown"}, {"data", hex(bytes)}});
+    return object;
+  }
+  bytes = bytes.substr(0, le32toh(header->length));
   size_t known = add_fields(object, header_layout(), bytes);
-  const Layout* layout = find_layout(header.driver, header.kind);
+  const Layout* layout = find_layout(header->driver, header->kind);
   if (layout != nullptr) known = add_fields(object, *layout, bytes);
-  if (known < length) object[layout != nullptr ? "extra" : "data"] = hex(bytes.substr(known));
+  if (known < bytes.size()) object[layout != nullptr ? "extra" : "data"] = hex(bytes.substr(known));
+  return object;
+}
+
+Json decode_object(const RawObject& raw) {
+  Json object = decode_record(raw.bytes, {{"dev", raw.device}});
+  if (raw.id && !object.contains("id")) object["id"] = *raw.id;
+  if (raw.pid) object["pid"] = *raw.pid;
+  if (!raw.comm.empty()) object["comm"] = raw.comm;
+  if (object.contains("state")) object["reason"] = reason_of(object);
   return object;
 }
 

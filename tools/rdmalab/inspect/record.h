@@ -2,18 +2,40 @@
 // The records of raw dumps, as named fields.
 #pragma once
 
+#include <rdma/rdma_raw_dump.h>
+
+#include <functional>
+
 #include "report/json.h"
 #include "util/text.h"
 
 namespace rdmalab {
 
+// One object of a raw dump.
+struct RawObject {
+  std::string device;
+  std::string bytes;
+  std::optional<uint32_t> id = {};  // if the kernel looked it up by that
+  std::optional<uint32_t> pid = {};
+  std::string comm = {};  // of that process, or a kernel module's name in brackets
+};
+
+// Calls a function for each object, so that a large dump is never decoded all at once.
+using RawVisitor = std::function<void(const RawObject&)>;
+using RawObjects = std::function<void(const RawVisitor&)>;
+
 // "qp", "cq", "mr" and "srq"
 Strings record_kinds();
 
-bool is_our_record(std::string_view bytes);
+// Nothing for another driver's record. Throws if one of ours is cut short.
+std::optional<rdma_raw_hdr> header_of(std::string_view bytes);
+// Empty for another driver's record.
+std::string kind_of(std::string_view bytes);
 
 // An object with the fields that `bytes` covers. What is not understood comes as hex: "data" for
-// another driver's record, "extra" for the end of a newer one. Throws if one of ours is cut short.
-Json decode_record(std::string_view bytes);
+// another driver's record, "extra" for the end of a newer one.
+Json decode_record(std::string_view bytes, Json object = {});
+// The same, with its device, its owner, and for a QP what it is waiting for.
+Json decode_object(const RawObject& raw);
 
 }  // namespace rdmalab

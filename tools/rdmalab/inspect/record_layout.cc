@@ -28,9 +28,10 @@ const Names kMrTypes = {{RDMA_RAW_MR_OTHER, "other"},
                         {RDMA_RAW_MR_DMA, "dma"},
                         {RDMA_RAW_MR_FAST_REG, "fast-reg"}};
 const Names kRxeWaits = {
-    {RDMA_RAW_RXE_WAIT_FENCE, "fence"}, {RDMA_RAW_RXE_WAIT_RD_ATOMIC, "rd-atomic"},
-    {RDMA_RAW_RXE_WAIT_ACK, "ack"},     {RDMA_RAW_RXE_WAIT_RNR_TIMER, "rnr-timer"},
-    {RDMA_RAW_RXE_WAIT_RETRY, "retry"}, {RDMA_RAW_RXE_WAIT_SKB, "skb"}};
+    {RDMA_RAW_RXE_WAIT_FENCE, "fence"},  {RDMA_RAW_RXE_WAIT_RD_ATOMIC, "rd-atomic"},
+    {RDMA_RAW_RXE_WAIT_ACK, "ack"},      {RDMA_RAW_RXE_WAIT_RNR_TIMER, "rnr-timer"},
+    {RDMA_RAW_RXE_WAIT_RETRY, "retry"},  {RDMA_RAW_RXE_WAIT_SKB, "skb"},
+    {RDMA_RAW_RXE_WAIT_RESENT, "resent"}};
 const Names kSiwStates = {{RDMA_RAW_SIW_IDLE, "IDLE"},
                           {RDMA_RAW_SIW_RTR, "RTR"},
                           {RDMA_RAW_SIW_RTS, "RTS"},
@@ -162,7 +163,8 @@ const Layout* find_layout(unsigned driver, unsigned kind) {
       {{RDMA_RAW_DRIVER_SIW, RDMA_RAW_KIND_QP}, siw_qp()},
       {{RDMA_RAW_DRIVER_SIW, RDMA_RAW_KIND_CQ}, cq()},
       {{RDMA_RAW_DRIVER_SIW, RDMA_RAW_KIND_MR}, mr()},
-      {{RDMA_RAW_DRIVER_SIW, RDMA_RAW_KIND_SRQ}, srq()}};
+      {{RDMA_RAW_DRIVER_SIW, RDMA_RAW_KIND_SRQ}, srq()},
+      {{RDMA_RAW_DRIVER_SIM, RDMA_RAW_KIND_QP}, layout_of<rdma_raw_qp>({any_qp()})}};
   const auto found = kLayouts.find({driver, kind});
   return found != kLayouts.end() ? &found->second : nullptr;
 }

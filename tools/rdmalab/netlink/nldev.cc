@@ -47,6 +47,8 @@ const Kind kMr{"mr", RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_CMD_RES_MR_GET_RAW,
 const Kind kSrq{"srq", RDMA_NLDEV_CMD_RES_SRQ_GET, kSrqGetRaw, RDMA_NLDEV_ATTR_RES_SRQ,
                 RDMA_NLDEV_ATTR_RES_SRQN};
 const Kind kPd{"pd", RDMA_NLDEV_CMD_RES_PD_GET, 0, RDMA_NLDEV_ATTR_RES_PD, RDMA_NLDEV_ATTR_RES_PDN};
+const Kind kCmId{"cm_id", RDMA_NLDEV_CMD_RES_CM_ID_GET, 0, RDMA_NLDEV_ATTR_RES_CM_ID,
+                 RDMA_NLDEV_ATTR_RES_CM_IDN};
 
 uint64_t Attributes::number(uint16_t type) const {
   uint64_t value = 0;

@@ -33,7 +33,7 @@ struct Kind {
   uint16_t id;
 };
 
-extern const Kind kQp, kCq, kMr, kSrq, kPd;
+extern const Kind kQp, kCq, kMr, kSrq, kPd, kCmId;
 
 struct Reply {
   int error = 0;

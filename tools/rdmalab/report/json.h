@@ -11,11 +11,16 @@ using Json = nlohmann::ordered_json;
 // The version of every JSON document. Fields are only ever added within one.
 inline constexpr int kJsonFormat = 1;
 
-// A document with the members of `body`. Bytes that are not UTF-8 are replaced.
+// Bytes that are not UTF-8 are replaced.
+inline std::string json_text(const Json& value, bool one_line = false) {
+  return value.dump(one_line ? -1 : 2, ' ', false, Json::error_handler_t::replace);
+}
+
+// A document with the members of `body`.
 inline std::string json_document(const Json& body, bool one_line = false) {
   Json document = {{"format", kJsonFormat}};
   document.update(body);
-  return document.dump(one_line ? -1 : 2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(document, one_line) + "\n";
 }
 
 }  // namespace rdmalab

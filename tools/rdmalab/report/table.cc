@@ -5,22 +5,31 @@
 
 namespace rdmalab {
 
+namespace {
+
+std::string cell(const std::string& text) {
+  return replace_all(replace_all(printable(text), "\n", " "), "\t", " ");
+}
+
+}  // namespace
+
+void Columns::measure(const Strings& row) {
+  widths_.resize(std::max(widths_.size(), row.size()));
+  for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], cell(row[i]).size());
+}
+
+std::string Columns::format(const Strings& row) const {
+  std::string line;
+  for (size_t i = 0; i < row.size(); ++i)
+    line += fmt::format("{:{}}", cell(row[i]), widths_.at(i) + 2);
+  return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+}
+
 std::string format_table(const std::vector<Strings>& rows) {
-  const auto cell = [](const std::string& text) {
-    return replace_all(replace_all(printable(text), "\n", " "), "\t", " ");
-  };
-  std::vector<size_t> widths;
-  for (const Strings& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], cell(row[i]).size());
-  }
+  Columns columns;
+  for (const Strings& row : rows) columns.measure(row);
   std::string text;
-  for (const Strings& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i)
-      line += fmt::format("{:{}}", cell(row[i]), widths[i] + 2);
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
+  for (const Strings& row : rows) text += columns.format(row);
   return text;
 }
 

@@ -5,6 +5,16 @@
 
 namespace rdmalab {
 
+// The widths of a table's columns, for one that is too large to hold.
+class Columns {
+ public:
+  void measure(const Strings& row);
+  std::string format(const Strings& row) const;
+
+ private:
+  std::vector<size_t> widths_;
+};
+
 // Columns of text. The first row is the heading.
 std::string format_table(const std::vector<Strings>& rows);
 

@@ -42,10 +42,13 @@ std::string read_input(const fs::path& path, size_t limit) {
   if (path != "-" && fs::is_directory(path))
     throw Error("{} is a folder, not a file", path.string());
   const Fd file = path == "-" ? Fd(dup(STDIN_FILENO), "standard input") : open_file(path, O_RDONLY);
+  std::error_code no_file;
+  const uintmax_t size = fs::file_size(fmt::format("/proc/self/fd/{}", file.get()), no_file);
   std::string all;
+  all.reserve(no_file || size > limit ? 0 : size);
   for (std::string part; !(part = read_some(file.get())).empty();) {
     all += part;
-    if (all.size() > limit) {
+    if (all.size() > limit || (!no_file && size > limit)) {
       throw Error("{} is larger than the limit of {} MiB", path.string(), limit >> 20);
     }
   }

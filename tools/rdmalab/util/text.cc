@@ -123,15 +123,14 @@ std::optional<int64_t> parse_integer(std::string_view text, int base) {
   return value;
 }
 
-std::string without_bom(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return from_utf16(std::string(text));
-  }
-  return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+std::string without_bom(std::string text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return from_utf16(std::move(text));
+  return std::move(text.erase(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
 std::string as_plain_text(std::string_view text) {
-  return replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n");
+  return replace_all(replace_all(without_bom(std::string(text)), "\r\n", "\n"), "\r", "\n");
 }
 
 std::string printable(std::string_view text) {

@@ -29,7 +29,7 @@ void append(Strings& list, const Strings& more);
 std::optional<int64_t> parse_integer(std::string_view text, int base = 10);
 
 // Text as editors save it: drops a byte-order mark, and decodes UTF-16 that has one.
-std::string without_bom(std::string_view text);
+std::string without_bom(std::string text);
 
 // The same, with CRLF and CR as newlines.
 std::string as_plain_text(std::string_view text);
