@@ -16,7 +16,8 @@ GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
 GTEST_LIBS := -lgmock_main -lgmock -lgtest
 
 HELPERS := $(addprefix build/libexec/,agent observe bench soak guest-tests)
-PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests build/peer
+TEST_PROGRAMS := $(addprefix build/,peer mix workload)
+PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests $(TEST_PROGRAMS)
 
 build/obj/%.o: %.cc VERSION
 	@mkdir -p $(@D)
@@ -41,8 +42,8 @@ build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl
 build/libexec/observe: $(call objects,$(wildcard tests/observe/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/bench: $(call objects,$(wildcard tests/bench/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/soak: $(call objects,$(wildcard tests/soak/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/peer: $(call objects,tests/host/peer/peer.cc) $(TEST_LIB) build/obj/tool.a
-build/libexec/observe build/libexec/bench build/libexec/soak build/peer: LIBS := $(GUEST_LIBS)
+$(TEST_PROGRAMS): build/%: build/obj/tests/host/programs/%.o $(TEST_LIB) build/obj/tool.a
+build/libexec/observe build/libexec/bench build/libexec/soak $(TEST_PROGRAMS): LIBS := $(GUEST_LIBS)
 
 build/libexec/guest-tests: $(call objects,$(wildcard tests/guest/*.cc)) $(TEST_LIB) build/obj/tool.a
 build/libexec/guest-tests: LIBS := $(GTEST_LIBS) $(GUEST_LIBS)
@@ -58,7 +59,7 @@ $(PROGRAMS):
 	$(call say,LD,$@)$(CXX) $(LDFLAGS) -o $@.new $^ $(LIBS) && mv $@.new $@
 
 FUZZED := tests/fuzz/decoder_fuzzer.cc $(addprefix tools/rdmalab/,util/text.cc report/table.cc \
-	$(addprefix inspect/,record.cc record_layout.cc saved_dump.cc object_view.cc))
+	$(addprefix inspect/,reason.cc record.cc record_layout.cc saved_dump.cc object_view.cc))
 
 build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/inspect/*.h) include/uapi/rdma/rdma_raw_dump.h
 	@mkdir -p $(@D)

@@ -4,6 +4,9 @@
 #include "adapter.h"
 #include "compat.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 #define SIMIB_GRH_VERSION	6
 #define SIMIB_NEXT_HEADER_BTH	0x1b
 
@@ -116,6 +119,7 @@ int simib_xmit_packet(struct rxe_qp *qp, struct rxe_pkt_info *pkt, struct sk_buf
 
 	packet->vl15 = qp->ibqp.qp_type == IB_QPT_SMI;
 	packet->pkey = simib_pkey_of(qp, pkt);
+	trace_simib_xmit(&qp->ibqp, skb);
 	if (!simib_mad_intercept(adapter->port, skb))
 		simib_send(adapter->port, skb);
 

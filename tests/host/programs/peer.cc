@@ -8,6 +8,7 @@
 #include "lib/cm.h"
 #include "lib/kernel_consumer.h"
 #include "lib/tcp.h"
+#include "lib/vlan.h"
 
 namespace rdmalab::test {
 namespace {
@@ -21,34 +22,6 @@ struct Plan {
   std::string server;
   Strings choice;
 };
-
-// The other guest may not be listening yet.
-template <typename Attempt>
-void keep_trying(Attempt attempt) {
-  std::string last;
-  const bool done = eventually([&] {
-    try {
-      attempt();
-      return true;
-    } catch (const std::runtime_error& error) {
-      last = error.what();
-      std::this_thread::sleep_for(100ms);
-      return false;
-    }
-  });
-  if (!done) throw Error("{}", last);
-}
-
-std::string add_vlan(bool active) {
-  const std::string identity = "0:0 1:1 2:2 3:3 4:4 5:5 6:6 7:7";
-  const std::string own = active ? "192.0.2.129" : "192.0.2.130";
-  run(fmt::format(
-      "ip link add link lab0 name lab0.5 up type vlan id 5 egress-qos-map {0} ingress-qos-map {0}",
-      identity));
-  run(fmt::format("ip address add {}/30 dev lab0.5", own));
-  eventually([&] { return contains(run("ibv_devinfo -v"), own); });
-  return "192.0.2.130";
-}
 
 void serve(const Plan& plan) {
   Listener server(plan.server, plan.space, kPort);
@@ -118,9 +91,16 @@ void be_rejected(const Plan& plan) {
 
 void play(const Strings& arguments) {
   const bool active = from_lab("RDMALAB_RANK") == "0";
-  const std::string plain = active ? from_lab("RDMALAB_PEER_ADDR") : address();
+  std::string server = active ? from_lab("RDMALAB_PEER_ADDR") : address();
+  std::optional<Vlan> vlan;
+  if (arguments.at(1) == "vlan") {
+    server = "192.0.2.130";
+    vlan.emplace(
+        active ? "192.0.2.129" : server,
+        fmt::format("egress-qos-map {0} ingress-qos-map {0}", "0:0 1:1 2:2 3:3 4:4 5:5 6:6 7:7"));
+  }
   const Plan plan{arguments.at(0) == "ud" ? RDMA_PS_UDP : RDMA_PS_TCP,
-                  arguments.at(1) == "vlan" ? add_vlan(active) : plain,
+                  server,
                   {arguments.begin() + 2, arguments.end()}};
   if (arguments[0] != "reject") return active ? call(plan) : serve(plan);
   if (active) return be_rejected(plan);
@@ -131,11 +111,5 @@ void play(const Strings& arguments) {
 }  // namespace rdmalab::test
 
 int main(int argc, char** argv) {
-  try {
-    rdmalab::test::play({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+  return rdmalab::test::guarded([&] { rdmalab::test::play({argv + 1, argv + argc}); });
 }
