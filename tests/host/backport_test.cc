@@ -165,7 +165,7 @@ TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsMended) {
 }
 
 TEST_F(Backport, AbortGoesBackToTheStart) {
-  edit("drivers/infiniband/core/cma_priv.h", "\tu32\t\t\toptions;", "\tu64\t\t\toptions;");
+  edit("drivers/infiniband/core/cma_priv.h", "rdma_ucm_ece ece;", "rdma_ucm_ece ece[2];");
   commit("vendor");
   ASSERT_THAT(backport({"--resolve"}), FailsSaying(kExitFailed, "stopped at cma-service-level"));
   ASSERT_TRUE(fs::exists(folder / "drivers/infiniband/core/cma_sl.c"));
