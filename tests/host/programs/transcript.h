@@ -6,7 +6,7 @@
 
 #include "lib/frames.h"
 #include "lib/vlan.h"
-#include "netlink/nldev.h"
+#include "live/nldev.h"
 
 namespace rdmalab::test {
 
@@ -23,17 +23,17 @@ inline std::string describe_frame(std::string_view frame, unsigned ignored_port)
   const size_t ip = tagged ? 18 : 14;
   if (number(ip - 2, 2) != 0x0800) return {};
   const std::string outer = fmt::format(
-      "{} tos={} ttl={} df={} length={}",
+      "{} tos={} ttl={} df={}",
       tagged ? fmt::format("vlan={} priority={}", number(14, 2) & 0xfff, number(14, 1) >> 5)
              : "untagged",
-      number(ip + 1, 1), number(ip + 8, 1), number(ip + 6, 1) >> 6, number(ip + 2, 2));
+      number(ip + 1, 1), number(ip + 8, 1), number(ip + 6, 1) >> 6);
   if (const auto roce = parse_roce(frame)) {
     // After the DETH come a MAD's class and method, and 12 bytes later its attribute.
     const std::string mad = roce->is_management() ? in_hex(roce->payload.substr(8, 4)) + "/" +
                                                         in_hex(roce->payload.substr(24, 2))
                                                   : "none";
-    return fmt::format("{} bth={} ack={} mad={}", outer, in_hex(frame.substr(ip + 28, 4)),
-                       number(ip + 36, 1), mad);
+    return fmt::format("{} length={} bth={} ack={} mad={}", outer, number(ip + 2, 2),
+                       in_hex(frame.substr(ip + 28, 4)), number(ip + 36, 1), mad);
   }
   const size_t tcp = ip + 20;
   if (number(ip + 9, 1) != IPPROTO_TCP || number(tcp, 2) == ignored_port ||
@@ -41,9 +41,13 @@ inline std::string describe_frame(std::string_view frame, unsigned ignored_port)
     return {};
   }
   const std::string_view data = frame.substr(tcp + 4 * (number(tcp + 12, 1) >> 4));
-  if (data.empty()) return {};
-  return fmt::format("{} mpa={}", outer,
-                     in_hex(data.starts_with("MPA ID") ? data : data.substr(0, 4)));
+  if (data.starts_with("MPA ID")) return fmt::format("{} mpa={}", outer, in_hex(data));
+  // A line for each FPDU, since TCP joins them as it pleases. Each has a length, padding and a CRC.
+  Strings fpdus;
+  for (size_t at = frame.size() - data.size(); at + 4 <= frame.size();
+       at += (number(at, 2) + 5) / 4 * 4 + 4)
+    fpdus.push_back(fmt::format("{} mpa={}", outer, in_hex(frame.substr(at, 4))));
+  return join(fpdus, "\n");
 }
 
 // The frames that a device sends: from lab0, or on InfiniBand from the fabric's tracepoint.
@@ -63,8 +67,8 @@ class FrameLog {
   std::set<std::string> take(const std::set<uint32_t>& qps) {
     std::set<std::string> kinds;
     for (std::string frame; tap_ && !(frame = tap_->next()).empty();)
-      kinds.insert(describe_frame(frame, ignored_port_));
-    kinds.erase("");
+      std::ranges::copy(lines(describe_frame(frame, ignored_port_)),
+                        std::inserter(kinds, kinds.end()));
     if (tap_) return kinds;
 
     for (const std::string& line : lines(read_file(trace_ / "trace"))) {
