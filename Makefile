@@ -24,11 +24,11 @@ all:
 
 run:
 	@tools/dev/install-packages.sh run
-	$(build) build/rdmalab build/libexec/agent build/libexec/observe
+	$(build) build/rdmalab build/libexec/agent build/libexec/observe $(wildcard $(HELPERS))
 	@build/rdmalab verify
 
 check check-debug check-all:
-	@tools/dev/install-packages.sh run check
+	@tools/dev/install-packages.sh run check $(if $(findstring all,$@),deb)
 	$(build) programs
 	@tools/dev/check.sh $@
 
@@ -54,8 +54,9 @@ install:
 	@tools/package/install.sh "$$DESTDIR$$PREFIX"
 
 deb:
+	@tools/dev/install-packages.sh run gtest deb
 	$(build) build/rdmalab $(HELPERS) build/rdmalab.1
-	@tools/package/deb.sh build
+	@dh_clean && DEB_RULES_REQUIRES_ROOT=no debian/rules binary DEB_OUTPUT=build && dh_clean
 
 build/rdmalab.1: Documentation/command-line.rst
 	@mkdir -p $(@D)

@@ -1,69 +1,96 @@
 # SPDX-License-Identifier: GPL-2.0
 # How the C++ programs are built.
+#
+# The sources of a folder are compiled as one unit, because most of the time would otherwise go to
+# the same headers, again and again. So two files of a folder cannot use one name for two things.
 
 CXXFLAGS ?= -O1
 CFLAGS ?= -O1
+CCACHE ?= $(shell command -v ccache)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Werror
-INCLUDES := -Itools/rdmalab -Iqemu/agent -Idrivers -Iinclude/uapi -Itests
-LANGUAGE := -std=c++20 $(INCLUDES) -DRDMALAB_VERSION='"$(VERSION)"'
+LANGUAGE := -std=c++20 -Itools/rdmalab -Iqemu -Idrivers -Iinclude/uapi -Itests -DRDMALAB_VERSION='"$(VERSION)"'
 
-objects = $(patsubst %,build/obj/%.o,$(basename $(1)))
+# From the top down. A folder of tools/rdmalab may include only those after it.
+LAYERS := cli report experiment suite lab fabric vm modules series kernel live base
 
-TOOL := $(call objects,$(wildcard tools/rdmalab/*/*.cc) drivers/rdmasim/shape.c)
-TOOL_LIBS := -lfmt -lkmod -lxxhash -lmnl -pthread
-TEST_LIB := $(call objects,$(wildcard tests/lib/*.cc))
+# All that the programs in guests share with the tool.
+COMMON := $(addprefix tools/rdmalab/,base/files.cc base/process.cc base/text.cc live/nldev.cc)
+PROTOCOL := qemu/agent/protocol.cc
+
+# unit NAME, SOURCES
+define unit
+UNITS += $(1)
+SOURCES_$(1) := $(sort $(2))
+build/obj/$(1).o build/tidy/$(1).ok: $(2)
+endef
+in = $(filter-out $(COMMON) $(PROTOCOL),$(wildcard $(1)/*.cc))
+units = $(patsubst %,build/obj/%.o,$(1))
+sources_of = $(addprefix -include ,$(filter-out $(lastword $(SOURCES_$(1))),$(SOURCES_$(1)))) $(lastword $(SOURCES_$(1)))
+
+TEST_PROGRAMS := $(basename $(notdir $(wildcard tests/host/programs/*.cc)))
+$(foreach name,$(LAYERS),$(eval $(call unit,$(name),$(call in,tools/rdmalab/$(name)))))
+$(foreach name,agent lib observe bench soak,$(eval $(call unit,$(name),$(call in,qemu/$(name)))))
+$(foreach name,guest host,$(eval $(call unit,$(name)-tests,$(call in,tests/$(name)))))
+$(foreach name,$(TEST_PROGRAMS),$(eval $(call unit,$(name),tests/host/programs/$(name).cc)))
+$(eval $(call unit,common,$(COMMON)))
+$(eval $(call unit,protocol,$(PROTOCOL)))
+$(eval $(call unit,planted-tests,$(call in,tests/host/planted)))
+$(eval $(call unit,fuzzer,$(call in,tests/fuzz)))
+
+# The other units only wait for child processes and guests, and optimising triples their build time.
+OPTIMISED := common live bench
+$(call units,$(filter-out $(OPTIMISED),$(UNITS))): CXXFLAGS := -O0
+
+$(call units,$(UNITS)): build/obj/%.o: VERSION tools/programs.mk
+	@mkdir -p $(@D)
+	$(call say,CXX,$*)$(CCACHE) $(CXX) $(LANGUAGE) $(WARNINGS) -Wno-subobject-linkage $(CPPFLAGS) $(CXXFLAGS) \
+		-pipe -MMD -MP -MF $(@:.o=.deps) -c -o $@ $(call sources_of,$*)
+
+build/obj/spec.o: drivers/rdmasim/spec.c drivers/rdmasim/spec.h
+	@mkdir -p $(@D)
+	$(call say,CC,$<)$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+TOOL := $(call units,common live $(filter-out cli live,$(LAYERS)) protocol)
+TOOL_LIBS := -larchive -ldw -lfmt -licuuc -lkmod -lmnl -lpugixml -lxxhash -pthread
+GUEST := $(call units,common lib)
 GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
-GTEST_LIBS := -lgmock_main -lgmock -lgtest
 
 HELPERS := $(addprefix build/libexec/,agent observe bench soak guest-tests)
-TEST_PROGRAMS := $(addprefix build/,peer mix workload)
-PROGRAMS := build/rdmalab $(HELPERS) build/host-tests build/planted-tests $(TEST_PROGRAMS)
+# The largest units come first, so that none is left to compile alone.
+PROGRAMS := build/host-tests build/libexec/guest-tests build/rdmalab $(filter-out %/guest-tests,$(HELPERS)) \
+	build/planted-tests $(addprefix build/,$(TEST_PROGRAMS))
 
-build/obj/%.o: %.cc VERSION
-	@mkdir -p $(@D)
-	$(call say,CXX,$<)$(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
-
-build/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(call say,CC,$<)$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-
-# Templates make tests slow to optimise, and they wait for the kernel anyway.
-build/obj/tests/host/%.o build/obj/tests/guest/%.o build/obj/tools/rdmalab/main.o: CXXFLAGS := -O0
-
-build/obj/tool.a: $(TOOL)
-	$(call say,AR,$@)rm -f $@; $(AR) rcsT $@ $^
-
-build/rdmalab: $(call objects,tools/rdmalab/main.cc) build/obj/tool.a
+build/rdmalab: $(call units,cli spec) $(TOOL)
 build/rdmalab: LIBS := $(TOOL_LIBS)
 
-build/libexec/agent: $(call objects,$(wildcard qemu/agent/*.cc))
+build/libexec/agent: $(call units,agent protocol)
 build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl
 
-build/libexec/observe: $(call objects,$(wildcard tests/observe/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/libexec/bench: $(call objects,$(wildcard tests/bench/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/libexec/soak: $(call objects,$(wildcard tests/soak/*.cc)) $(TEST_LIB) build/obj/tool.a
-$(TEST_PROGRAMS): build/%: build/obj/tests/host/programs/%.o $(TEST_LIB) build/obj/tool.a
-build/libexec/observe build/libexec/bench build/libexec/soak $(TEST_PROGRAMS): LIBS := $(GUEST_LIBS)
+$(addprefix build/libexec/,observe bench soak): build/libexec/%: build/obj/%.o $(GUEST)
+$(addprefix build/,$(TEST_PROGRAMS)): build/%: build/obj/%.o $(GUEST)
+$(addprefix build/,libexec/observe libexec/bench libexec/soak $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
 
-build/libexec/guest-tests: $(call objects,$(wildcard tests/guest/*.cc)) $(TEST_LIB) build/obj/tool.a
-build/libexec/guest-tests: LIBS := $(GTEST_LIBS) $(GUEST_LIBS)
+build/libexec/guest-tests: $(call units,guest-tests) $(GUEST)
+build/libexec/guest-tests: LIBS := -lgmock_main -lgmock -lgtest $(GUEST_LIBS)
 
-build/host-tests: $(call objects,$(wildcard tests/host/*.cc)) build/obj/tool.a
+build/host-tests: $(call units,host-tests) $(TOOL)
 build/host-tests: LIBS := -lgmock -lgtest $(TOOL_LIBS)
 
-build/planted-tests: $(call objects,tests/host/planted/planted_test.cc)
-build/planted-tests: LIBS := $(GTEST_LIBS) -pthread
+build/planted-tests: $(call units,planted-tests)
+build/planted-tests: LIBS := -lgtest_main -lgtest -pthread
 
+# Of a template's copies the linker takes the first, so the optimised ones go first.
 $(PROGRAMS):
 	@mkdir -p $(@D)
-	$(call say,LD,$@)$(CXX) $(LDFLAGS) -o $@.new $^ $(LIBS) && mv $@.new $@
+	$(call say,LD,$@)$(CXX) $(LDFLAGS) -o $@.new $(filter $(call units,$(OPTIMISED)),$^) \
+		$(filter-out $(call units,$(OPTIMISED)),$^) $(LIBS) && mv $@.new $@
 
-FUZZED := tests/fuzz/decoder_fuzzer.cc $(addprefix tools/rdmalab/,util/text.cc report/table.cc \
-	$(addprefix inspect/,reason.cc record.cc record_layout.cc saved_dump.cc object_view.cc))
+FUZZED := $(SOURCES_fuzzer) $(addprefix tools/rdmalab/,base/codec.cc base/files.cc base/text.cc \
+	report/table.cc report/object_view.cc $(addprefix live/,reason.cc record.cc record_layout.cc saved_dump.cc))
 
-build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/inspect/*.h) include/uapi/rdma/rdma_raw_dump.h
+build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/live/*.h) include/uapi/rdma/rdma_raw_dump.h
 	@mkdir -p $(@D)
 	$(call say,CLANG,$@)clang++ $(LANGUAGE) -g -O1 -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all -o $@ $(FUZZED) -lfmt
+		-fno-sanitize-recover=all -o $@ $(FUZZED) -larchive -lfmt -licuuc
 
--include $(shell find build/obj -name '*.d' 2>/dev/null)
+-include $(wildcard build/obj/*.deps)

@@ -21,24 +21,24 @@ static LIST_HEAD(devices);
 
 /**
  * rdmasim_create() - Make and register a device
- * @text: its shape, such as "switchdev:7,roce"
+ * @text: its description, such as "switchdev:7,roce"
  *
- * Return: the device, or an error pointer. The reason for refusing a shape is
+ * Return: the device, or an error pointer. The reason for refusing one is
  * in the kernel's log.
  */
 struct rdmasim_dev *rdmasim_create(const char *text)
 {
-	struct rdmasim_shape shape;
+	struct rdmasim_spec spec;
 	struct rdmasim_dev *sim;
 	const char *problem;
 	int number;
 
-	problem = rdmasim_parse_shape(text, &shape);
-	if (!problem && shape.ports > COMPAT_MAX_PORTS)
+	problem = rdmasim_parse_spec(text, &spec);
+	if (!problem && spec.ports > COMPAT_MAX_PORTS)
 		problem = "this kernel allows a device at most "
 			  __stringify(COMPAT_MAX_PORTS) " ports";
 	if (problem) {
-		pr_warn("bad shape: %s\n", problem);
+		pr_warn("bad description: %s\n", problem);
 		return ERR_PTR(-EINVAL);
 	}
 
@@ -48,7 +48,7 @@ struct rdmasim_dev *rdmasim_create(const char *text)
 	if (number < 0)
 		return ERR_PTR(number);
 
-	sim = rdmasim_device_add(&shape, number);
+	sim = rdmasim_device_add(&spec, number);
 	if (IS_ERR(sim))
 		ida_free(&numbers, number);
 	return sim;

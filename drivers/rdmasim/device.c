@@ -48,9 +48,9 @@ static const struct net_device_ops rdmasim_netdev_ops = {
 	.ndo_start_xmit = rdmasim_xmit,
 };
 
-static bool rdmasim_port_has_netdev(const struct rdmasim_shape *shape, unsigned int port)
+static bool rdmasim_port_has_netdev(const struct rdmasim_spec *spec, unsigned int port)
 {
-	return shape->kind[port - 1] != RDMASIM_SWITCHDEV && shape->kind[port - 1] != RDMASIM_IB;
+	return spec->kind[port - 1] != RDMASIM_SWITCHDEV && spec->kind[port - 1] != RDMASIM_IB;
 }
 
 static int rdmasim_add_netdev(struct rdmasim_dev *sim)
@@ -78,8 +78,8 @@ static int rdmasim_attach_netdev(struct rdmasim_dev *sim)
 	unsigned int port;
 	int ret = 0;
 
-	for (port = 1; port <= sim->shape.ports && !ret; port++) {
-		if (!rdmasim_port_has_netdev(&sim->shape, port))
+	for (port = 1; port <= sim->spec.ports && !ret; port++) {
+		if (!rdmasim_port_has_netdev(&sim->spec, port))
 			continue;
 		if (!sim->netdev)
 			ret = rdmasim_add_netdev(sim);
@@ -96,7 +96,7 @@ static void rdmasim_device_free(struct rdmasim_dev *sim)
 	unsigned int port;
 
 	/* The core may keep the device, and with it the link, for a while. */
-	for (port = 1; netdev && sim->ibdev.port_data && port <= sim->shape.ports; port++)
+	for (port = 1; netdev && sim->ibdev.port_data && port <= sim->spec.ports; port++)
 		ib_device_set_netdev(&sim->ibdev, NULL, port);
 	ib_dealloc_device(&sim->ibdev);
 	kfree(ports);
@@ -108,24 +108,24 @@ static void rdmasim_device_free(struct rdmasim_dev *sim)
 
 static void rdmasim_device_init(struct rdmasim_dev *sim)
 {
-	const struct rdmasim_shape *shape = &sim->shape;
+	const struct rdmasim_spec *spec = &sim->spec;
 	struct ib_device *ibdev = &sim->ibdev;
 	int i;
 
 	spin_lock_init(&sim->lock);
 	atomic_set(&sim->last_qpn, 1);
 	for (i = 0; i < RDMASIM_OBJECTS; i++)
-		atomic_set(&sim->fail_nth[i], shape->fail_nth[i]);
+		atomic_set(&sim->fail_nth[i], spec->fail_nth[i]);
 
-	ibdev->node_type = shape->kind[0] == RDMASIM_IWARP ? RDMA_NODE_RNIC : RDMA_NODE_IB_CA;
+	ibdev->node_type = spec->kind[0] == RDMASIM_IWARP ? RDMA_NODE_RNIC : RDMA_NODE_IB_CA;
 	ibdev->node_guid = cpu_to_be64(RDMASIM_GUID_BASE | sim->number << 16);
-	ibdev->phys_port_cnt = shape->ports;
+	ibdev->phys_port_cnt = spec->ports;
 	ibdev->num_comp_vectors = 1;
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
 
 	ib_set_device_ops(ibdev, &rdmasim_device_ops);
 	ib_set_device_ops(ibdev, &rdmasim_port_ops);
-	if (shape->no_kverbs)
+	if (spec->no_kverbs)
 		return;
 	ib_set_device_ops(ibdev, &rdmasim_verbs_ops);
 	ib_set_device_ops(ibdev, &rdmasim_qp_ops);
@@ -133,7 +133,7 @@ static void rdmasim_device_init(struct rdmasim_dev *sim)
 	ib_set_device_ops(ibdev, &rdmasim_raw_ops);
 }
 
-struct rdmasim_dev *rdmasim_device_add(const struct rdmasim_shape *shape, unsigned int number)
+struct rdmasim_dev *rdmasim_device_add(const struct rdmasim_spec *spec, unsigned int number)
 {
 	struct rdmasim_dev *sim = ib_alloc_device(rdmasim_dev, ibdev);
 	int ret = -ENOMEM;
@@ -141,14 +141,14 @@ struct rdmasim_dev *rdmasim_device_add(const struct rdmasim_shape *shape, unsign
 	if (!sim)
 		return ERR_PTR(ret);
 
-	sim->shape = *shape;
+	sim->spec = *spec;
 	sim->number = number;
 	rdmasim_device_init(sim);
-	sim->ports = kcalloc(shape->ports, sizeof(*sim->ports), GFP_KERNEL);
+	sim->ports = kcalloc(spec->ports, sizeof(*sim->ports), GFP_KERNEL);
 	if (sim->ports)
 		ret = rdmasim_attach_netdev(sim);
 	if (!ret)
-		ret = ib_register_device(&sim->ibdev, *shape->name ? shape->name : "sim%d", NULL);
+		ret = ib_register_device(&sim->ibdev, *spec->name ? spec->name : "sim%d", NULL);
 	if (ret) {
 		rdmasim_device_free(sim);
 		/* The core's word for a name that is taken */

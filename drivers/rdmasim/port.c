@@ -25,7 +25,7 @@ static const struct ib_port_immutable protocols[RDMASIM_KINDS] = {
 
 static enum rdmasim_kind kind_of(struct ib_device *ibdev, unsigned int port)
 {
-	return to_sim(ibdev)->shape.kind[port - 1];
+	return to_sim(ibdev)->spec.kind[port - 1];
 }
 
 static int rdmasim_port_immutable(struct ib_device *ibdev, compat_port_t port,
@@ -127,7 +127,7 @@ int rdmasim_set_port_down(struct rdmasim_dev *sim, u64 port, bool down)
 		.event = down ? IB_EVENT_PORT_ERR : IB_EVENT_PORT_ACTIVE,
 	};
 
-	if (port < 1 || port > sim->shape.ports)
+	if (port < 1 || port > sim->spec.ports)
 		return -EINVAL;
 
 	WRITE_ONCE(sim->ports[port - 1].down, down);

@@ -130,7 +130,7 @@ static int rdmasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	unsigned int i;
 
 	spin_lock_irqsave(&sim->lock, flags);
-	for (i = 0; i < sim->shape.ports; i++) {
+	for (i = 0; i < sim->spec.ports; i++) {
 		if (sim->ports[i].gsi == qp)
 			sim->ports[i].gsi = NULL;
 	}

@@ -11,6 +11,7 @@
 
 #include "compat.h"
 #include "shape.h"
+#include "spec.h"
 
 #define RDMASIM_SM_LID	1
 
@@ -28,7 +29,10 @@ struct rdmasim_tap {
 struct rdmasim_dev {
 	struct ib_device ibdev;
 	struct list_head list;
-	struct rdmasim_shape shape;
+	union {
+		struct rdmasim_spec spec;
+		struct rdmasim_spec shape;	/* see shape.h */
+	};
 	struct net_device *netdev;
 	struct dentry *debugfs;
 	unsigned int number;
@@ -90,13 +94,13 @@ static inline struct rdmasim_qp *to_sim_qp(struct ib_qp *ibqp)
 }
 
 /* For other modules */
-struct rdmasim_dev *rdmasim_create(const char *shape);
+struct rdmasim_dev *rdmasim_create(const char *spec);
 void rdmasim_destroy(struct rdmasim_dev *sim);
 void rdmasim_set_tap(struct rdmasim_dev *sim, struct rdmasim_tap *tap);
 int rdmasim_receive(struct rdmasim_dev *sim, unsigned int port, const struct ib_mad *mad);
 
 /* device.c */
-struct rdmasim_dev *rdmasim_device_add(const struct rdmasim_shape *shape, unsigned int number);
+struct rdmasim_dev *rdmasim_device_add(const struct rdmasim_spec *spec, unsigned int number);
 void rdmasim_device_remove(struct rdmasim_dev *sim);
 
 /* faults.c */

@@ -18,9 +18,9 @@
 #define STALE_INT3_MAX_RETRIES 1000
 
 static DEFINE_PER_CPU(unsigned int, retries);
-static unsigned int mended;
-module_param(mended, uint, 0444);
-MODULE_PARM_DESC(mended, "How often it has happened");
+static unsigned int recoveries;
+module_param(recoveries, uint, 0444);
+MODULE_PARM_DESC(recoveries, "How often it has happened");
 
 /* write_cr0() would not let write protection go. */
 static void stale_int3_set_cr0(unsigned long value)
@@ -53,7 +53,7 @@ static int stale_int3_notify(struct notifier_block *block, unsigned long event, 
 	if (byte != INT3_INSN_OPCODE) {
 		stale_int3_touch(code, byte);
 		this_cpu_write(retries, 0);
-		mended++;
+		recoveries++;
 	} else if (this_cpu_inc_return(retries) > STALE_INT3_MAX_RETRIES) {
 		return NOTIFY_DONE;
 	}

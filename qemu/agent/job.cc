@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "job.h"
-
 #include <pty.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
@@ -9,11 +7,12 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstring>
+
+#include "agent/requests.h"
 
 namespace rdmalab::agent {
 namespace {
-
-using protocol::Type;
 
 struct Streams {
   Fd in, out, err;
@@ -26,7 +25,7 @@ void make_pipe(Fd& reader, Fd& writer) {
   writer = Fd(ends[1]);
 }
 
-[[noreturn]] void become(Job job, const Streams& streams) {
+[[noreturn]] void become(protocol::Run job, const Streams& streams) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -57,8 +56,6 @@ class Relay {
  public:
   Relay(Port& port, Streams streams) : port_(port), streams_(std::move(streams)) {
     fcntl(streams_.in.get(), F_SETFL, O_NONBLOCK);
-    fcntl(streams_.out.get(), F_SETFL, O_NONBLOCK);
-    fcntl(streams_.err.get(), F_SETFL, O_NONBLOCK);
   }
 
   // Moves what is ready. Returns whether `other` can be read.
@@ -72,29 +69,28 @@ class Relay {
     poll(watched.data(), watched.size(), -1);
     if (watched[0].revents != 0) port_.fill();
     if (watched[1].revents != 0) feed();
-    if (watched[2].revents != 0 && !forward(streams_.out, Type::kOutput)) streams_.out.reset();
-    if (watched[3].revents != 0 && !forward(streams_.err, Type::kErrorOutput)) streams_.err.reset();
+    if (watched[2].revents != 0 && !forward(streams_.out, false)) streams_.out.reset();
+    if (watched[3].revents != 0 && !forward(streams_.err, true)) streams_.err.reset();
     return watched[4].revents != 0;
   }
 
   // Sends what the command wrote, without waiting for what it left in the background.
   void drain() {
     constexpr int kMostReads = 32;
-    for (int i = 0; i < kMostReads && forward(streams_.out, Type::kOutput); ++i) continue;
-    for (int i = 0; i < kMostReads && forward(streams_.err, Type::kErrorOutput); ++i) continue;
+    for (int i = 0; i < kMostReads && forward(streams_.out, false); ++i) continue;
+    for (int i = 0; i < kMostReads && forward(streams_.err, true); ++i) continue;
   }
 
  private:
   void take(const protocol::Message& message) {
-    if (message.type == Type::kResize) {
-      winsize size{};
-      size.ws_row = static_cast<uint16_t>(std::stoi(message.fields.at(0)));
-      size.ws_col = static_cast<uint16_t>(std::stoi(message.fields.at(1)));
-      ioctl(streams_.out.get(), TIOCSWINSZ, &size);
-    } else if (message.fields.empty()) {
+    if (const auto* size = std::get_if<protocol::Resize>(&message.body)) {
+      const winsize window{size->rows, size->columns, 0, 0};
+      ioctl(streams_.out.get(), TIOCSWINSZ, &window);
+    } else if (std::get<protocol::Input>(message.body).end) {
       streams_.in.reset();
     } else {
-      input_ = message.fields[0];
+      input_ = message.data;
+      offered_ = input_.size();
     }
   }
 
@@ -102,28 +98,31 @@ class Relay {
     const ssize_t done = write(streams_.in.get(), input_.data(), input_.size());
     if (done >= 0) {
       input_.erase(0, static_cast<size_t>(done));
-      if (input_.empty()) port_.send({Type::kInputTaken});
+      if (input_.empty()) port_.send({protocol::InputTaken{offered_}});
     } else if (errno != EAGAIN) {
       // The command has closed its input, so no more is asked for.
       streams_.in.reset();
     }
   }
 
-  bool forward(const Fd& stream, Type type) {
+  bool forward(const Fd& stream, bool is_error) {
+    pollfd ready{stream.get(), POLLIN, 0};
+    if (poll(&ready, 1, 0) == 0) return false;
     std::string data = read_some(stream.get());
     if (data.empty()) return false;
-    port_.send({type, {std::move(data)}});
+    port_.send({protocol::Printed{is_error}, std::move(data)});
     return true;
   }
 
   Port& port_;
   Streams streams_;
   std::string input_;
+  size_t offered_ = 0;
 };
 
 }  // namespace
 
-pid_t start_daemon(const Job& job, const fs::path& log) {
+pid_t start_daemon(const protocol::Run& job, const fs::path& log) {
   const auto open_log = [&] {
     return Fd(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644), log);
   };
@@ -134,7 +133,7 @@ pid_t start_daemon(const Job& job, const fs::path& log) {
   return daemon;
 }
 
-int run_job(const Job& job, Port& port) {
+int run_job(const protocol::Run& job, Port& port) {
   Streams ours;
   Streams theirs;
   if (job.terminal) {

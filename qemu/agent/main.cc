@@ -11,16 +11,10 @@
 #include <cstdio>
 #include <set>
 
-#include "job.h"
-#include "manager.h"
-#include "mounts.h"
-#include "network.h"
+#include "agent/requests.h"
 
 namespace rdmalab::agent {
 namespace {
-
-using protocol::Type;
-using Fields = std::vector<std::string>;
 
 void load_module(const std::string& name, const std::string& parameters, const std::string& bytes) {
   if (syscall(SYS_init_module, bytes.data(), bytes.size(), parameters.c_str()) == 0) return;
@@ -35,72 +29,54 @@ void load_boot_modules() {
 }
 
 // A guest that comes from a snapshot has the time and the random state of another run.
-void wake(const std::string& nanoseconds, const std::string& seed) {
-  const long long time = std::stoll(nanoseconds);
-  const timespec now{time / 1'000'000'000, time % 1'000'000'000};
+void wake(int64_t nanoseconds, const std::string& seed) {
+  const timespec now{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
   check(clock_settime(CLOCK_REALTIME, &now), "cannot set the time");
 
+  const std::array<size_t, 2> sizes = {seed.size() * 8, seed.size()};
   std::string entropy;
-  protocol::put_length(entropy, seed.size() * 8);
-  protocol::put_length(entropy, seed.size());
+  for (const size_t size : sizes) {
+    const auto field = static_cast<int>(size);
+    entropy.append(reinterpret_cast<const char*>(&field), sizeof(field));
+  }
   entropy += seed;
   const Fd random(open("/dev/urandom", O_RDWR | O_CLOEXEC), "/dev/urandom");
   check(ioctl(random.get(), RNDADDENTROPY, entropy.data()), "cannot add entropy");
   check(ioctl(random.get(), RNDRESEEDCRNG), "cannot reseed");
 }
 
-// Where the list that fields[2] counts ends.
-Fields::const_iterator end_of_counted(const Fields& fields) {
-  return fields.begin() + 3 + std::stoi(fields.at(2));
-}
+// Visits the body of a request, and fills in the answer.
+struct Server {
+  const std::string& data;
+  Port& port;
+  int64_t value = 0;
+  std::string content = {};
 
-std::string serve(const protocol::Message& request, Port& port) {
-  const Fields& field = request.fields;
-  switch (request.type) {
-    case Type::kLoadModule:
-      load_module(field.at(0), field.at(1), field.at(2));
-      break;
-    case Type::kAddLink:
-      add_link(field.at(0), field.at(1), field.at(2), std::span(field).subspan(3));
-      break;
-    case Type::kRenameLink:
-      rename_link(field.at(0), field.at(1));
-      break;
-    case Type::kStartManager:
-      start_manager(field.at(0), {field.begin() + 1, field.end()});
-      break;
-    case Type::kAddDevice:
-      add_rdma_device(field.at(0), field.at(1), field.at(2));
-      break;
-    case Type::kWake:
-      wake(field.at(0), field.at(1));
-      break;
-    case Type::kMountHost:
-      enter_host({field.at(0),
-                  field.at(1),
-                  {field.begin() + 3, end_of_counted(field)},
-                  {end_of_counted(field), field.end()}});
-      break;
-    case Type::kReadFile:
-      return read_file(field.at(0));
-    case Type::kWriteFile:
-      fs::create_directories(fs::path(field.at(0)).parent_path());
-      write_file(field.at(0), field.at(1));
-      break;
-    case Type::kMark:
-      write_file("/dev/kmsg", "<0>" + field.at(0) + "\n");
-      return read_file("/proc/sys/kernel/tainted");
-    case Type::kRun:
-      return std::to_string(run_job({field.at(0),
-                                     !field.at(1).empty(),
-                                     {field.begin() + 3, end_of_counted(field)},
-                                     {end_of_counted(field), field.end()}},
-                                    port));
-    default:
-      throw std::runtime_error("unknown request");
+  void operator()(const protocol::LoadModule& module) const {
+    load_module(module.name, module.parameters, data);
   }
-  return {};
-}
+  void operator()(const protocol::Wake& time) const { wake(time.nanoseconds, data); }
+  void operator()(const protocol::Run& job) { value = run_job(job, port); }
+  void operator()(const protocol::ReadFile& file) { content = read_file(file.path); }
+
+  void operator()(const protocol::WriteFile& file) const {
+    fs::create_directories(fs::path(file.path).parent_path());
+    write_file(file.path, data);
+  }
+
+  void operator()(const protocol::Mark& mark) {
+    write_file("/dev/kmsg", "<0>" + mark.text + "\n");
+    value = std::stoll(read_file("/proc/sys/kernel/tainted"));
+  }
+
+  void operator()(const auto& request) const {
+    if constexpr (requires { serve(request); }) {
+      serve(request);
+    } else {
+      throw std::runtime_error("not a request");
+    }
+  }
+};
 
 [[noreturn]] void run() {
   signal(SIGPIPE, SIG_IGN);
@@ -111,16 +87,19 @@ std::string serve(const protocol::Message& request, Port& port) {
   const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
   check(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
   Port port;
-  port.send({Type::kDone, {""}});
+  port.send({protocol::Done{}});
   for (;;) {
     const auto request = port.next();
     if (!request) {
       port.fill();
-    } else if (request->type != Type::kInput && request->type != Type::kResize) {
+    } else if (!std::holds_alternative<protocol::Input>(request->body) &&
+               !std::holds_alternative<protocol::Resize>(request->body)) {
       try {
-        port.send({Type::kDone, {serve(*request, port)}});
+        Server server{request->data, port};
+        std::visit(server, request->body);
+        port.send({protocol::Done{server.value}, std::move(server.content)});
       } catch (const std::exception& error) {
-        port.send({Type::kFailed, {error.what()}});
+        port.send({protocol::Failed{error.what()}});
       }
     }
   }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "manager.h"
-
 #include <sys/wait.h>
 
-#include "job.h"
+#include "agent/requests.h"
 
 namespace rdmalab::agent {
 namespace {
@@ -23,9 +21,11 @@ std::string last_words(const fs::path& folder) {
 
 }  // namespace
 
-void start_manager(const fs::path& folder, const std::vector<std::string>& arguments) {
-  const pid_t manager = start_daemon(
-      {folder, false, {"OSM_CACHE_DIR=" + folder.string()}, arguments}, folder / "opensm.out");
+void serve(const protocol::StartManager& request) {
+  const fs::path folder = request.folder;
+  const pid_t manager =
+      start_daemon({folder, false, {"OSM_CACHE_DIR=" + folder.string()}, request.arguments},
+                   folder / "opensm.out");
   try {
     for (const auto& entry : fs::directory_iterator("/sys/class/infiniband")) {
       const std::string device = entry.path().filename();

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "mounts.h"
-
 #include <sys/mount.h>
 
 #include <algorithm>
 #include <map>
 
-#include "protocol.h"
-#include "util/files.h"
+#include "agent/requests.h"
 
 namespace rdmalab::agent {
 namespace {
@@ -37,14 +34,19 @@ void bind(const fs::path& source, const fs::path& target) {
   check(mount(source.c_str(), target.c_str(), "", MS_BIND, ""), "cannot mount " + target.string());
 }
 
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
 // The host need not have a /lib/modules to mount on, so one is laid over its /lib.
-void show_modules(const HostView& view) {
+void show_modules(const protocol::MountHost& view) {
   const fs::path lib = fs::is_symlink(below(kHost, "/lib")) ? "usr/lib" : "lib";
   mount_at("/extra", "tmpfs", "tmpfs");
-  fs::create_directories(fs::path("/extra/modules") / view.release);
+  fs::create_directory("/extra/modules");
+  // Not a mount, from which the relative links in that tree would lead astray.
+  fs::create_directory_symlink(view.module_tree, fs::path("/extra/modules") / view.release);
   mount_at(below(kRoot, lib), "overlay", "overlay", MS_RDONLY,
            "lowerdir=/extra:" + below(kHost, lib).string());
-  bind(below(kHost, view.module_tree), below(kRoot, lib) / "modules" / view.release);
 }
 
 void show(const fs::path& path) {
@@ -82,7 +84,7 @@ void mount_kernel_filesystems() {
   fs::create_symlink("fd/2", "/dev/stderr");
 }
 
-void enter_host(const HostView& view) {
+void serve(const protocol::MountHost& view) {
   mount_at(kHost, "9p", std::string(protocol::kHostShare), MS_RDONLY | MS_NOATIME,
            std::string(k9p) + ",cache=loose,access=any");
   bind(kHost, kRoot);
@@ -95,7 +97,7 @@ void enter_host(const HostView& view) {
 
   // In this order a folder is mounted before those within it. Writable wins.
   std::map<fs::path, std::string> shares;
-  for (const fs::path& path : view.visible) {
+  for (const fs::path path : view.visible) {
     const auto covers = [&](const fs::path& folder) { return is_within(path, folder); };
     if (std::ranges::none_of(view.writable, covers)) shares[path] = "";
   }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "network.h"
-
 #include <arpa/inet.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -8,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 
-#include "netlink/request.h"
-#include "system.h"
+#include "agent/requests.h"
+#include "live/request.h"
 
 namespace rdmalab::agent {
 namespace {
@@ -38,8 +36,7 @@ bool has_carrier(const std::string& link) {
   return (query.ifr_flags & IFF_RUNNING) != 0;
 }
 
-void bring_up(const std::string& name, const std::string& kind,
-              std::span<const std::string> addresses) {
+void bring_up(const std::string& name, const std::string& kind, const Strings& addresses) {
   netlink::Request request(RTM_NEWLINK, kind.empty() ? NLM_F_ACK : NLM_F_CREATE | NLM_F_ACK);
   auto& header = request.header<ifinfomsg>();
   header.ifi_flags = header.ifi_change = IFF_UP;
@@ -83,8 +80,8 @@ Fd enter_new_namespace(const std::string& name) {
 
 }  // namespace
 
-void add_link(const std::string& name, const std::string& kind, const std::string& netns,
-              std::span<const std::string> addresses) {
+void serve(const protocol::AddLink& link) {
+  const auto& [name, kind, netns, addresses] = link;
   if (netns.empty()) return bring_up(name, kind, addresses);
 
   const Fd home = own_namespace();
@@ -98,15 +95,15 @@ void add_link(const std::string& name, const std::string& kind, const std::strin
   enter(home);
 }
 
-void rename_link(const std::string& from, const std::string& to) {
-  netlink::Request request = change_of(from);
-  request.put(IFLA_IFNAME, to);
-  request.send(NETLINK_ROUTE, "cannot rename the link " + from);
+void serve(const protocol::RenameLink& request) {
+  netlink::Request change = change_of(request.from);
+  change.put(IFLA_IFNAME, request.to);
+  change.send(NETLINK_ROUTE, "cannot rename the link " + request.from);
 }
 
-void add_rdma_device(const std::string& name, const std::string& driver, const std::string& link) {
-  netlink::new_rdma_link(name, driver, link);
-  wait_until(name + " to become active", [&] { return is_active(name); });
+void serve(const protocol::AddDevice& device) {
+  netlink::new_rdma_link(device.name, device.driver, device.link);
+  wait_until(device.name + " to become active", [&] { return is_active(device.name); });
 }
 
 }  // namespace rdmalab::agent

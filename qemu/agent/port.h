@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "protocol.h"
-#include "system.h"
+#include "agent/protocol.h"
+#include "agent/system.h"
 
 namespace rdmalab::agent {
 

@@ -2,85 +2,115 @@
 // What the tool and the guest agent say to each other over a virtio serial port.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <variant>
+
+#include "base/text.h"
 
 namespace rdmalab::protocol {
 
-// A request gets one kDone or kFailed. The comments list the fields.
-enum class Type : uint8_t {
-  // Requests
-  kLoadModule,  // name, parameters, bytes
-  kAddLink,  // name, kind ("dummy", or "" for one that exists), namespace, address with prefix...
-  kRenameLink,    // name, new name
-  kStartManager,  // folder, arguments...
-  kAddDevice,     // name, driver, link
-  kWake,          // the time in nanoseconds, random bytes
-  kMountHost,     // release, module tree, count of writable folders, those, visible folders...
-  kReadFile,      // path
-  kWriteFile,     // path, content
-  kMark,          // text for the console; the answer is the kernel's taint
-  kRun,  // folder, "tty" or "", count of variables, those, arguments...; the answer is the status
-  // To a running command
-  kInput,   // bytes; none for the end. One at a time, each answered by kInputTaken.
-  kResize,  // rows, columns
-  // From the agent
-  kDone,    // result
-  kFailed,  // cause
-  kOutput,  // bytes
-  kErrorOutput,
-  kInputTaken,
+// Requests. Each gets one Done or Failed.
+
+struct LoadModule {  // its bytes are the data
+  std::string name, parameters;
+};
+
+// Makes the link unless `kind` is empty, moves it to a new namespace unless `netns` is, brings it
+// up, and gives it addresses such as "192.0.2.1/24". It is done when the link has a carrier.
+struct AddLink {
+  std::string name, kind = {}, netns = {};
+  Strings addresses = {};
+};
+
+struct RenameLink {
+  std::string from, to;
+};
+
+// As "rdma link add". It is done when the device can be used.
+struct AddDevice {
+  std::string name, driver, link;
+};
+
+// Starts a subnet manager that keeps its files in `folder`. It is done when every port is active.
+struct StartManager {
+  std::string folder;
+  Strings arguments;
+};
+
+// Sets the time, and reseeds the random generator with the data.
+struct Wake {
+  int64_t nanoseconds;
+};
+
+// Makes the host's files the root of the guest.
+struct MountHost {
+  std::string release, module_tree;
+  Strings writable;
+  Strings visible;  // even below /tmp, which is otherwise the guest's own
+};
+
+struct ReadFile {
+  std::string path;
+};
+
+struct WriteFile {
+  std::string path;
+};
+
+// Prints on the console. The answer's value is the kernel's taint.
+struct Mark {
+  std::string text;
+};
+
+// The answer's value is the status, as a shell gives it.
+struct Run {
+  std::string folder;
+  bool terminal;
+  Strings variables, arguments;
+};
+
+// To a running command. Input comes one message at a time, each answered by InputTaken.
+
+struct Input {
+  bool end;
+};
+
+struct Resize {
+  uint16_t rows, columns;
+
+  bool operator==(const Resize&) const = default;
+};
+
+// From the agent
+
+struct Done {
+  int64_t value = 0;
+};
+
+struct Failed {
+  std::string cause;
+};
+
+struct Printed {
+  bool is_error;
+};
+
+struct InputTaken {
+  size_t bytes;
 };
 
 struct Message {
-  Type type;
-  std::vector<std::string> fields = {};
+  std::variant<LoadModule, AddLink, RenameLink, AddDevice, StartManager, Wake, MountHost, ReadFile,
+               WriteFile, Mark, Run, Input, Resize, Done, Failed, Printed, InputTaken>
+      body;
+  // Bulk bytes travel beside the body, since an emulated CPU takes long to parse them.
+  std::string data = {};
 };
 
 inline constexpr std::string_view kHostShare = "host";
 inline constexpr std::string_view kWritableShare = "rw";  // and its number
 
-inline void put_length(std::string& data, size_t length) {
-  const auto word = static_cast<uint32_t>(length);
-  data.append(reinterpret_cast<const char*>(&word), sizeof(word));
-}
-
-inline uint32_t get_length(std::string_view data) {
-  uint32_t word = 0;
-  std::memcpy(&word, data.data(), sizeof(word));
-  return word;
-}
-
-inline std::string encode(const Message& message) {
-  size_t length = 1;
-  for (const std::string& field : message.fields) length += sizeof(uint32_t) + field.size();
-  std::string data;
-  put_length(data, length);
-  data += static_cast<char>(message.type);
-  for (const std::string& field : message.fields) {
-    put_length(data, field.size());
-    data += field;
-  }
-  return data;
-}
-
+std::string encode(const Message& message);
 // Takes the first message off `stream`, if all of it has arrived.
-inline std::optional<Message> decode(std::string& stream) {
-  constexpr size_t kWord = sizeof(uint32_t);
-  if (stream.size() <= kWord || stream.size() < kWord + get_length(stream)) return std::nullopt;
-  const size_t total = kWord + get_length(stream);
-  Message message{static_cast<Type>(stream[kWord])};
-  for (size_t at = kWord + 1; at + kWord <= total;) {
-    const size_t length = get_length(std::string_view(stream).substr(at));
-    message.fields.push_back(stream.substr(at + kWord, length));
-    at += kWord + length;
-  }
-  stream.erase(0, total);
-  return message;
-}
+std::optional<Message> decode(std::string& stream);
 
 }  // namespace rdmalab::protocol

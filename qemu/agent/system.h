@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "util/fd.h"
+#include "base/fd.h"
 
 namespace rdmalab::agent {
 

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // A libFuzzer target. The input is tried as a record and as a saved dump, and only Error may come.
 
-#include "inspect/object_view.h"
-#include "inspect/record.h"
-#include "inspect/saved_dump.h"
-#include "util/error.h"
+#include "base/error.h"
+#include "report/object_view.h"
 
 namespace rdmalab {
 namespace {

@@ -54,8 +54,8 @@ class AllocationFailure : public testing::Test {
     }
   }
 
-  static int fail_each_of_adding(const std::string& shape) {
-    const std::string text = shape + ",name=dut";
+  static int fail_each_of_adding(const std::string& spec) {
+    const std::string text = spec + ",name=dut";
     const Fd file = open_file(kNewSimDevice, O_WRONLY);
     return fail_each(
         [&] {

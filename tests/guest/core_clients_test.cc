@@ -14,9 +14,9 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-int adds_for(const std::string& function, const std::string& shape) {
+int adds_for(const std::string& function, const std::string& spec) {
   const Kprobe add(function);
-  const SimDevice device(shape);
+  const SimDevice device(spec);
   return add.hits();
 }
 
@@ -31,9 +31,9 @@ TEST(IbCm, AddIsEnteredForRxeAndNotForSiw) {
 }
 
 TEST(IbCm, SkipsEveryKindWithoutACapablePort) {
-  for (const std::string& shape :
+  for (const std::string& spec :
        {fmt::format("switchdev:{}", most_ports()), std::string("eth"), std::string("iwarp,eth")}) {
-    EXPECT_EQ(adds_for("ib_cm:cm_add_one", shape), 0) << shape;
+    EXPECT_EQ(adds_for("ib_cm:cm_add_one", spec), 0) << spec;
   }
 }
 

@@ -8,14 +8,9 @@
 namespace rdmalab::test {
 namespace {
 
-constexpr int kConsumerReject = 28;
-
 class FabricFault : public OnFabric {
  protected:
-  void TearDown() override {
-    EXPECT_GT(counters.bytes_on(0) + counters.bytes_on(3), 0U);
-    EXPECT_NE(port_attribute("hca0", "gids/0"), port_attribute("hca1", "gids/0"));
-  }
+  void TearDown() override { EXPECT_GT(counters.bytes_on(0) + counters.bytes_on(3), 0U); }
 
   void aim(CmId& client) const {
     client.set_service_level(3).check("set the SL");

@@ -44,7 +44,7 @@ struct Datagrams {
   rdma_ud_param peer{};
 };
 
-TEST_P(Subnet, StockToolsFindItsShape) {
+TEST_P(Subnet, StockToolsFindItsTopology) {
   EXPECT_THAT(run("ibstat hca1"), ContainsRegex("State: Active.*Link layer: InfiniBand"));
   EXPECT_THAT(run("ibswitches"), HasSubstr("ports 8 \"sw0\""));
   EXPECT_THAT(run("ibnetdiscover"), ContainsRegex("\\[2\\]\t\"H-[^\n]*\"hca1\" lid"));

@@ -8,6 +8,9 @@
 
 namespace rdmalab::test {
 
+// IB_CM_REJ_CONSUMER_DEFINED
+inline constexpr int kConsumerReject = 28;
+
 MATCHER(Succeeds, "") {
   return arg.value == 0;
 }

@@ -159,9 +159,13 @@ TEST_P(SlThroughSa, OneWithoutALaneIsARouteError) {
 }
 
 TEST_P(SlThroughSa, IsHonouredAtBothDoorsOfIbacm) {
+  const fs::path providers = fs::path(from_lab("RDMALAB_PACKAGES")) / "ibacm/usr/lib";
+  const fs::path provider = trim(output_of({{"find", providers, "-name", "libibacmp.so"}}));
   write_file("/tmp/acm-options",
-             "log_file /tmp/acm.log\nlock_file /tmp/acm.pid\nlog_level 2\nserver_mode unix\n"
-             "support_ips_in_addr_cfg 1\nroute_prot sa\n");
+             "provider_lib_path " + provider.parent_path().string() +
+                 "\n"
+                 "log_file /tmp/acm.log\nlock_file /tmp/acm.pid\nlog_level 2\nserver_mode unix\n"
+                 "support_ips_in_addr_cfg 1\nroute_prot sa\n");
   write_file("/tmp/acm-addresses", fmt::format("{} hca0 1 default\n{} hca1 1 default\n", address(),
                                                from_lab("RDMALAB_ADDR2")));
   const Process ibacm({words("ibacm -P -O /tmp/acm-options -A /tmp/acm-addresses")});

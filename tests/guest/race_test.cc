@@ -15,10 +15,10 @@ namespace {
 constexpr int kRounds = 12;
 
 void churn_device(const std::string& name, const Namespace& other, unsigned seed) {
-  const Strings shapes = {"switchdev:3", "eth", "iwarp", "roce", "ib", "eth,roce", "ib,no-kverbs"};
+  const Strings specs = {"switchdev:3", "eth", "iwarp", "roce", "ib", "eth,roce", "ib,no-kverbs"};
   std::mt19937 random(seed);
   for (int round = 0; round < kRounds; ++round) {
-    const SimDevice device(shapes[random() % shapes.size()], name);
+    const SimDevice device(specs[random() % specs.size()], name);
     if (random() % 2 == 0) device.set("port-down", 1);
     if (random() % 3 == 0) continue;
     other.take(name).check("move in");

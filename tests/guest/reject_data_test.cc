@@ -9,7 +9,6 @@
 namespace rdmalab::test {
 namespace {
 
-constexpr int kConsumerReject = 28;
 constexpr int kNoSuchService = 8;
 constexpr size_t kRejectSize = 148;
 

@@ -248,7 +248,7 @@ int requests_to_local_service(std::optional<unsigned> sl) {
   client.expect(RDMA_CM_EVENT_ROUTE_ERROR);
 
   int requests = 0;
-  while (!read_some(service.get()).empty()) ++requests;
+  for (char first = 0; recv(service.get(), &first, 1, 0) > 0;) ++requests;
   return requests;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/hash.h"
 #include "host/git_tree.h"
-#include "modules/series.h"
-#include "util/hash.h"
+#include "series/series.h"
 
 namespace rdmalab {
 namespace {
@@ -26,7 +26,7 @@ class Backport : public WithGitTree {
     commit("vendor");
   }
 
-  void mend() const {
+  void resolve() const {
     output_of({{"sed", "-i", "-e", "/^<<<<<<</,/^=======/d", "-e", "/^>>>>>>>/d", folder / kCm}});
   }
 };
@@ -93,7 +93,7 @@ TEST_F(Backport, ChoosesAVariantByTheFunctionThatItCalls) {
   EXPECT_FALSE(contains(read_file(folder / kCm), newer));
 }
 
-TEST_F(Backport, PassesOverAFaultThatTheTreeLacks) {
+TEST_F(Backport, PassesOverAFixThatTheTreeDoesNotNeed) {
   write("drivers/infiniband/sw/rxe/rxe_net.c", "/* The vendor's own */\n");
   commit("vendor");
 
@@ -111,7 +111,7 @@ TEST_F(Backport, FilesForGitAmPassCheckpatchAndGiveTheSameTree) {
   ASSERT_THAT(written, ExitsWith(0));
   EXPECT_THAT(written.out, Not(HasSubstr("applied")));
   EXPECT_EQ(everything(), before);
-  Strings check = {source_of("6.1") / "scripts/checkpatch.pl", "--no-tree", "-q", "--ignore",
+  Strings check = {rdma_source_of("6.1") / "scripts/checkpatch.pl", "--no-tree", "-q", "--ignore",
                    "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID"};
   Strings am = {"am", "-q"};
   for (const fs::path& file : files_below(out)) {
@@ -145,7 +145,7 @@ TEST_F(Backport, DryRunAndConflictSayWhereAndChangeNothing) {
   }
 }
 
-TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsMended) {
+TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsResolved) {
   become_a_vendor();
 
   ASSERT_THAT(backport({"--resolve", "--signoff"}),
@@ -154,7 +154,7 @@ TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsMended) {
   EXPECT_THAT(backport(), FailsSaying(kExitLabError, "--continue or --abort"));
   ASSERT_THAT(backport({"--continue"}),
               FailsSaying(kExitLabError, std::string("conflict markers in ") + kCm));
-  mend();
+  resolve();
   ASSERT_THAT(backport({"--continue"}), ExitsWith(0));
 
   EXPECT_THAT(subjects(), SizeIs(kFeaturePatches + 1));

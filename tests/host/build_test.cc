@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/tool.h"
-#include "modules/series.h"
+#include "series/series.h"
 
 namespace rdmalab {
 namespace {
@@ -28,6 +28,10 @@ TEST_F(LabBuild, BadInputIsRefusedWithTheNextStep) {
       {{"run", "--rw", folder / "none", "--", "true"}, "make it first"},
       {{"run", "--patch", folder / "none", "--", "true"}, "No such file"},
       {{"run", "--timeout", "-1", "--", "true"}, "--help"},
+      {{"run", "--package", "../x", "--", "true"}, "not the name of a Debian package"},
+      {{"run", "--memory", "1.5G", "--", "true"}, "from 256M"},
+      {{"run", "--patch", "/proc/self/mem", "--", "true"},
+       "cannot read /proc/self/mem: Input/output"},
       {{"run", "true"}, "a command goes after \"--\""},
       {{"run"}, "name a command"},
       {{"test", "--filter", "Nothing*"}, "no test matches"},
@@ -38,30 +42,32 @@ TEST_F(LabBuild, BadInputIsRefusedWithTheNextStep) {
     EXPECT_THAT(lab(arguments), FailsSaying(kExitLabError, message));
 }
 
-TEST_F(LabBuild, MissingQemuNamesItsPackage) {
-  Command command = tool_command({"run", "--", "true"});
-  command.env["PATH"] = folder;
+TEST_F(LabBuild, MissingPackagesAreNamedInOneLine) {
+  Command command = tool_command({"test", "-k", "5.10", "-k", "6.1"});
+  command.env = {{"PATH", folder}, {"XDG_CACHE_HOME", scratch.path()}};
 
-  EXPECT_THAT(capture(command), FailsSaying(kExitLabError, "the package qemu-system-x86"));
+  EXPECT_THAT(capture(command), FailsSaying(kExitLabError,
+                                            "apt-get install --no-install-recommends "
+                                            "qemu-system-x86 flex bison bc procps iputils-ping\n"));
 }
 
 TEST_F(LabBuild, SourceMustMatchTheHeaders) {
-  EXPECT_THAT(script("build.sh", {kernel_named("6.1").headers, source_of("6.12"), folder}),
+  EXPECT_THAT(script("build.sh", {kernel_named("6.1").headers, rdma_source_of("6.12"), folder}),
               FailsSaying(1, "get both from one version"));
 }
 
 TEST_F(LabBuild, StagingSparesAFolderThatIsInUse) {
   write("mine", "work");
 
-  EXPECT_THAT(script("stage.sh", {source_of("6.1"), folder}),
+  EXPECT_THAT(script("stage.sh", {rdma_source_of("6.1"), folder}),
               FailsSaying(1, "name an empty folder"));
   EXPECT_THAT(files_below(folder), ElementsAre("mine"));
 }
 
 TEST_F(LabBuild, SeriesAppliesToEveryKernel) {
-  for (const KernelSpec& kernel : known_kernels()) {
+  for (const DebianKernel& kernel : debian_kernels()) {
     if (contains(kernel.fragments, "debug")) continue;
-    const fs::path source = source_of(kernel.name);
+    const fs::path source = rdma_source_of(kernel.name);
 
     ASSERT_THAT(script("stage.sh", {source, folder / kernel.name}), ExitsWith(0)) << kernel.name;
 

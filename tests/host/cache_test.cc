@@ -4,8 +4,9 @@
 #include <csignal>
 #include <future>
 
+#include "base/hash.h"
 #include "host/tool.h"
-#include "kernel/tree.h"
+#include "vm/qemu.h"
 
 namespace rdmalab {
 namespace {
@@ -24,7 +25,7 @@ class CacheTest : public WithFolder {
   }
 
   static Cache::Work writing(const std::string& name, bool then_die = false) {
-    return [=](const Cache::Workplace& place) {
+    return [=](const Cache::BuildDir& place) {
       write_file(place.folder / name, name);
       if (then_die) raise(SIGKILL);
     };
@@ -58,6 +59,34 @@ TEST_F(CacheTest, EntryOfAKilledRunIsMadeAgain) {
   EXPECT_FALSE(fs::exists(entry / "half"));
 }
 
+TEST_F(CacheTest, DamagedEntryIsMadeAgain) {
+  const fs::path file = location / "sets/a/file";
+  const std::map<std::string, std::function<void()>> damages = {
+      {"cut short", [&] { fs::resize_file(file, 2); }},
+      {"overwritten", [&] { write_file(file, "FILE"); }},
+      {"removed", [&] { fs::remove(file); }},
+      {"list cut short", [&] { fs::resize_file(location / "sets/a/.complete", 9); }},
+      {"as an earlier release left it",
+       [&] { fs::resize_file(location / "sets/a/.complete", 0); }}};
+  int fills = 0;
+  const auto use = [&] {
+    Cache(location).entry("sets/a", [&](const auto& dir) {
+      ++fills;
+      writing("file")(dir);
+    });
+  };
+  use();
+
+  for (const auto& [name, damage] : damages) {
+    damage();
+    fills = 0;
+    use();
+    use();
+    EXPECT_EQ(fills, 1) << name;
+    EXPECT_EQ(read_file(file), "file") << name;
+  }
+}
+
 TEST_F(CacheTest, KilledUpdateLosesOnlyWhatItWrote) {
   Cache(location).update("work/a", writing("old"));
   fs::last_write_time(location / "work/a/old",
@@ -66,7 +95,16 @@ TEST_F(CacheTest, KilledUpdateLosesOnlyWhatItWrote) {
 
   Cache(location).update("work/a", writing("new"));
 
-  EXPECT_THAT(files_below(location / "work/a"), testing::ElementsAre("new", "old"));
+  EXPECT_THAT(files_below(location / "work/a"), testing::ElementsAre(".location", "new", "old"));
+}
+
+TEST_F(CacheTest, UpdateDropsWhatWasChangedSinceTheLastOne) {
+  Cache(location).update("work/a", writing("built"));
+  fs::resize_file(location / "work/a/built", 1);
+
+  Cache(location).update("work/a", writing("new"));
+
+  EXPECT_FALSE(fs::exists(location / "work/a/built"));
 }
 
 TEST_F(CacheTest, PruningAndCleaningSpareWhatIsInUse) {
@@ -107,6 +145,78 @@ TEST_F(CacheTest, MirrorOfATreeHasItsSourcesAndFollowsChanges) {
 
   EXPECT_FALSE(fs::is_symlink(location / "a.c"));
   EXPECT_EQ(read_file(location / "c.c"), "text");
+}
+
+// The tool with its cache at another path, and the usual one out of sight, as on another machine.
+class LabMovedCache : public WithFolder {
+ protected:
+  void SetUp() override {
+    if (capture({{"unshare", "-rm", "true"}}).status != 0)
+      GTEST_SKIP() << "no user namespace in which to hide the usual cache";
+    ASSERT_THAT(in_guest("true"), ExitsWith(0));
+    fs::create_directories(moved);
+  }
+
+  // `move` is a command that is given the two paths.
+  Output after(const std::string& move, const Strings& arguments) const {
+    Command command = tool_command(arguments);
+    command.argv.insert(command.argv.begin(),
+                        {"unshare", "-rm", "sh", "-ec",
+                         move + R"( "$0" "$1"; mount -t tmpfs tmpfs "$0"; shift; exec "$@")",
+                         Cache().root(), moved});
+    command.env["XDG_CACHE_HOME"] = moved.parent_path();
+    return capture(command);
+  }
+
+  fs::path moved = scratch.path() / "moved/rdmalab";
+};
+
+TEST_F(LabMovedCache, BootsAndBuildsWithoutTheOriginal) {
+  const Output output =
+      after("mount --bind",
+            {"run", "--module", module_with("pr_info(\"moved\\n\")"), "--", "modprobe", "veth"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.err, Not(testing::ContainsRegex("fetching|building the patched")));
+}
+
+using SlowMovedCache = LabMovedCache;
+
+TEST_F(SlowMovedCache, CopyBuildsATruncatedModuleAgain) {
+  const Output output = after(R"(copy() {
+      cd "$1"; cp -R --parents kernels/6.1-* sets work/6.1-*-patched "$2"
+      find "$2" -name siw.ko -exec truncate -s 1000 {} +; cd /
+    }; copy)",
+                              {"build", "-o", folder});
+
+  EXPECT_THAT(output, FailsSaying(0, "damaged"));
+  EXPECT_THAT(output.err, Not(HasSubstr("fetching")));
+  EXPECT_GT(fs::file_size(folder / "siw.ko"), 50'000U);
+}
+
+// Each tree's lock is held here, so a run stops at the first that it asks for.
+TEST_F(CacheTest, TreesAreLockedInOneOrderHoweverTheyAreNamed) {
+  for (const char* tree : {"a", "b"})
+    output_of({{"cp", "-R", rdma_source_of("6.1"), scratch.path() / tree}});
+  Cache cache(location / "rdmalab");
+  std::vector<Fd> locks;
+  for (const char* tree : {"a", "b"})
+    locks.push_back(cache.update("work/tree-" + Hash().add((scratch.path() / tree).native()).hex(),
+                                 writing("file")));
+  const auto first_wait = [&](const char* one, const char* other) {
+    Fd reader;
+    const Fd writer = connect_pair(reader);
+    Command command = tool_command({"test", "-k", one, "-k", other}, scratch.path());
+    command.env["XDG_CACHE_HOME"] = location;
+    command.err = writer.get();
+    const Process run(command);
+    return read_until(reader.get(), "\n");
+  };
+
+  const std::string first = first_wait("a", "b");
+
+  EXPECT_THAT(first, HasSubstr("waiting for another run to finish work/tree-"));
+  EXPECT_EQ(first_wait("b", "a"), first);
 }
 
 }  // namespace

@@ -5,11 +5,10 @@
 
 #include <random>
 
+#include "base/codec.h"
 #include "host/tool.h"
-#include "inspect/object_view.h"
-#include "inspect/record.h"
-#include "inspect/record_layout.h"
-#include "inspect/saved_dump.h"
+#include "live/record_layout.h"
+#include "report/object_view.h"
 
 namespace rdmalab {
 namespace {
@@ -105,7 +104,7 @@ TEST(Decoder, SavedRecordsComeBackWholeInAnyStyle) {
           "[]\n" + saved.dump() + "\n", Json::array({saved}).dump()}) {
       std::vector<RawObject> objects;
       parse_saved_dump("f",
-                       without_bom(text))([&](const RawObject& raw) { objects.push_back(raw); });
+                       decode_text(text))([&](const RawObject& raw) { objects.push_back(raw); });
 
       ASSERT_EQ(objects.size(), 1U);
       EXPECT_EQ(objects[0].bytes, record);

@@ -16,7 +16,7 @@ class WithGitTree : public WithFolder {
               R"(cp Makefile Kconfig "$0"; find include/rdma include/uapi/rdma drivers/infiniband/core \
                         drivers/infiniband/sw \( -name '*.[ch]' -o -name Makefile \) ! -name '*.mod.c' -exec cp --parents -t "$0" {} +)",
               folder},
-         .cwd = source_of(kernel)});
+         .cwd = rdma_source_of(kernel)});
     start_history();
   }
 

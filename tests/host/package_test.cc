@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // What leaves the checkout: an installation, packages, and modules built without the tool.
 
+#include <regex>
+
 #include "host/git_tree.h"
 
 namespace rdmalab {
@@ -48,9 +50,55 @@ TEST(Manual, CoversEveryCommandAndOption) {
   ASSERT_THAT(complete({""}), testing::Contains("verify"));
   for (const std::string& command : complete({""})) {
     EXPECT_TRUE(contains(manual, "rdmalab " + command)) << command;
-    for (const std::string& option : complete({command, "--"}))
-      EXPECT_TRUE(contains(manual, option)) << command << " " << option;
+    const Strings options = complete({command, "--"});
+    EXPECT_THAT(options, testing::Contains("--help")) << command;
+    for (const std::string& option : options)
+      EXPECT_TRUE(std::regex_search(manual, std::regex("``" + option + "[ `]")))
+          << command << " " << option;
   }
+}
+
+using Layers = WithFolder;
+
+TEST_F(Layers, LintRefusesAnIncludeThatGoesUp) {
+  const auto lint = [&](const fs::path& file, const std::string& included) {
+    fs::create_directories(folder / "qemu");
+    write("tools/rdmalab/top/good.cc", "#include \"low/a.h\"\n");
+    write(file, "#include " + included + "\n");
+    Output output =
+        capture({{install::data("tools/dev/lint-layers.sh"), folder, "top", "middle", "low"}});
+    fs::remove(folder / file);
+    return output;
+  };
+
+  EXPECT_THAT(lint("tools/rdmalab/middle/a.cc", "\"low/a.h\""), ExitsWith(0));
+  EXPECT_THAT(lint("tools/rdmalab/middle/a.cc", "\"top/a.h\""),
+              FailsSaying(1, "middle/a.cc:1: top/a.h is in a higher"));
+  EXPECT_THAT(lint("tools/rdmalab/low/a.h", "<middle/a.h>"), FailsSaying(1, "higher"));
+  EXPECT_THAT(lint("tools/rdmalab/low/a.h", "\"../top/a.h\""), FailsSaying(1, "by its layer"));
+  EXPECT_THAT(lint("tools/rdmalab/new/a.h", "<map>"), FailsSaying(1, "not one of the LAYERS"));
+  EXPECT_THAT(lint("qemu/lib/a.h", "\"top/a.h\""), FailsSaying(1, "higher"));
+}
+
+TEST(Packages, NoneThatTheTestsInstallHasAService) {
+  Strings names;
+  for (const Strings& row : install::table("tools/packages")) {
+    if (row[0].starts_with("run") || row[0].starts_with("check")) names.push_back(row[1]);
+  }
+  // With all that they depend on, and is installed. What every Debian has does not count.
+  Strings argv = {"sh", "-c", R"(
+      needs() {
+        apt-cache depends --installed --recurse --important "$@" | grep '^[a-z]' | sort -u
+      }
+      base=$(needs $(dpkg-query -Wf '${Package} ${Priority}\n' | awk '$2 ~ /required|important/ { print $1 }'))
+      needs "$@" | grep -vxF "$base" | while read -r name; do
+        grep -qsE 'deb-systemd-(helper enable|invoke)|invoke-rc.d' /var/lib/dpkg/info/$name.postinst && echo $name
+      done; true)",
+                  "sh"};
+  append(argv, names);
+
+  EXPECT_THAT(names, testing::Contains("qemu-system-x86"));
+  EXPECT_THAT(capture({argv}), Prints(""));
 }
 
 class SlowPackage : public WithFolder {
@@ -112,7 +160,7 @@ TEST_F(SlowPackage, DkmsInstallsOverStockAndGivesItBack) {
     return output;
   };
 
-  EXPECT_THAT(dkms("build", source_of("6.12")), Not(ExitsWith(0)));
+  EXPECT_THAT(dkms("build", rdma_source_of("6.12")), Not(ExitsWith(0)));
   EXPECT_THAT(read_file(root / "dkms/rdmalab/" RDMALAB_VERSION "/build/make.log"),
               HasSubstr("get both from one version"));
   ASSERT_THAT(dkms("install", kernel.source), ExitsWith(0));

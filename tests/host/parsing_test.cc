@@ -3,15 +3,13 @@
 
 #include <random>
 
-#include "commands/lab.h"
+#include "base/codec.h"
 #include "host/tool.h"
-#include "inspect/clients.h"
-#include "kernel/config.h"
-#include "kernel/debian.h"
-#include "kernel/image.h"
+#include "kernel/architecture.h"
+#include "kernel/compile.h"
+#include "live/machine.h"
 #include "modules/abi.h"
-#include "modules/series.h"
-#include "testing/parse.h"
+#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -51,47 +49,75 @@ TEST(Console, KeepsAFaultThatComesInPiecesThroughAFlood) {
 TEST(Protocol, MessagesSurviveAnyCutting) {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
-    Strings fields(random() % 4);
-    for (std::string& field : fields) field.assign(random() % 20, static_cast<char>(random()));
-    const std::string bytes = protocol::encode({protocol::Type::kRun, fields});
+    Strings arguments(random() % 4);
+    for (std::string& text : arguments) text.assign(random() % 20, static_cast<char>(random()));
+    const std::string data(random() % 20, static_cast<char>(random()));
+    const std::string bytes = protocol::encode({protocol::Run{"/", true, {}, arguments}, data});
     const size_t cut = random() % bytes.size();
 
     std::string stream = bytes.substr(0, cut);
     ASSERT_FALSE(protocol::decode(stream));
     stream += bytes.substr(cut) + "x";
-    ASSERT_EQ(protocol::decode(stream)->fields, fields);
+    const protocol::Message message = protocol::decode(stream).value_or(protocol::Message());
+    ASSERT_EQ(std::get<protocol::Run>(message.body).arguments, arguments);
+    ASSERT_EQ(message.data, data);
     ASSERT_EQ(stream, "x");
   }
 }
 
-TEST(Gtest, ListLeavesOutDisabledTestsAndComments) {
-  EXPECT_THAT(parse_gtest_list("Running main() from gmock_main.cc\nA.\n  One\n  DISABLED_Two\nB.\n "
-                               " Three/roce  # GetParam() = 1\n"),
-              ElementsAre("A.One", "B.Three/roce"));
+TEST(Gtest, ListLeavesOutDisabledTests) {
+  const Strings names = gtest_suites(tool().parent_path() / "planted-tests", "*", "").at(0).names;
+
+  EXPECT_THAT(names, testing::Contains("Planted.Passes"));
+  EXPECT_THAT(names, testing::Each(Not(HasSubstr("DISABLED"))));
 }
 
-TEST(Gtest, SuccessTakesBothTheLineAndTheStatus) {
-  const std::string ok = "[ RUN      ] A.B\n[       OK ] A.B (1 ms)\n";
+TEST(Gtest, SuccessTakesBothTheReportAndTheStatus) {
+  const std::string ok = R"({"testsuites": [{"name": "A", "testsuite": [
+      {"name": "B", "result": "COMPLETED", "timestamp": "2026-01-01T10:00:00Z"}]}]})";
 
-  EXPECT_EQ(parse_gtest_run("A.B", ok, 0).verdict, Verdict::kPassed);
-  EXPECT_EQ(parse_gtest_run("A.B", ok, 139).verdict, Verdict::kFailed);
-  EXPECT_EQ(parse_gtest_run("A.B", "[ RUN      ] A.B\n", 0).verdict, Verdict::kFailed);
+  EXPECT_EQ(gtest_result("A.B", ok, "", 0).verdict, Verdict::kPassed);
+  EXPECT_EQ(gtest_result("A.B", ok, "", 139).verdict, Verdict::kFailed);
+  EXPECT_EQ(gtest_result("A.C", ok, "", 0).verdict, Verdict::kFailed);
+  EXPECT_EQ(gtest_result("A.B", "", "[       OK ] A.B (1 ms)\n", 0).verdict, Verdict::kFailed);
+  EXPECT_EQ(gtest_result("A.B", replace_all(ok, "2026", "1970"), "", 0).verdict, Verdict::kSkipped);
+}
+
+TEST(ResultLines, NoneIsDropped) {
+  const Results results = parse_results(R"({"name": "a", "seen": "x\ty", "wanted": "x"}
+                                           {"name": "b", "unit": "ms", "value": 1.5})");
+
+  ASSERT_EQ(results.size(), 2U);
+  EXPECT_EQ(std::pair(results[0].verdict, results[0].seen),
+            std::pair(Verdict::kFailed, std::string("x\ty")));
+  EXPECT_EQ(results[1].value, 1.5);
+  for (const char* line : {"a\tb\tc", "{}", R"({"name": "a", "value": "many"})"})
+    EXPECT_THAT(error_of([&] { parse_results(line); }), HasSubstr("no result")) << line;
+}
+
+TEST(Text, DecodesWhatHasAByteOrderMarkAndLeavesTheRest) {
+  using namespace std::string_literals;
+  for (const std::string& bytes :
+       {"\xef\xbb\xbf\xe2\x82\xac"s, "\xff\xfe\xac\x20"s, "\xfe\xff\x20\xac"s})
+    EXPECT_EQ(decode_text(bytes), "\xe2\x82\xac");
+  EXPECT_EQ(decode_text("caf\xe9"), "caf\xe9");
+  EXPECT_EQ(decode_text("\xef\xbb\xbf"), "");
+  EXPECT_EQ(printable("\xe2\x82\xac\x1b\xe9\t"), "\xe2\x82\xac??\t");
 }
 
 TEST(Ktap, GivesEachCaseItsOwnResult) {
-  const TestResults results =
-      parse_ktap({"K.s.a", "K.s.b", "K.s.c", "K.s.d", "K.s.e"},
-                 "[ 1.0]     # Subtest: s\n[ 1.1]     ok 1 a\n"
-                 "[ 1.2]     # b: EXPECTATION FAILED\n[ 1.3]     not ok 2 b\n"
-                 "[ 1.4]     ok 3 c # SKIP no way\n"
-                 "[ 1.5] WARNING: CPU: 0\n[ 1.6]     ok 4 - d\n");
+  const Results results = parse_ktap({"K.s.a", "K.s.b", "K.s.c", "K.s.d", "K.s.e"},
+                                     "[ 1.0]     # Subtest: s\n[ 1.1]     ok 1 a\n"
+                                     "[ 1.2]     # b: EXPECTATION FAILED\n[ 1.3]     not ok 2 b\n"
+                                     "[ 1.4]     ok 3 c # SKIP no way\n"
+                                     "[ 1.5] WARNING: CPU: 0\n[ 1.6]     ok 4 - d\n");
 
   ASSERT_EQ(results.size(), 5U);
   EXPECT_EQ(results[0].verdict, Verdict::kPassed);
   EXPECT_THAT(results[1].detail, HasSubstr("EXPECTATION FAILED"));
   EXPECT_EQ(std::pair(results[2].verdict, results[2].detail),
             std::pair(Verdict::kSkipped, std::string("no way")));
-  EXPECT_EQ(std::pair(results[3].verdict, results[3].kernel_fault),
+  EXPECT_EQ(std::pair(results[3].verdict, results[3].kernel_fault()),
             std::pair(Verdict::kFailed, true));
   EXPECT_EQ(results[4].verdict, Verdict::kFailed);
 }
@@ -131,7 +157,7 @@ TEST(Debian, TakesTheNewestKernelThatHasAllItsPackages) {
 }
 
 TEST(Debian, RefusesAnImageThatIsNone) {
-  EXPECT_THAT(error_of([] { extract_vmlinux(std::string(4096, 'x')); }),
+  EXPECT_THAT(error_of([] { architecture().unpack_image(std::string(4096, 'x')); }),
               HasSubstr("not an x86 bzImage"));
 }
 
@@ -146,20 +172,37 @@ TEST(Config, NamesWhatIsMissing) {
       ElementsAre("CONFIG_B=y", "CONFIG_C=m"));
 }
 
-TEST(Options, MemoryHasUnitsAndLimits) {
-  EXPECT_EQ(parse_memory("3G"), 3072U);
-  EXPECT_EQ(parse_memory("512"), 512U);
-  for (const char* bad : {"", "1.5G", "-1G", "64M", "1T", "18014398509481985G"}) {
-    EXPECT_THAT(error_of([&] { parse_memory(bad); }), HasSubstr("from 256M")) << bad;
-  }
+TEST(Debian, VersionsAreInDpkgsOrder) {
+  std::vector<Package> packages = {
+      {"a", "6.12-1~bpo12+1"}, {"a", "6.12~rc7-1"}, {"a", "6.12-1"}, {"a", "1:5-1"}};
+
+  sort_newest_first(packages);
+
+  EXPECT_THAT(each(packages, &Package::version),
+              ElementsAre("1:5-1", "6.12-1", "6.12-1~bpo12+1", "6.12~rc7-1"));
 }
 
-TEST(Options, ShapesAreRefusedWithTheReason) {
-  EXPECT_EQ(
-      error_of([] {
-        check_shapes({"switchdev:512", " switchdev:254 , ib,no-kverbs,name=a1,fail-qp=2\r\n"});
-      }),
-      "no error");
+// "test --list" checks the options of a guest, and boots none.
+Output with_options(Strings options) {
+  options.insert(options.begin(),
+                 {"test", "--list", "--program", tool().parent_path() / "planted-tests"});
+  return lab(options);
+}
+
+TEST(LabOptions, MemoryHasUnitsAndLimits) {
+  EXPECT_THAT(
+      in_guest("awk '/MemTotal/ { print int($2 / 1e6) }' /proc/meminfo", {"--memory", "3G"}),
+      Prints("3\n"));
+  EXPECT_THAT(with_options({"--memory", "512"}), ExitsWith(0));
+  for (const char* bad : {"1.5G", "-1G", "64M", "1T", "18014398509481985G"})
+    EXPECT_THAT(with_options({std::string("--memory=") + bad}),
+                FailsSaying(kExitLabError, "from 256M"));
+}
+
+TEST(Options, DevicesAreRefusedWithTheReason) {
+  EXPECT_THAT(with_options({"--device", "switchdev:512", "--device",
+                            " switchdev:254 , ib,no-kverbs,name=a1,fail-qp=2\r\n"}),
+              ExitsWith(0));
   const std::map<std::string, std::string> reasons = {{"switchdev:513", "at most 512 ports"},
                                                       {"eth:4294967297", "at most 512 ports"},
                                                       {"switchdev:255,roce", "above 255"},
@@ -173,8 +216,8 @@ TEST(Options, ShapesAreRefusedWithTheReason) {
                                                       {"ib,name=a%d", "a name is"},
                                                       {"ib,fail-cq=0", "from 1 to"}};
   for (const auto& bad : reasons)
-    EXPECT_THAT(error_of([&] { check_shapes({bad.first}); }), HasSubstr(bad.second)) << bad.first;
-  EXPECT_THAT(error_of([] { check_shapes(Strings(33, "eth")); }), HasSubstr("32 devices"));
+    EXPECT_THAT(with_options({"--device", bad.first}), FailsSaying(kExitLabError, bad.second));
+  EXPECT_THAT(with_options(Strings(33, "--device=eth")), FailsSaying(kExitLabError, "32 devices"));
 }
 
 TEST(Clients, TableHasDevicesDownAndClientsAcross) {
@@ -201,13 +244,18 @@ TEST(Series, FeatureBringsWhatItNeeds) {
 
 TEST(Abi, SortsExportsAndSaysWhenCrcsMislead) {
   const AbiReport report = compare_exports({{"gone", 1}, {"kept", 2}, {"moved", 3}},
-                                           {{"kept", 2}, {"moved", 4}, {"new", 5}});
+                                           {{"kept", 2}, {"moved", 4}, {"new", 5}}, {});
+  const auto caveat = [](const char* config) {
+    const ScratchFolder scratch;
+    write_file(scratch.path() / "config", config);
+    return compare_exports({}, {}, scratch.path() / "config").caveat;
+  };
 
-  EXPECT_EQ(std::tuple(report.added, report.removed, report.changed),
-            std::tuple(Strings{"new"}, Strings{"gone"}, Strings{"moved"}));
-  EXPECT_EQ(abi_caveat("CONFIG_MODVERSIONS=y\n"), "");
-  EXPECT_THAT(abi_caveat("# CONFIG_MODVERSIONS is not set\n"), HasSubstr("no modversions"));
-  EXPECT_THAT(abi_caveat("CONFIG_MODVERSIONS=y\nCONFIG_GENDWARFKSYMS=y\n"), HasSubstr("DWARF"));
+  EXPECT_EQ(std::tuple(report.added, report.removed, report.changed, report.caveat),
+            std::tuple(Strings{"new"}, Strings{"gone"}, Strings{"moved"}, ""));
+  EXPECT_EQ(caveat("CONFIG_MODVERSIONS=y\n"), "");
+  EXPECT_THAT(caveat("# CONFIG_MODVERSIONS is not set\n"), HasSubstr("no modversions"));
+  EXPECT_THAT(caveat("CONFIG_MODVERSIONS=y\nCONFIG_GENDWARFKSYMS=y\n"), HasSubstr("DWARF"));
 }
 
 }  // namespace

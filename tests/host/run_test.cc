@@ -8,7 +8,7 @@
 #include <future>
 #include <random>
 
-#include "guest/fabric.h"
+#include "fabric/fabric.h"
 #include "host/tool.h"
 
 namespace rdmalab {
@@ -16,17 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using LabRun = WithFolder;
-
-std::string read_until(int fd, const std::string& text) {
-  std::string all;
-  pollfd readable{fd, POLLIN, 0};
-  while (!contains(all, text) && poll(&readable, 1, 200'000) > 0) {
-    const std::string part = read_some(fd);
-    if (part.empty()) break;
-    all += part;
-  }
-  return all;
-}
 
 TEST_F(LabRun, PassesArgumentsVerbatimAndKeepsTheStreamsApart) {
   const Output output = lab({"run", "--", "sh", "-c", R"(printf '<%s>' "$@"; cat >&2; exit 7)",
@@ -88,6 +77,21 @@ TEST_F(LabRun, InTmpItselfSeesTheHostsFilesAndWritesItsOwn) {
                        {}, "/tmp"),
               Prints("host\nguest\n"));
   EXPECT_FALSE(fs::exists("/tmp/rdmalab-own"));
+}
+
+TEST_F(LabRun, UnreadableInputIsAnErrorUnlessNohupLeftIt) {
+  const auto with_input = [&](const char* redirection) {
+    return capture({{"sh", "-c", std::string(R"("$0" run -- cat )") + redirection, tool()}});
+  };
+
+  EXPECT_THAT(with_input("< /"), FailsSaying(kExitLabError, "standard input: Is a directory"));
+  EXPECT_THAT(with_input("0> /dev/null"), Prints(""));
+}
+
+TEST_F(LabRun, PyverbsWorksFromTheCache) {
+  EXPECT_THAT(lab({"run", "--package", "python3-pyverbs", "--", "/usr/bin/python3", "-c",
+                   "from pyverbs import device; print(device.get_device_list()[0].name.decode())"}),
+              Prints("rxe0\n"));
 }
 
 TEST_F(LabRun, HasNoWayOut) {
@@ -168,7 +172,7 @@ TEST_F(LabRun, ShellHasATerminalOfOurSize) {
   EXPECT_NE(settings.c_lflag & ECHO, 0U);
 }
 
-TEST_F(LabRun, ModprobeFindsOurTwinsUnlessStock) {
+TEST_F(LabRun, ModprobeFindsOurModulesUnlessStock) {
   const std::string script = "modinfo -F version rdma_cm; modprobe siw; modprobe veth";
 
   EXPECT_THAT(in_guest(script), Prints(RDMALAB_VERSION "+rdmalab\n"));
@@ -208,8 +212,8 @@ TEST_F(LabRun, UsersModuleThatFailsOrWarnsIsReported) {
 
 TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
   const auto view = [](Strings options) {
-    for (const char* shape : {"switchdev:4", "eth", "iwarp", "roce,eth", "ib:2", "ib,no-kverbs"})
-      append(options, {"--device", shape});
+    for (const char* ports : {"switchdev:4", "eth", "iwarp", "roce,eth", "ib:2", "ib,no-kverbs"})
+      append(options, {"--device", ports});
     return in_guest(
         "rdma link; rdma res; ls /dev/infiniband /sys/class/infiniband_*; cd "
         "/sys/devices/virtual/infiniband; "
@@ -252,11 +256,13 @@ TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
 
   const Output gdb = capture(
       {{"timeout", "120", "gdb", "-batch", "-nx", "-x", script, "-ex", "hbreak rxe_fill_qp_raw",
-        "-ex", "continue", "-ex", "print ibqp->qp_num", "-ex", "detach"}});
+        "-ex", "continue", "-ex", "print ibqp->qp_num", "-ex", "info source", "-ex", "detach"}});
 
   EXPECT_THAT(gdb.out,
               testing::ContainsRegex("rxe_fill_qp_raw \\(.* at [^\n]*rxe_raw.c:[0-9]+.*\\$1 = 1\n"))
       << gdb.err;
+  // The folder in which it was built has the source of whichever set was built last.
+  EXPECT_THAT(gdb.out, testing::ContainsRegex("Located in [^\n]*/sets/[0-9a-f]+/source/drivers/"));
   EXPECT_EQ(run.wait_for(60s), 5);
 }
 
@@ -315,8 +321,11 @@ TEST_F(SlowRun, EightAtOnceOnAnEmptyCacheBuildOnceAfterKilledOnes) {
   Command command = tool_command({"run", "--", "echo", "fine"});
   command.env["XDG_CACHE_HOME"] = scratch.path();
   // While apt updates, while it unpacks, and while Kbuild runs.
-  for (const auto lifetime : {1s, 8s, 20s, 40s}) Process(command).wait_for(lifetime);
-  fs::remove_all(scratch.path() / "rdmalab/sets");
+  for (const char* sign : {"partial", "Module.symvers", "device.o"}) {
+    Process run(command);
+    while (capture({{"find", scratch.path(), "-name", sign}}).out.empty())
+      ASSERT_EQ(run.wait_for(100ms), std::nullopt) << "it ended before there was a " << sign;
+  }
 
   std::vector<std::future<Output>> runs(8);
   for (auto& run : runs) run = std::async(std::launch::async, [&] { return capture(command); });

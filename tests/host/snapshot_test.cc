@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // How QEMU is started, and how guests are saved and restored.
 
-#include "guest/accelerator.h"
-#include "guest/qemu.h"
 #include "host/tool.h"
+#include "kernel/architecture.h"
+#include "vm/qemu.h"
 
 namespace rdmalab {
 namespace {
@@ -26,8 +26,8 @@ class LabSnapshot : public WithFolder {
 
   // Makes `command` start QEMU through a script, in which $qemu is the real one.
   void wrap_qemu(Command& command, const std::string& script) const {
-    fs::permissions(write(kQemu, "#!/bin/sh\n" + script), fs::perms::owner_all);
-    command.env["qemu"] = find_program(kQemu);
+    fs::permissions(write(architecture().qemu, "#!/bin/sh\n" + script), fs::perms::owner_all);
+    command.env["qemu"] = find_program(architecture().qemu);
     command.env["PATH"] = folder.string() + ":" + environment("PATH");
   }
 
@@ -72,15 +72,17 @@ TEST_F(LabSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
   wrap_qemu(run, R"(pipe=$0.$$; mkfifo "$pipe"
     {
       head -c 64K /dev/zero
-      for i in $(seq 200); do grep -qs pipe_write /proc/$$/task/*/wchan && break; sleep 0.1; done
+      for i in $(seq 200); do grep -qs pipe_write /proc/$$/task/*/wchan && touch "$0.held" && break; sleep 0.1; done
       sleep 0.5; head -c 64K > /dev/null
     } 0<> "$pipe" 1>&0 &
     exec "$qemu" "$@" -trace migration_thread_after_loop -D "$pipe")");
 
   EXPECT_THAT(capture(run), Prints("fine\n"));
+  EXPECT_TRUE(fs::exists(folder / (architecture().qemu + ".held")));
 }
 
 TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
+  if (cpu_count() < 2) GTEST_SKIP() << "on one core every guest is crowded";
   Command run = alone({"run", "--", "nproc"});
   wrap_qemu(run, R"(echo "$*" | grep -oE 'thread=single|-incoming' | xargs >> "$0.log"
     exec "$qemu" "$@")");
@@ -91,10 +93,9 @@ TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
     EXPECT_THAT(capture(run), Prints("2\n"));
   }
 
-  EXPECT_THAT(lines(read_file(folder / (kQemu + std::string(".log")))),
-              testing::ElementsAre("thread=single",
-                                   cpu_count() > 1 ? "-incoming" : "thread=single -incoming",
-                                   "thread=single -incoming"));
+  EXPECT_THAT(lines(read_file(folder / (architecture().qemu + ".log"))),
+              testing::ElementsAre("thread=single", "-incoming", "thread=single -incoming"));
+  EXPECT_EQ(std::ranges::distance(fs::directory_iterator(cache / "snapshots")), 1);
   run.env["RDMALAB_GUESTS"] = "many";
   EXPECT_THAT(capture(run), FailsSaying(kExitLabError, "RDMALAB_GUESTS=many"));
 }

@@ -3,8 +3,8 @@
 
 #include <random>
 
+#include "fabric/topology.h"
 #include "host/tool.h"
-#include "subnet/topology.h"
 
 namespace rdmalab {
 namespace {
@@ -52,8 +52,7 @@ std::string outline(std::string_view text) {
     parts.push_back(fmt::format("{} {:x} {:x} {:x} {}", node.name, node.guid, node.port_guid,
                                 node.system_guid, node.description));
   }
-  for (const auto& [one, other] : topology.cables)
-    parts.push_back(fmt::format("{}-{}", one, other));
+  for (const auto& [one, other] : topology.links) parts.push_back(fmt::format("{}-{}", one, other));
   return join(parts, "\n");
 }
 
@@ -136,7 +135,7 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
                          end.substr(end.find(':')));
     };
     Strings cables;
-    for (const auto& [one, other] : topology.cables)
+    for (const auto& [one, other] : topology.links)
       cables.push_back(std::min(place(one), place(other)) + std::max(place(one), place(other)));
     return cables;
   };

@@ -5,9 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "kernel/kernel.h"
-#include "util/error.h"
-#include "util/install.h"
+#include "base/install.h"
+#include "kernel/debian.h"
 
 namespace rdmalab {
 
@@ -71,12 +70,27 @@ inline const std::string kUnloadRdma =
 
 inline Kernel kernel_named(const std::string& name) {
   Cache cache;
-  return obtain_kernel(cache, name);
+  return kDebian.obtain(cache, {name});
 }
 
-inline fs::path source_of(const std::string& name) {
+// The RDMA folders of a kernel's source, without building it.
+inline fs::path rdma_source_of(const std::string& name) {
   Cache cache;
-  return obtain_source(cache, name);
+  const DebianKernel& spec = *find_debian_kernel(name);
+  const std::optional<Kernel> kernel = cached_kernel(cache, spec);
+  return kernel ? kernel->source : debian_source(cache, spec);
+}
+
+// Gives up at the end of the input, or after a long silence.
+inline std::string read_until(int fd, const std::string& text) {
+  std::string all;
+  pollfd readable{fd, POLLIN, 0};
+  while (!contains(all, text) && poll(&readable, 1, 200'000) > 0) {
+    const std::string part = read_some(fd);
+    if (part.empty()) break;
+    all += part;
+  }
+  return all;
 }
 
 // The message of what `work` throws.

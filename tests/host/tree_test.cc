@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // A backporter's whole way, on a whole kernel tree.
 
+#include <future>
+
 #include "host/git_tree.h"
-#include "kernel/apt.h"
 
 namespace rdmalab {
 namespace {
@@ -11,7 +12,7 @@ class SlowTree : public WithGitTree {
  protected:
   void SetUp() override {
     Step step("fetching a whole tree", scratch.path() / "log");
-    Apt apt(step, scratch.path() / "apt", find_known_kernel("5.10")->suite);
+    Apt apt(step, scratch.path(), find_debian_kernel("5.10")->suite);
     apt.unpack({apt.search("^linux-source-5\\.10$").at(0)}, scratch.path());
     step.run({.argv = {"tar", "-xf", scratch.path() / "usr/src/linux-source-5.10.tar.xz", "-I",
                        "xz -T0", "--no-same-owner", "--strip-components=1"},
@@ -53,6 +54,22 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
        "! rdma res show cq -r -j | grep -q data"});
   EXPECT_EQ(git({"log", "-1", "--format=%s", "refs/bisect/bad"}),
             "RDMA/rxe: Dump QPs, CQs and MRs in raw format");
+}
+
+TEST_F(SlowTree, RunsOnOneTreeDoNotMixTheirBases) {
+  ASSERT_THAT(backport({"--feature", "reject-data"}), ExitsWith(0));
+  const auto with_base = [&](const char* base) {
+    return std::async(std::launch::async, [=, this] {
+      return in_tree({"verify", "-k", ".", "--as-is", "--base", base});
+    });
+  };
+
+  auto without = with_base("base");
+  auto with = with_base("HEAD");
+
+  EXPECT_THAT(without.get().out, testing::ContainsRegex("5 reject data +siw +NULL +\"busy\""));
+  EXPECT_THAT(with.get().out,
+              testing::ContainsRegex("5 reject data +siw +\"busy\", 4 bytes +\"busy\""));
 }
 
 using SlowBackport = WithGitTree;

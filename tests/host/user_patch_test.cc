@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "modules/user_patch.h"
-
 #include "host/tool.h"
+#include "series/series.h"
 
 namespace rdmalab {
 namespace {
@@ -12,10 +11,19 @@ constexpr const char* kDiff =
 constexpr const char* kHeaders =
     "From 1234 Mon Sep 17 00:00:00 2001\nFrom: A <a@example.org>\nSubject: [PATCH] x\n";
 
-std::string diff_in(const std::string& text) {
-  std::string all;
-  for (const UserPatch& patch : parse_patches("my.patch", text)) all += patch.diff;
-  return all;
+// What the patches make of x.h and y.h, which start alike.
+std::string result_of(const std::string& text) {
+  const ScratchFolder tree;
+  const fs::path folder = tree.path() / "include/rdma";
+  fs::create_directories(folder);
+  for (const char* file : {"x.h", "y.h"}) write_file(folder / file, "\ta = 1;\n\n-- old\n");
+  for (const UserPatch& patch : parse_patches("my.patch", text)) {
+    output_of({.argv = words(fmt::format("patch --unified --batch -p{}", patch.strip)),
+               .cwd = tree.path()},
+              patch.diff);
+  }
+  return lines(read_file(folder / "x.h")).back() + " and " +
+         lines(read_file(folder / "y.h")).back();
 }
 
 std::string utf16(const std::string& text) {
@@ -39,33 +47,40 @@ TEST(UserPatch, ReadsAlikeHoweverItWasSaved) {
       {"diff -u",
        replace_all(diff, "a/include/rdma/x.h", "linux/include/rdma/x.h.orig\t2026-01-01 10:00")},
       {"mail", mail},
+      {"interdiff", replace_all(mail, " x.h | 2 +-\n",
+                                "Interdiff against v1:\n" +
+                                    indent("diff --git a/include/rdma/y.h b/include/rdma/y.h\n" +
+                                               replace_all(diff, "x.h", "y.h"),
+                                           "  "))},
+      {"Latin-1", "caf\xe9\n" + diff},
       {"CRLF mail", replace_all(mail, "\n", "\r\n")},
       {"quoted-printable", std::string(kHeaders) +
                                "Content-Transfer-Encoding: quoted-printable\n\n" +
                                replace_all(diff, "=", "=3D")}};
 
-  for (const auto& form : forms) EXPECT_EQ(diff_in(form.second), diff) << form.first;
+  for (const auto& form : forms) EXPECT_EQ(result_of(form.second), "new and -- old") << form.first;
 }
 
 TEST(UserPatch, MboxGivesItsPatchesInOrderWithoutTheCoverLetter) {
   const std::string second = replace_all(kDiff, "x.h", "y.h");
   const std::string mail = std::string(kHeaders) + "\ntext\n";
 
-  EXPECT_EQ(diff_in(mail + "\n" + mail + "---\n" + kDiff + "\n" + mail + "---\n" + second),
-            kDiff + second);
+  EXPECT_EQ(result_of(mail + "\n" + mail + "---\n" + kDiff + "\n" + mail + "---\n" + second),
+            "new and new");
 }
 
 TEST(UserPatch, OutsideTheStagedFoldersIsToldToUseATree) {
   for (const char* path : {"net/core/dev.c", "include/rdma/../../../x", "include/rdmax/x.h"}) {
-    EXPECT_THAT(error_of([&] { diff_in(replace_all(kDiff, "include/rdma/x.h", path)); }),
+    EXPECT_THAT(error_of([&] { result_of(replace_all(kDiff, "include/rdma/x.h", path)); }),
                 HasSubstr("-k PATH"))
         << path;
   }
 }
 
 TEST(UserPatch, BrokenInputIsNamed) {
-  EXPECT_THAT(error_of([] { diff_in("hello\n"); }), HasSubstr("my.patch holds no unified diff"));
-  EXPECT_THAT(error_of([] { diff_in(replace_all(kDiff, "+new\n", "")); }), HasSubstr("cut short"));
+  EXPECT_THAT(error_of([] { result_of("hello\n"); }), HasSubstr("my.patch holds no unified diff"));
+  EXPECT_THAT(error_of([] { result_of(replace_all(kDiff, "+new\n", "")); }),
+              HasSubstr("cut short"));
   EXPECT_THAT(error_of([] { read_patches({"/dev/zero"}); }), HasSubstr("limit of 16 MiB"));
 }
 

@@ -9,6 +9,7 @@
 namespace rdmalab {
 namespace {
 
+using namespace std::string_literals;
 using namespace test;
 using testing::ElementsAre;
 using testing::IsSupersetOf;
@@ -138,12 +139,19 @@ TEST_F(LabWire, WithNothingSetFramesAreAsOnStock) {
 }
 
 TEST_F(LabWire, SlOnSiwIsHarmlessToAnyPeer) {
-  for (const Strings& peer : {Strings{"--peer-stock"}, {"--peer-kernel", "6.12"}}) {
-    Strings options = {"--fabric", "iwarp"};
-    append(options, peer);
+  // The EtherType and TOS of the frame with the MPA request, and that request's header.
+  const auto request = [&](const std::string& arguments, Strings options) {
+    append(options, {"--fabric", "iwarp"});
+    EXPECT_THAT(peers(arguments, options), testing::StartsWith("active 0, passive"));
+    const std::string all = read_file(folder / "frames");
+    const size_t at = all.find("MPA ID Req Frame");
+    return all.substr(all.rfind("\x08\x00\x45"s, at), 4) + all.substr(at, 24);
+  };
 
-    EXPECT_THAT(peers("rc plain sl 3", options), testing::StartsWith("active 0, passive"));
-  }
+  const std::string without = request("rc plain", {"--peer-stock"});
+
+  EXPECT_EQ(request("rc plain sl 3", {"--peer-stock"}), without);
+  EXPECT_EQ(request("rc plain sl 3", {"--peer-kernel", "6.12"}), without);
 }
 
 TEST_F(LabWire, RejectDataDependsOnTheActiveSideAlone) {

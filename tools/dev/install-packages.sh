@@ -1,9 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# install-packages.sh GROUP...: installs what is missing of those groups in ./packages.
+# install-packages.sh GROUP...: installs what is missing of those groups in tools/packages.
 set -eu
 
-wanted=$(for group; do sed -n "s/^$group //p" "$(dirname "$0")/packages"; done | tr '\n' ' ')
+wanted=$(for group; do
+	awk -v group="$group" '!/^#/ && index("," $1 ",", "," group ",") { print $2 }' "$(dirname "$0")/../packages"
+done | sort -u | tr '\n' ' ')
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
 	echo "This is not Debian. Install your system's counterparts of: $wanted" >&2
 	exit 0

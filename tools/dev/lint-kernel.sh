@@ -39,7 +39,7 @@ make -s -C "$headers" M="$scratch/stage" C=2 W=1 "${objects[@]}" >"$scratch/log"
 	cat "$scratch/log"
 	status=1
 }
-# What they say of the kernel's own headers is not ours to mend.
+# What they say of the kernel's own headers is not ours to fix.
 ours=$(printf '%s\n' "${files[@]##*/}" | sed 's/\./\\./' | paste -sd'|')
 if grep -E "^$scratch/stage/(.*/)?($ours):[0-9]+.*(warning|error)" "$scratch/log"; then status=1; fi
 exit $status

@@ -5,13 +5,16 @@ find = $(sort $(shell find $(1) -type f \( $(2) \) ! -path 'tests/modules/*' 2>/
 CXX_SOURCES = $(call find,tools qemu tests,-name '*.cc')
 CXX_HEADERS = $(call find,tools qemu tests,-name '*.h')
 
-.PHONY: lint-all lint-format lint-shell lint-docs lint-kernel format
+.PHONY: lint-all lint-layers lint-format lint-shell lint-docs lint-kernel format
 
-lint-all: lint-format lint-shell lint-docs lint-kernel $(CXX_SOURCES:%.cc=build/tidy/%.ok)
+lint-all: lint-layers lint-format lint-shell lint-docs lint-kernel $(UNITS:%=build/tidy/%.ok)
 	@echo 'lint: clean'
 
 format:
 	@clang-format -i $(CXX_SOURCES) $(CXX_HEADERS)
+
+lint-layers:
+	$(call say,LAYERS,includes)tools/dev/lint-layers.sh . $(LAYERS)
 
 lint-format:
 	$(call say,FORMAT,C++)clang-format --dry-run --Werror $(CXX_SOURCES) $(CXX_HEADERS)
@@ -25,10 +28,9 @@ lint-docs:
 lint-kernel: build/rdmalab
 	$(call say,CHECKPATCH,and sparse)tools/dev/lint-kernel.sh
 
-# The object stands for the headers that the source includes.
-build/tidy/%.ok: %.cc build/obj/%.o .clang-tidy
+# The object stands for the headers that the sources include.
+$(UNITS:%=build/tidy/%.ok): build/tidy/%.ok: build/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
-	$(call say,TIDY,$<)clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(call say,TIDY,$*)clang-tidy --quiet $(lastword $(SOURCES_$*)) -- $(LANGUAGE) \
+		$(filter-out $(lastword $(SOURCES_$*)),$(call sources_of,$*)) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
-
-.SECONDARY: $(call objects,$(CXX_SOURCES))

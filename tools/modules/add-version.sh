@@ -4,13 +4,14 @@
 # not install a module over one of the same version, and the stock ones have none.
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=tools/modules/lib.sh
+. "$top/tools/modules/lib.sh"
+tree=$(cd "$1" && pwd)
 read -r version <"$top/VERSION"
 
-for folder in core sw/rxe sw/siw; do
-	cd "$1/drivers/infiniband/$folder"
-	modules=$(sed -n 's/^\([a-z_]*\)-y[[:space:]]*:=.*/\1/p' Makefile)
-	for module in $modules; do
-		printf '#include <linux/module.h>\nMODULE_VERSION("%s+rdmalab");\n' "$version" >"${module}_version.c"
-		echo "$module-y += ${module}_version.o" >>Makefile
-	done
+rows "$top/tools/modules/modules" | while read -r module folder _; do
+	cd "$tree/drivers/infiniband/$folder"
+	grep -q "^$module-y[[:space:]]*:=" Makefile || continue
+	printf '#include <linux/module.h>\nMODULE_VERSION("%s+rdmalab");\n' "$version" >"${module}_version.c"
+	echo "$module-y += ${module}_version.o" >>Makefile
 done

@@ -9,6 +9,11 @@ die() {
 	exit 1
 }
 
+# rows FILE: a table without its comments.
+rows() {
+	sed '/^#/d' "$1"
+}
+
 # meta PATCH KEY: the values of KEY between the patch's "---" and its diff.
 meta() {
 	sed -n "/^---\$/,/^diff /s/^$2: //p" "$1"

@@ -18,8 +18,10 @@ cp -R "$tree/drivers/infiniband/sw/rxe" "$transport"
 rm -f "$transport/Makefile"
 for part in icrc mcast net ns recv sl; do rm -f "$transport/rxe_$part.c"; done
 
+# Lines are all that a report needs. The variables and types for gdb add a third to the build.
+echo "subdir-ccflags-y += -g$([ -n "${FOR_GDB-}" ] && echo 2 || echo 1)" >>"$tree/folders.mk"
 cat >>"$tree/folders.mk" <<'EOF'
-subdir-ccflags-y += -g -I$(top)/lab/compat -I$(top)/lab/include
+subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
 obj-m += lab/rdmasim/ lab/tcg/ lab/tests/
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
 obj-$(if $(CONFIG_KUNIT),m) += lab/kunit/

@@ -6,9 +6,11 @@
 #
 #   SERIES        which series to apply; by default "features extras"
 #   OMIT          patches to leave out, by name
-#   USER_PATCHES  a folder of diffs to apply last, in the order of their names
+#   USER_PATCHES  a folder of diffs to apply last, in the order of their names;
+#                 one named NNNN-p0-NAME has no prefix in its paths
 #   FOLDERS       what to build; by default "core rxe siw"
 #   LAB=1         adds the modules that only the lab loads
+#   FOR_GDB=1     with LAB, gives all modules full debug information
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=tools/modules/lib.sh
@@ -27,8 +29,8 @@ list=$stage/.staged/list
 touch "$list"
 
 # The source may have been built in, so only its sources are taken.
-(cd "$ksrc" && find include/rdma include/uapi/rdma drivers/infiniband/core \
-	drivers/infiniband/sw/rxe drivers/infiniband/sw/siw \
+# shellcheck disable=SC2046 # the names have no spaces
+(cd "$ksrc" && find $(rows "$top/tools/modules/folders") \
 	\( -name '*.[ch]' -o -name Makefile \) ! -name '*.mod.c' \
 	-exec cp -L --parents --no-preserve=mode -t "$new" {} +)
 
@@ -52,8 +54,11 @@ done
 echo "$applied" >"$new/applied"
 
 for patch in ${USER_PATCHES:+"$USER_PATCHES"/*}; do
-	patch -d "$new" -p1 --batch --forward --no-backup-if-mismatch --reject-file=- <"$patch" ||
-		die "the patch ${patch##*/[0-9][0-9][0-9][0-9]-} does not apply; rebase it, or try it with or without --stock"
+	name=${patch##*/} strip=1
+	name=${name#[0-9][0-9][0-9][0-9]-}
+	case $name in p[01]-*) strip=${name%%-*} strip=${strip#p} name=${name#*-} ;; esac
+	patch -d "$new" -p"$strip" --unified --batch --forward --no-backup-if-mismatch --reject-file=- <"$patch" ||
+		die "the patch $name does not apply; rebase it, or try it with or without --stock"
 done
 
 [ -z "${SERIES-all}" ] || "$top/tools/modules/add-version.sh" "$new"

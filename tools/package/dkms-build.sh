@@ -13,7 +13,8 @@ if [ -z "${KSRC-}" ]; then
 	[ -f "$tarball" ] || die "$tarball is missing; install $package in the version of Linux $1"
 	KSRC=$PWD/source
 	mkdir -p "$KSRC"
+	# shellcheck disable=SC2046 # the names have no spaces
 	tar -xf "$tarball" -C "$KSRC" --strip-components=1 "$package/Makefile" "$package/Kconfig" \
-		"$package/include/rdma" "$package/include/uapi/rdma" "$package/drivers/infiniband"
+		$(rows tools/modules/folders | sed "s|^|$package/|")
 fi
 exec tools/modules/build.sh "$kdir" "$KSRC" stage

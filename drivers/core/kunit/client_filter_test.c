@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The filter of each of the core's clients, over each shape of device. */
+/* The filter of each of the core's clients, over each kind of device. */
 
 #include <linux/tracepoint.h>
 
@@ -38,16 +38,16 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	return NOTIFY_OK;
 }
 
-static void expect_attached(struct kunit *test, const char *shape, unsigned long attached)
+static void expect_attached(struct kunit *test, const char *spec, unsigned long attached)
 {
 	int i;
 
 	memset(outcomes, 0, sizeof(outcomes));
-	sim_device_remove(test, sim_device(test, shape));
+	sim_device_remove(test, sim_device(test, spec));
 	for (i = 0; i < CLIENTS; i++)
 		KUNIT_EXPECT_STREQ_MSG(test, outcomes[i],
 				       attached & BIT(i) ? "attached" : "skipped",
-				       "client %s on %s", client_names[i], shape);
+				       "client %s on %s", client_names[i], spec);
 }
 
 #define ROCE_CLIENTS	(BIT(MAD) | BIT(CM) | BIT(CMA) | BIT(UMAD))

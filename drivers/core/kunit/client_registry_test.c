@@ -3,7 +3,7 @@
 
 #include "sim_device.h"
 
-#define SHAPE	"switchdev,name=registry"
+#define SPEC	"switchdev,name=registry"
 
 static struct ib_client client;
 static struct {
@@ -61,7 +61,7 @@ static void declined_device_comes_later(struct kunit *test)
 	struct rdmasim_dev *sim;
 
 	register_client(test, counting_filter, false);
-	sim = sim_device(test, SHAPE);
+	sim = sim_device(test, SPEC);
 	KUNIT_EXPECT_NULL(test, ib_get_client_data(&sim->ibdev, &client));
 	sim_device_remove(test, sim);
 
@@ -72,7 +72,7 @@ static void declined_device_comes_later(struct kunit *test)
 
 static void declined_device_came_first(struct kunit *test)
 {
-	sim_device(test, SHAPE);
+	sim_device(test, SPEC);
 	register_client(test, counting_filter, false);
 	kunit_release_action(test, release_client, NULL);
 
@@ -83,7 +83,7 @@ static void declined_device_came_first(struct kunit *test)
 
 static void no_filter_takes_every_device(struct kunit *test)
 {
-	struct rdmasim_dev *sim = sim_device(test, SHAPE);
+	struct rdmasim_dev *sim = sim_device(test, SPEC);
 
 	register_client(test, NULL, false);
 
@@ -93,7 +93,7 @@ static void no_filter_takes_every_device(struct kunit *test)
 
 static void remove_pairs_with_add(struct kunit *test)
 {
-	struct rdmasim_dev *sim = sim_device(test, SHAPE);
+	struct rdmasim_dev *sim = sim_device(test, SPEC);
 
 	register_client(test, counting_filter, true);
 	seen.answer = false;
@@ -107,7 +107,7 @@ static void remove_pairs_with_add(struct kunit *test)
 
 static void failed_add_gets_no_remove(struct kunit *test)
 {
-	struct rdmasim_dev *sim = sim_device(test, SHAPE);
+	struct rdmasim_dev *sim = sim_device(test, SPEC);
 
 	seen.add_result = -EIO;
 	register_client(test, counting_filter, true);
@@ -120,7 +120,7 @@ static void failed_add_gets_no_remove(struct kunit *test)
 
 static void not_asked_without_kverbs(struct kunit *test)
 {
-	sim_device(test, SHAPE ",no-kverbs");
+	sim_device(test, SPEC ",no-kverbs");
 	register_client(test, counting_filter, true);
 
 	KUNIT_EXPECT_EQ(test, seen.asked, 0);
@@ -129,7 +129,7 @@ static void not_asked_without_kverbs(struct kunit *test)
 
 static void asked_if_it_needs_no_kverbs(struct kunit *test)
 {
-	sim_device(test, SHAPE ",no-kverbs");
+	sim_device(test, SPEC ",no-kverbs");
 	client.no_kverbs_req = 1;
 	register_client(test, counting_filter, false);
 

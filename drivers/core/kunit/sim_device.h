@@ -13,11 +13,11 @@ static inline void sim_device_release(void *sim)
 }
 
 /* A device that is removed when the case ends. */
-static inline struct rdmasim_dev *sim_device(struct kunit *test, const char *shape)
+static inline struct rdmasim_dev *sim_device(struct kunit *test, const char *spec)
 {
-	struct rdmasim_dev *sim = rdmasim_create(shape);
+	struct rdmasim_dev *sim = rdmasim_create(spec);
 
-	KUNIT_ASSERT_NOT_ERR_OR_NULL_MSG(test, sim, "shape %s", shape);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL_MSG(test, sim, "spec %s", spec);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, sim_device_release, sim), 0);
 	return sim;
 }

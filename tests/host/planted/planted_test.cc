@@ -36,6 +36,10 @@ TEST(Planted, Skips) {
   GTEST_SKIP() << "a planted reason";
 }
 
+TEST(Planted, DISABLED_NeverRuns) {
+  FAIL();
+}
+
 TEST(Planted, Passes) {
   EXPECT_STREQ(getenv("RDMALAB_DEV"), "rxe0");
 }

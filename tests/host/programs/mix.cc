@@ -7,7 +7,7 @@
 #include "lib/cm.h"
 #include "lib/devices.h"
 #include "lib/kernel_consumer.h"
-#include "netlink/nldev.h"
+#include "live/nldev.h"
 
 namespace rdmalab::test {
 namespace {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/apt.h"
-
-#include "util/error.h"
+#include "kernel/debian.h"
 
 namespace rdmalab {
 namespace {
@@ -25,15 +23,14 @@ std::vector<Package> parse_packages(const std::string& text) {
     if (packages.empty()) continue;
     if (line.starts_with("Version:")) packages.back().version = value;
     if (!line.starts_with("Depends:")) continue;
-    for (const std::string& dependency : split(value, ',')) {
+    for (const std::string& dependency : split(value, ','))
       packages.back().depends.push_back(words(dependency).at(0));
-    }
   }
   return packages;
 }
 
-Apt::Apt(Step& step, fs::path folder, const std::string& suite)
-    : step_(step), folder_(std::move(folder)) {
+Apt::Apt(Step& step, const fs::path& parent, const std::string& suite)
+    : step_(step), scratch_(parent) {
   fs::create_directories(folder_ / "lists/partial");
   // The machine's hooks are meant for its own lists, and for root.
   const std::string settings = fmt::format(
@@ -73,10 +70,34 @@ void Apt::unpack(const std::vector<Package>& packages, const fs::path& root) {
   Strings download = {"download"};
   for (const Package& package : packages) download.push_back(package.name + "=" + package.version);
   step_.run({.argv = command("apt-get", download), .cwd = downloads});
-  for (const fs::path& file : files_below(downloads)) {
+  for (const fs::path& file : files_below(downloads))
     step_.run({{"dpkg-deb", "-x", downloads / file, root}});
-  }
   fs::remove_all(downloads);
+}
+
+bool Apt::unpack_newest(const std::string& name, const std::string& version, const fs::path& root) {
+  std::vector<Package> offered = search(version.empty() ? name : name + "=" + version);
+  std::erase_if(offered, [&](const Package& package) { return package.name != name; });
+  sort_newest_first(offered);
+  if (!offered.empty()) unpack({offered[0]}, root);
+  return !offered.empty();
+}
+
+void sort_newest_first(std::vector<Package>& packages) {
+  std::ranges::stable_sort(packages, [](const Package& one, const Package& other) {
+    return capture({{"dpkg", "--compare-versions", one.version, "gt", other.version}}).status == 0;
+  });
+}
+
+fs::path unpacked_package(Cache& cache, const std::string& name) {
+  if (name.empty() || isalnum(name[0]) == 0 ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-.") != std::string::npos)
+    throw Error("\"{}\" is not the name of a Debian package", name);
+  return cache.entry("programs/" + name, [&](const Cache::BuildDir& dir) {
+    Step step = dir.step("fetching " + name);
+    if (!Apt(step, dir.folder, "").unpack_newest(name, "", dir.folder))
+      throw Error("apt offers no package {}", name);
+  });
 }
 
 }  // namespace rdmalab

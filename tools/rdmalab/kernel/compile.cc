@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/compile.h"
 
-#include "util/error.h"
+#include "base/codec.h"
+#include "base/install.h"
+#include "kernel/architecture.h"
 
 namespace rdmalab {
 namespace {
@@ -22,10 +24,40 @@ Command make(const KernelBuild& build, const Strings& arguments) {
 
 }  // namespace
 
-void check_kernel_toolchain() {
-  for (const char* program : {"make", "gcc", "flex", "bison", "bc"}) find_program(program);
-  if (capture({{"gcc", "-E", "-xc", "-"}}, "#include <gelf.h>\n").status != 0)
-    throw Error("building a kernel needs the headers of libelf; install libelf-dev");
+Config parse_config(const std::string& text) {
+  Config config;
+  for (const std::string& line : lines(decode_text(text))) {
+    if (const size_t equals = line.find('=');
+        line.starts_with("CONFIG_") && equals != std::string::npos) {
+      config[line.substr(0, equals)] = trim(line.substr(equals + 1));
+    } else if (line.starts_with("# CONFIG_") && contains(line, " is not set")) {
+      config[words(line)[1]] = "n";
+    }
+  }
+  return config;
+}
+
+std::string format_config(const Config& config) {
+  std::string text;
+  for (const auto& [name, value] : config) {
+    text +=
+        value == "n" ? fmt::format("# {} is not set\n", name) : fmt::format("{}={}\n", name, value);
+  }
+  return text;
+}
+
+Config read_fragment(const std::string& name) {
+  return parse_config(read_file(install::data("qemu/config/" + name + ".config")));
+}
+
+Strings missing_options(const Config& config, const Config& wanted) {
+  Strings missing;
+  for (const auto& [name, value] : wanted) {
+    const auto found = config.find(name);
+    if ((found != config.end() ? found->second : "n") != value)
+      missing.push_back(fmt::format("{}={}", name, value));
+  }
+  return missing;
 }
 
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
@@ -53,15 +85,21 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
 }
 
 void compile_kernel(Step& step, const KernelBuild& build) {
-  step.run(make(build, {"bzImage", "modules"}));
+  step.run(make(build, {fs::path(architecture().image).filename(), "modules"}));
+}
+
+void drop_build_links(const fs::path& folder) {
+  for (const char* link : {"build", "source"})
+    fs::remove(folder / "lib/modules" / trim(read_file(folder / "release")) / link);
 }
 
 void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder) {
   step.run(make(build, {"INSTALL_MOD_PATH=" + folder.string(), "INSTALL_MOD_STRIP=1", "DEPMOD=true",
                         "modules_install"}));
   // Not the vmlinux: with KASAN, it cannot be entered directly.
-  fs::copy_file(build.objects / "arch/x86/boot/bzImage", folder / "image");
+  fs::copy_file(build.objects / architecture().image, folder / "image");
   fs::copy_file(build.objects / "include/config/kernel.release", folder / "release");
+  drop_build_links(folder);
 }
 
 }  // namespace rdmalab

@@ -1,24 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
+// Configuring and compiling a whole kernel.
 #pragma once
 
-#include "kernel/config.h"
-#include "util/step.h"
+#include "base/step.h"
 
 namespace rdmalab {
+
+// Kconfig options by their full names. One that is not set has the value "n".
+using Config = std::map<std::string, std::string>;
+
+Config parse_config(const std::string& text);
+std::string format_config(const Config& config);
+// A file of qemu/config, by its stem.
+Config read_fragment(const std::string& name);
+// The options of `wanted` that `config` does not meet, as "CONFIG_X=y".
+Strings missing_options(const Config& config, const Config& wanted);
 
 struct KernelBuild {
   fs::path source;
   fs::path objects;  // may be the source
 };
 
-// Throws, naming the package, if a program that Kbuild needs is missing.
-void check_kernel_toolchain();
-
 // Starts from `own`, or from tinyconfig if that is empty, and adds the fragments. Throws with
 // the options that Kconfig does not grant, except those of "small", which are only wishes.
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
                       const Strings& fragments);
 void compile_kernel(Step& step, const KernelBuild& build);
+// Removes the absolute links of lib/modules in `folder`.
+void drop_build_links(const fs::path& folder);
 // Leaves release, image and lib/modules in `folder`.
 void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder);
 

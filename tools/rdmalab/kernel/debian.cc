@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/debian.h"
 
-#include <algorithm>
-#include <cstring>
-
+#include "base/hash.h"
+#include "base/install.h"
+#include "kernel/architecture.h"
 #include "kernel/compile.h"
-#include "kernel/image.h"
-#include "util/error.h"
 
 namespace rdmalab {
 namespace {
@@ -14,23 +12,16 @@ namespace {
 constexpr std::string_view kHeaders = "linux-headers-";
 
 // What staging, the linters and a backport's tests read of a source tree.
-const Strings kRdmaSource = {"Makefile",
-                             "Kconfig",
-                             "include/rdma",
-                             "include/uapi/rdma",
-                             "drivers/infiniband/core",
-                             "drivers/infiniband/sw",
-                             "scripts/checkpatch.pl",
-                             "scripts/spelling.txt",
-                             "scripts/const_structs.checkpatch"};
-
-bool newer(const Package& one, const Package& other) {
-  return strverscmp(one.version.c_str(), other.version.c_str()) > 0;
+Strings rdma_source() {
+  Strings members = install::names_in("tools/modules/folders");
+  append(members, {"Makefile", "Kconfig", "scripts"});
+  return members;
 }
 
 bool is_generic_headers(const std::string& name, const std::string& series) {
-  return name.starts_with(std::string(kHeaders) + series + ".") && name.ends_with("-amd64") &&
-         !name.ends_with("-cloud-amd64") && !name.ends_with("-rt-amd64");
+  const std::string arch = "-" + architecture().debian;
+  return name.starts_with(std::string(kHeaders) + series + ".") && name.ends_with(arch) &&
+         !name.ends_with("-cloud" + arch) && !name.ends_with("-rt" + arch);
 }
 
 void unpack_tarball(Step& step, const fs::path& folder, const std::string& series,
@@ -44,44 +35,139 @@ void unpack_tarball(Step& step, const fs::path& folder, const std::string& serie
   fs::remove(tarball);
 }
 
-void fetch_source(Step& step, const KernelSpec& spec, const fs::path& folder,
+void fetch_source(Step& step, const DebianKernel& spec, const fs::path& folder,
                   const std::string& version, const Strings& members) {
-  Apt apt(step, folder / "apt", spec.suite);
   const std::string name = "linux-source-" + spec.series;
-  std::vector<Package> offered = apt.search(name);
-  std::erase_if(offered, [&](const Package& package) {
-    return package.name != name || (!version.empty() && package.version != version);
-  });
-  if (offered.empty()) {
+  if (!Apt(step, folder, spec.suite).unpack_newest(name, version, folder)) {
     throw Error("apt offers no {}{}; get the source another way, and name it with {}", name,
                 version.empty() ? "" : " of version " + version, version.empty() ? "-k" : "--ksrc");
   }
-  apt.unpack({*std::ranges::min_element(offered, newer)}, folder);
   unpack_tarball(step, folder, spec.series, members);
-  fs::remove_all(folder / "apt");
   fs::remove_all(folder / "usr");
 }
 
 // Guests have no use for compression, and every depmod would pay for it.
 void decompress_modules(Step& step, const fs::path& modules) {
-  std::string list;
-  for (const fs::path& file : files_below(modules)) {
-    if (file.extension() == ".xz") list += file.string() + '\0';
+  const Fd list = memory_file(output_of({{"find", modules, "-name", "*.xz", "-print0"}}));
+  step.run({.argv = words(fmt::format("xargs -0rn200 -P{} xz -d", cpu_count())), .in = list.get()});
+}
+
+// Both of these leave release, image, headers, source and lib/modules in the folder.
+void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) {
+  const fs::path& folder = dir.folder;
+  Step step = dir.step(fmt::format("fetching Linux {}", spec.name));
+  Apt apt(step, folder, spec.suite);
+  const std::vector<Package> packages = choose_kernel_packages(
+      apt.search("^linux-(source|image|headers|kbuild)-" + replace_all(spec.series, ".", "\\.")),
+      spec.series);
+  apt.unpack(packages, folder);
+  unpack_tarball(step, folder, spec.series, rdma_source());
+
+  const std::string release = packages[0].name.substr(kHeaders.size());
+  const fs::path headers = folder / "usr/src" / packages[0].name;
+  write_file(headers / "Makefile", replace_all(read_file(headers / "Makefile"), " /usr/src/",
+                                               " $(dir $(lastword $(MAKEFILE_LIST)))../"));
+  fs::create_directory_symlink(headers.lexically_relative(folder), folder / "headers");
+  write_file(folder / "release", release);
+  write_file(folder / "image",
+             architecture().unpack_image(read_file(folder / "boot" / ("vmlinuz-" + release))));
+  decompress_modules(step, folder / "lib/modules" / release);
+  drop_build_links(folder);
+  fs::remove_all(folder / "usr/share");
+}
+
+void compile_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) {
+  const fs::path source = dir.folder / "source";
+  Step step = dir.step(fmt::format("building Linux {} (once)", spec.name));
+  fetch_source(step, spec, dir.folder, "", {});
+
+  const KernelBuild build{source, source};
+  configure_kernel(step, build, {}, words(spec.fragments));
+  compile_kernel(step, build);
+  install_kernel(step, build, dir.folder);
+  fs::create_directory_symlink("source", dir.folder / "headers");
+
+  // Building modules takes a tenth of the tree.
+  fs::rename(source / "drivers/infiniband", dir.folder / "infiniband");
+  for (const char* unused :
+       {"drivers", "Documentation", "fs", "net", "sound", "tools/testing", "tools/perf"})
+    fs::remove_all(source / unused);
+  for (const auto& arch : fs::directory_iterator(source / "arch")) {
+    if (arch.is_directory() && !is_within(source / architecture().image, arch))
+      fs::remove_all(arch);
   }
-  const Fd input = memory_file(list);
-  step.run({.argv = {"xargs", "-0rn200", fmt::format("-P{}", cpu_count()), "xz", "-d"},
-            .cwd = modules,
-            .in = input.get()});
+  fs::create_directory(source / "drivers");
+  fs::rename(dir.folder / "infiniband", source / "drivers/infiniband");
+}
+
+fs::path entry_name(const DebianKernel& spec) {
+  // Raise this when a cached kernel's folder changes its layout.
+  Hash recipe = Hash().add("1");
+  for (const std::string& name : words(spec.fragments))
+    recipe.add(format_config(read_fragment(name)));
+  return fmt::format("kernels/{}-{}", spec.name, recipe.hex());
+}
+
+Kernel kernel_in(const DebianKernel& spec, const fs::path& folder) {
+  const std::string release = trim(read_file(folder / "release"));
+  const std::string key = trim(read_file(folder / "key"));
+  return {.name = spec.name,
+          .release = release,
+          .lineage = spec.name + "-" + key,
+          .key = key,
+          .image = folder / "image",
+          .headers = fs::canonical(folder / "headers"),
+          .source = folder / "source",
+          .modules = folder / "lib/modules" / release};
+}
+
+Strings check_debian(Cache& cache, const KernelName& kernel) {
+  const DebianKernel& spec = *find_debian_kernel(kernel.name);
+  return spec.fragments.empty() || cached_kernel(cache, spec) ? Strings() : Strings{"kernel"};
+}
+
+Kernel obtain_debian(Cache& cache, const KernelName& kernel) {
+  const DebianKernel& spec = *find_debian_kernel(kernel.name);
+  return kernel_in(spec, cache.entry(entry_name(spec), [&](const Cache::BuildDir& dir) {
+    (spec.fragments.empty() ? unpack_debian_kernel : compile_debian_kernel)(spec, dir);
+    write_file(dir.folder / "key", Hash().add_file(dir.folder / "image").hex());
+  }));
 }
 
 }  // namespace
 
+const KernelSource kDebian = {
+    [](const std::string& name) { return find_debian_kernel(name) != nullptr; }, check_debian,
+    obtain_debian};
+
+const std::vector<DebianKernel>& debian_kernels() {
+  static const std::vector<DebianKernel> kKernels = {
+      {"6.1", "6.1", "", "", "Debian 12's kernel"},
+      {"6.12", "6.12", "", "", "Debian 12's newer kernel"},
+      {"6.12-debug", "6.12", "", "small base debug", "with KUnit, KASAN, lockdep, kmemleak"},
+      {"5.10", "5.10", "bullseye", "small base", "built small, from Debian 11's source"},
+      {"7.3", "7.3", "trixie-backports", "small base", "built small, from Debian 13's backport"},
+  };
+  return kKernels;
+}
+
+const DebianKernel* find_debian_kernel(const std::string& name) {
+  const auto found = std::ranges::find(debian_kernels(), name, &DebianKernel::name);
+  return found != debian_kernels().end() ? &*found : nullptr;
+}
+
+std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec) {
+  const fs::path folder = cache.find(entry_name(spec));
+  return folder.empty() ? std::nullopt : std::optional(kernel_in(spec, folder));
+}
+
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
                                             const std::string& series) {
   std::vector<Package> candidates = offered;
-  std::ranges::stable_sort(candidates, newer);
+  std::erase_if(candidates,
+                [&](const Package& one) { return !is_generic_headers(one.name, series); });
+  sort_newest_first(candidates);
   for (const Package& headers : candidates) {
-    if (!is_generic_headers(headers.name, series)) continue;
     Strings wanted = {"linux-source-" + series,
                       "linux-image-" + headers.name.substr(kHeaders.size())};
     for (const std::string& name : headers.depends) {
@@ -103,56 +189,12 @@ std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
       series);
 }
 
-void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place) {
-  const fs::path& folder = place.folder;
-  Step step = place.step(fmt::format("fetching Linux {}", spec.name));
-  Apt apt(step, folder / "apt", spec.suite);
-  const std::vector<Package> packages = choose_kernel_packages(
-      apt.search("^linux-(source|image|headers|kbuild)-" + replace_all(spec.series, ".", "\\.")),
-      spec.series);
-  apt.unpack(packages, folder);
-  unpack_tarball(step, folder, spec.series, kRdmaSource);
-
-  const std::string release = packages[0].name.substr(kHeaders.size());
-  const fs::path headers = folder / "usr/src" / packages[0].name;
-  write_file(headers / "Makefile", replace_all(read_file(headers / "Makefile"), " /usr/src/",
-                                               " " + (folder / "usr/src/").string()));
-  fs::create_directory_symlink(headers, folder / "headers");
-  write_file(folder / "release", release);
-  write_file(folder / "image",
-             extract_vmlinux(read_file(folder / "boot" / ("vmlinuz-" + release))));
-  decompress_modules(step, folder / "lib/modules" / release);
-  for (const char* unused : {"apt", "usr/share"}) fs::remove_all(folder / unused);
-}
-
-void compile_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place) {
-  check_kernel_toolchain();
-  const fs::path source = place.folder / "source";
-  Step step = place.step(fmt::format("building Linux {} (once)", spec.name));
-  fetch_source(step, spec, place.folder, "", {});
-
-  const KernelBuild build{source, source};
-  configure_kernel(step, build, {}, spec.fragments);
-  compile_kernel(step, build);
-  install_kernel(step, build, place.folder);
-  fs::create_directory_symlink(source, place.folder / "headers");
-
-  // Building modules takes a tenth of the tree.
-  fs::rename(source / "drivers/infiniband", place.folder / "infiniband");
-  for (const char* unused : {"drivers", "Documentation", "fs", "net", "sound", "tools/testing",
-                             "tools/perf", "arch/arm", "arch/arm64", "arch/powerpc"}) {
-    fs::remove_all(source / unused);
-  }
-  fs::create_directory(source / "drivers");
-  fs::rename(place.folder / "infiniband", source / "drivers/infiniband");
-}
-
-fs::path debian_source(Cache& cache, const KernelSpec& spec, const std::string& version) {
+fs::path debian_source(Cache& cache, const DebianKernel& spec, const std::string& version) {
   const std::string name =
       "sources/" + (version.empty() ? spec.series : replace_all(version, ":", "_"));
-  return cache.entry(name, [&](const Cache::Workplace& place) {
-    Step step = place.step(fmt::format("fetching the source of Linux {}", spec.series));
-    fetch_source(step, spec, place.folder, version, kRdmaSource);
+  return cache.entry(name, [&](const Cache::BuildDir& dir) {
+    Step step = dir.step(fmt::format("fetching the source of Linux {}", spec.series));
+    fetch_source(step, spec, dir.folder, version, rdma_source());
   }) / "source";
 }
 

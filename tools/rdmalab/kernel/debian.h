@@ -1,21 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
+// The kernels that come from Debian's archive.
 #pragma once
 
-#include "kernel/apt.h"
 #include "kernel/kernel.h"
 
 namespace rdmalab {
+
+struct Package {
+  std::string name;
+  std::string version;
+  Strings depends = {};
+};
+
+// Reads the output of "apt-cache show".
+std::vector<Package> parse_packages(const std::string& text);
+
+// Debian's archive, through package lists of our own: they are fresh, and need no root.
+class Apt {
+ public:
+  // The lists are in a scratch folder in `parent`. An empty `suite` is the machine's own sources.
+  Apt(Step& step, const fs::path& parent, const std::string& suite);
+
+  // Every version of the packages whose names match `pattern`, a regular expression.
+  std::vector<Package> search(const std::string& pattern) const;
+  // Of `version`, if that is not empty. Returns whether there is such a package.
+  bool unpack_newest(const std::string& name, const std::string& version, const fs::path& root);
+  void unpack(const std::vector<Package>& packages, const fs::path& root);
+
+ private:
+  Strings command(const std::string& program, const Strings& arguments) const;
+
+  Step& step_;
+  ScratchFolder scratch_;
+  fs::path folder_ = scratch_.path();
+};
+
+// In the order of Debian's versions.
+void sort_newest_first(std::vector<Package>& packages);
+
+// The files of a package, without what it depends on, in the cache. No script of the package runs,
+// so it starts no service on this machine.
+fs::path unpacked_package(Cache& cache, const std::string& name);
+
+struct DebianKernel {
+  std::string name;
+  std::string series;     // as in the package name linux-source-6.1
+  std::string suite;      // empty for the machine's own
+  std::string fragments;  // of qemu/config to compile it with; empty for Debian's own binary
+  std::string summary;
+};
+
+// The first is the default.
+const std::vector<DebianKernel>& debian_kernels();
+const DebianKernel* find_debian_kernel(const std::string& name);
+std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec);
 
 // The packages of the newest generic kernel whose image, headers and source all have one version.
 // The headers come first.
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
                                             const std::string& series);
 
-// Both leave release, image, headers, source and lib/modules in the folder.
-void unpack_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place);
-void compile_debian_kernel(const KernelSpec& spec, const Cache::Workplace& place);
-
 // The RDMA folders of the source package, by default its newest version.
-fs::path debian_source(Cache& cache, const KernelSpec& spec, const std::string& version = {});
+fs::path debian_source(Cache& cache, const DebianKernel& spec, const std::string& version = {});
 
 }  // namespace rdmalab

@@ -3,22 +3,19 @@
 
 #include <memory>
 
-#include "util/cache.h"
+#include "base/cache.h"
 
 namespace rdmalab {
 
-// A kernel that rdmalab knows by name. All come from Debian.
-struct KernelSpec {
+// A kernel as a user names it.
+struct KernelName {
   std::string name;
-  std::string series;  // as in the package name linux-source-6.1
-  std::string suite;   // empty for the machine's own
-  Strings fragments;   // of qemu/config to compile it with; empty for Debian's own binary
-  std::string summary;
-};
+  std::string source = {};    // for "running": --ksrc
+  std::string revision = {};  // for a git tree: this in place of its files
 
-const std::vector<KernelSpec>& known_kernels();
-Strings known_kernel_names();
-const KernelSpec* find_known_kernel(const std::string& name);
+  // The same for all names of one kernel.
+  std::string identity() const;
+};
 
 // A kernel that is ready to build modules for, and to boot.
 struct Kernel {
@@ -32,22 +29,33 @@ struct Kernel {
   fs::path modules;               // holds kernel/ and modules.builtin
   std::shared_ptr<Fd> lock = {};  // keeps a tree's build as it is while this run needs it
 
-  // The bzImage, where `image` is the vmlinux from it.
+  // The distribution's image, where `image` is unpacked from that.
   fs::path packed_image() const;
   // Whether `option`, such as "KUNIT", is y or m.
   bool has(const std::string& option) const;
 };
 
-// Whether `name` can only be the path of a tree.
+// A place that kernels come from. Each has a file, and a row in kernel.cc.
+struct KernelSource {
+  bool (*has)(const std::string& name);
+  // Throws if the name cannot work. Returns the groups of tools/packages that obtain() will need.
+  Strings (*check)(Cache& cache, const KernelName& kernel);
+  // Downloads and builds whatever is not yet cached.
+  Kernel (*obtain)(Cache& cache, const KernelName& kernel);
+};
+
+extern const KernelSource kDebian, kRunning, kTree;
+inline constexpr const char* kRunningKernel = "running";
+
+// Throws if there is none, or if it does not take the other parts of the name.
+const KernelSource& source_of(const KernelName& kernel);
 bool is_tree(const std::string& name);
-// Throws unless `name` is a known kernel, "running" or the path of a Linux tree.
-void check_kernel_name(const std::string& name);
-// Downloads and builds whatever is not yet cached. `source` is for "running".
-Kernel obtain_kernel(Cache& cache, const std::string& name, const fs::path& source = {});
-std::optional<Kernel> cached_kernel(Cache& cache, const KernelSpec& spec);
-// The RDMA folders of a kernel's source, without building it.
-fs::path obtain_source(Cache& cache, const std::string& name);
+
 // Throws unless `tree` is Linux with an RDMA stack that is new enough.
 void check_source(const fs::path& tree);
+
+// Makes `mirror` a tree of links to the sources in `tree`, without what was built there.
+// Kbuild refuses to build outside a tree that is configured, or has a space in its path.
+void mirror_sources(const fs::path& tree, const fs::path& mirror);
 
 }  // namespace rdmalab

@@ -1,51 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/running.h"
+// The machine's own kernel. Unless the user names its source, Debian's of that version is fetched.
 
-#include <sys/utsname.h>
-
+#include "base/hash.h"
 #include "kernel/debian.h"
-#include "util/error.h"
-#include "util/hash.h"
+#include "live/machine.h"
 
 namespace rdmalab {
 namespace {
 
 fs::path packaged_source(Cache& cache, const std::string& release) {
   Output version;
-  if (fs::exists("/var/lib/dpkg/status")) {
+  if (fs::exists("/var/lib/dpkg/status"))
     version = capture({{"dpkg-query", "-W", "-f=${Version}", "linux-headers-" + release}});
-  }
   const Strings numbers = split(release, '.');
   if (version.out.empty() || numbers.size() < 2) {
     throw Error("apt cannot supply the source of Linux {}; unpack it, and name it with --ksrc",
                 release);
   }
   const std::string series = numbers[0] + "." + numbers[1];
-  return debian_source(cache, {series, series, "", {}, ""}, version.out);
+  return debian_source(cache, {series, series, "", "", ""}, version.out);
 }
 
-}  // namespace
-
-std::string running_release() {
-  utsname name{};
-  uname(&name);
-  return name.release;
+Strings check_running(Cache& /*cache*/, const KernelName& kernel) {
+  if (!kernel.source.empty()) check_source(kernel.source);
+  return {};
 }
 
-fs::path running_modules() {
-  return "/lib/modules/" + running_release();
-}
-
-Kernel running_kernel(Cache& cache, const fs::path& source) {
+Kernel obtain_running(Cache& cache, const KernelName& name) {
+  const fs::path source = name.source;
   const std::string release = running_release();
   const fs::path modules = running_modules();
   if (!fs::exists(modules / "build/Module.symvers")) {
     throw Error("{} is missing; install the headers of Linux {} (linux-headers, or kernel-devel)",
                 (modules / "build").string(), release);
   }
-  if (!source.empty()) check_source(source);
 
-  Kernel kernel{.name = std::string(kRunningKernel),
+  Kernel kernel{.name = kRunningKernel,
                 .release = release,
                 .lineage = "running-" + Hash().add(release).hex(),
                 .key = "",
@@ -56,5 +46,10 @@ Kernel running_kernel(Cache& cache, const fs::path& source) {
   kernel.key = Hash().add(release).add_file(kernel.headers / "Module.symvers").hex();
   return kernel;
 }
+
+}  // namespace
+
+const KernelSource kRunning = {[](const std::string& name) { return name == kRunningKernel; },
+                               check_running, obtain_running};
 
 }  // namespace rdmalab

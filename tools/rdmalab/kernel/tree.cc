@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/tree.h"
+// A user's own tree. It is built in the cache, incrementally, and never written to.
 
 #include <set>
 
+#include "base/hash.h"
 #include "kernel/compile.h"
-#include "util/error.h"
-#include "util/hash.h"
+#include "kernel/kernel.h"
 
 namespace rdmalab {
 namespace {
@@ -20,47 +20,57 @@ Config own_config(const fs::path& tree) {
 std::string digest_of_build(const fs::path& objects) {
   Hash hash;
   hash.add_file(objects / "vmlinux");
-  for (const std::string& module : lines(read_file(objects / "modules.order"))) {
+  for (const std::string& module : lines(read_file(objects / "modules.order")))
     hash.add_file((objects / module).replace_extension(".ko"));
-  }
   return hash.hex();
 }
 
-}  // namespace
-
-void mirror_sources(const fs::path& tree, const fs::path& mirror) {
-  std::set<std::string> wanted;
-  for (const fs::path& file : sources_below(tree, kMostSourceFiles)) wanted.insert(file);
-
-  fs::create_directories(mirror);
-  const size_t prefix = mirror.native().size() + 1;
-  for (const auto& entry : fs::recursive_directory_iterator(mirror)) {
-    if (entry.is_symlink() && wanted.erase(entry.path().native().substr(prefix)) == 0) {
-      fs::remove(entry.path());
-    }
-  }
-  for (const std::string& file : wanted) {
-    fs::create_directories((mirror / file).parent_path());
-    fs::remove_all(mirror / file);
-    fs::create_symlink(tree / file, mirror / file);
-  }
+std::string commit_of(const KernelName& kernel) {
+  const Output commit = capture({.argv = {"git", "rev-parse", "--verify", "--quiet",
+                                          "--end-of-options", kernel.revision + "^{commit}"},
+                                 .cwd = kernel.name});
+  if (commit.status != 0)
+    throw Error("{} has no git revision \"{}\"", kernel.name, kernel.revision);
+  return trim(commit.out);
 }
 
-Kernel tree_kernel(Cache& cache, const std::string& name) {
-  check_kernel_toolchain();
-  const fs::path tree = fs::canonical(name);
-  if (is_within(cache.root(), tree)) {
-    throw Error("the cache is inside {}; set XDG_CACHE_HOME to a folder outside it", name);
-  }
-  Kernel kernel;
-  kernel.name = name;
-  kernel.lineage = "tree-" + Hash().add(tree.native()).hex();
-  kernel.source = tree;
+// An index of our own leaves no trace in the user's repository, as a worktree would.
+fs::path check_out(Step& step, const KernelName& kernel, const fs::path& folder) {
+  const fs::path tree = kernel.name;
+  fs::path checkout = folder / "tree";
+  fs::create_directories(checkout);
+  fs::remove(folder / "index.lock");
+  step.run(
+      {.argv = {"git", "--work-tree", checkout, "read-tree", "--reset", "-u", commit_of(kernel)},
+       .env = {{"GIT_INDEX_FILE", folder / "index"}},
+       .cwd = tree});
+  fs::remove(checkout / ".config");
+  if (fs::exists(tree / ".config")) fs::copy_file(tree / ".config", checkout / ".config");
+  return checkout;
+}
 
-  Fd lock = cache.update("work/" + kernel.lineage, [&](const Cache::Workplace& place) {
-    Step step = place.step(fmt::format("building the kernel in {}", tree.string()));
-    const KernelBuild build{place.folder / "source", place.folder / "objects"};
-    mirror_sources(tree, build.source);
+Strings check_tree(Cache& cache, const KernelName& kernel) {
+  check_source(kernel.name);
+  if (is_within(cache.root(), fs::canonical(kernel.name)))
+    throw Error("the cache is inside {}; set XDG_CACHE_HOME to a folder outside it", kernel.name);
+  if (!kernel.revision.empty()) commit_of(kernel);
+  return {"kernel"};
+}
+
+// A revision is checked out under the lock of its build, which lasts as long as the result.
+Kernel obtain_tree(Cache& cache, const KernelName& name) {
+  const fs::path tree = fs::canonical(name.name);
+  const bool is_revision = !name.revision.empty();
+  Kernel kernel;
+  kernel.name = is_revision ? fmt::format("{} at {}", name.name, name.revision) : name.name;
+  kernel.lineage = (is_revision ? "base-" : "tree-") + Hash().add(tree.native()).hex();
+
+  Fd lock = cache.update("work/" + kernel.lineage, [&](const Cache::BuildDir& dir) {
+    Step step = dir.step(fmt::format("building the kernel in {}{}", tree.string(),
+                                     is_revision ? " at " + name.revision : ""));
+    kernel.source = is_revision ? check_out(step, name, dir.folder) : tree;
+    const KernelBuild build{dir.folder / "source", dir.folder / "objects"};
+    mirror_sources(kernel.source, build.source);
     fs::create_directories(build.objects);
 
     const Config own = own_config(tree);
@@ -75,7 +85,7 @@ Kernel tree_kernel(Cache& cache, const std::string& name) {
     kernel.key = digest_of_build(build.objects);
     const fs::path folder = cache.entry(
         fmt::format("tree-kernels/{}-{}", kernel.lineage, kernel.key),
-        [&](const Cache::Workplace& entry) { install_kernel(step, build, entry.folder); });
+        [&](const Cache::BuildDir& entry) { install_kernel(step, build, entry.folder); });
     kernel.release = trim(read_file(folder / "release"));
     kernel.image = folder / "image";
     kernel.headers = build.objects;
@@ -86,28 +96,26 @@ Kernel tree_kernel(Cache& cache, const std::string& name) {
   return kernel;
 }
 
-fs::path checkout_of(Cache& cache, const fs::path& tree, const std::string& revision) {
-  const Output commit = capture({.argv = {"git", "rev-parse", "--verify", "--quiet",
-                                          "--end-of-options", revision + "^{commit}"},
-                                 .cwd = tree});
-  if (commit.status != 0) throw Error("{} has no git revision \"{}\"", tree.string(), revision);
+}  // namespace
 
-  fs::path checkout;
-  const std::string name = "work/base-" + Hash().add(fs::canonical(tree).native()).hex();
-  cache.update(name, [&](const Cache::Workplace& place) {
-    checkout = place.folder / "tree";
-    fs::create_directories(checkout);
-    fs::remove(place.folder / "index.lock");
-    // An index of our own leaves no trace in the user's repository, as a worktree would.
-    place.step(fmt::format("checking out {}", revision))
-        .run({.argv = {"git", "--work-tree", checkout, "read-tree", "--reset", "-u",
-                       trim(commit.out)},
-              .env = {{"GIT_INDEX_FILE", place.folder / "index"}},
-              .cwd = tree});
-    fs::remove(checkout / ".config");
-    if (fs::exists(tree / ".config")) fs::copy_file(tree / ".config", checkout / ".config");
-  });
-  return checkout;
+const KernelSource kTree = {[](const std::string& name) { return is_folder(name); }, check_tree,
+                            obtain_tree};
+
+void mirror_sources(const fs::path& tree, const fs::path& mirror) {
+  std::set<std::string> wanted;
+  for (const fs::path& file : sources_below(tree, kMostSourceFiles)) wanted.insert(file);
+
+  fs::create_directories(mirror);
+  const size_t prefix = mirror.native().size() + 1;
+  for (const auto& entry : fs::recursive_directory_iterator(mirror)) {
+    if (entry.is_symlink() && wanted.erase(entry.path().native().substr(prefix)) == 0)
+      fs::remove(entry.path());
+  }
+  for (const std::string& file : wanted) {
+    fs::create_directories((mirror / file).parent_path());
+    fs::remove_all(mirror / file);
+    fs::create_symlink(tree / file, mirror / file);
+  }
 }
 
 }  // namespace rdmalab

@@ -1,36 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "modules/abi.h"
 
+#include "base/install.h"
+#include "base/process.h"
+
 namespace rdmalab {
 
-ModuleFiles modules_in(const fs::path& folder) {
-  ModuleFiles modules;
-  if (!fs::is_directory(folder)) return modules;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    const fs::path& file = entry.path();
-    const bool compressed = contains(Strings{".xz", ".zst", ".gz"}, file.extension().string());
-    if ((compressed ? file.stem() : file).extension() == ".ko") modules[module_name(file)] = file;
-  }
-  return modules;
+AbiReport compare_exports(const Symbols& stock, const Symbols& ours, const fs::path& config) {
+  std::string exports;
+  for (const auto& [name, crc] : stock) exports += fmt::format("stock {} {:#010x}\n", name, crc);
+  for (const auto& [name, crc] : ours) exports += fmt::format("ours {} {:#010x}\n", name, crc);
+  std::map<std::string, Strings> said;
+  for (const std::string& line :
+       lines(output_of({{install::data("tools/modules/compare-exports.sh"), config}}, exports)))
+    said[words(line).at(0)].push_back(line.substr(line.find(' ') + 1));
+  return {said["added"], said["removed"], said["changed"], {}, join(said["caveat"], " ")};
 }
 
-AbiReport compare_exports(const Symbols& stock, const Symbols& ours) {
-  AbiReport report;
-  for (const auto& [name, crc] : stock) {
-    report.has_crcs = report.has_crcs || crc != 0;
-    if (!ours.contains(name)) {
-      report.removed.push_back(name);
-    } else if (ours.at(name) != crc) {
-      report.changed.push_back(name);
-    }
-  }
-  for (const auto& [name, crc] : ours) {
-    if (!stock.contains(name)) report.added.push_back(name);
-  }
-  return report;
-}
-
-AbiReport compare_abi(const ModuleFiles& ours, const fs::path& tree) {
+AbiReport compare_abi(const ModuleFiles& ours, const fs::path& tree, const fs::path& config) {
   const ModuleIndex index(tree);
   const ModuleFiles stock = modules_in(tree / "kernel");
   Symbols before;
@@ -39,7 +26,7 @@ AbiReport compare_abi(const ModuleFiles& ours, const fs::path& tree) {
     after.merge(index.exports(file));
     if (stock.contains(name)) before.merge(index.exports(stock.at(name)));
   }
-  AbiReport report = compare_exports(before, after);
+  AbiReport report = compare_exports(before, after, config);
   if (report.compatible()) return report;
 
   // Vendors' modules are beside kernel/, in updates/ and extra/.
@@ -55,18 +42,6 @@ AbiReport compare_abi(const ModuleFiles& ours, const fs::path& tree) {
     }
   }
   return report;
-}
-
-std::string abi_caveat(const std::string& config) {
-  if (!contains(config, "CONFIG_MODVERSIONS=y")) {
-    return "This kernel has no modversions: it refuses no module for a changed structure, and only "
-           "the names of exports can be compared.";
-  }
-  if (contains(config, "CONFIG_GENDWARFKSYMS=y")) {
-    return "This kernel takes its CRCs from DWARF, where __GENKSYMS__ hides nothing, so the shim "
-           "cannot keep them.";
-  }
-  return {};
 }
 
 }  // namespace rdmalab

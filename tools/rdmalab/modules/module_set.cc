@@ -1,69 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "modules/module_set.h"
 
-#include "modules/series.h"
-#include "util/error.h"
-#include "util/hash.h"
-#include "util/install.h"
+#include "base/hash.h"
+#include "base/install.h"
 
 namespace rdmalab {
 namespace {
 
 constexpr size_t kKeptSets = 32;
-constexpr size_t kMostSourceFiles = 10'000;
+constexpr size_t kMostStagedFiles = 10'000;
 
-std::string key_of(const Kernel& kernel, const SetOptions& options) {
+std::string key_of(const Kernel& kernel, const Series& series) {
   Hash hash;
-  hash.add(kernel.key).add(options.stock ? "stock" : "patched").add(join(options.omit, " "));
-  hash.add(options.allow_abi_change ? "any ABI" : "the kernel's ABI");
-  for (const UserPatch& patch : options.patches) hash.add(patch.diff);
-  for (const char* folder : {"drivers", "include", "tests/modules", "tools/modules"}) {
+  hash.add(kernel.key).add(series.stock ? "stock" : "patched").add(join(series.omit, " "));
+  hash.add(series.allow_abi_change ? "any ABI" : "the kernel's ABI")
+      .add(series.for_gdb ? "gdb" : "");
+  for (const UserPatch& patch : series.patches) hash.add(patch.diff);
+  for (const char* folder : {"drivers", "include", "tests/modules", "tools/modules"})
     hash.add_folder(install::data(folder));
-  }
   for (const std::string& name : staged_folders()) {
     const fs::path folder = kernel.source / name;
-    for (const fs::path& file : sources_below(folder, kMostSourceFiles))
+    for (const fs::path& file : sources_below(folder, kMostStagedFiles))
       hash.add_file(folder / file);
   }
   return hash.add_file(install::data("Kbuild")).add_file(install::data("VERSION")).hex();
 }
 
 // For stock, only the drivers that the kernel was built without.
-std::string folders_to_build(const Kernel& kernel, const SetOptions& options) {
-  if (!options.stock || !options.patches.empty()) return "core rxe siw";
+std::string folders_to_build(const Kernel& kernel, const Series& series) {
+  if (!series.stock || !series.patches.empty()) return "core rxe siw";
   return fmt::format("{} {}", kernel.has("RDMA_RXE") ? "" : "rxe",
                      kernel.has("RDMA_SIW") ? "" : "siw");
 }
 
-// Without the shim a header differs, and so would every object of the usual build.
-std::string work_folder(const Kernel& kernel, const SetOptions& options) {
+// These differ in every object: without the shim, a header does.
+std::string work_folder(const Kernel& kernel, const Series& series) {
   const bool unshimmed = std::ranges::any_of(
-      options.omit, [](const std::string& name) { return find_patch(name).is_shim; });
-  return fmt::format("work/{}-{}", kernel.lineage,
-                     options.stock ? "stock"
-                     : unshimmed   ? "unshimmed"
-                                   : "patched");
+      series.omit, [](const std::string& name) { return find_patch(name).is_shim; });
+  const char* flavour = series.stock ? "stock" : unshimmed ? "unshimmed" : "patched";
+  return fmt::format("work/{}-{}{}", kernel.lineage, flavour, series.for_gdb ? "-gdb" : "");
 }
 
-void build(Step& step, const fs::path& work, const Kernel& kernel, const SetOptions& options) {
+void build_set(Step& step, const fs::path& work, const Kernel& kernel, const Series& series) {
   Command command{.argv = {install::data("tools/modules/build.sh"), kernel.headers, kernel.source,
                            work / "stage"},
                   .env = {{"LAB", "1"},
-                          {"SERIES", options.stock ? "" : "features extras"},
-                          {"OMIT", join(options.omit, " ")},
-                          {"FOLDERS", folders_to_build(kernel, options)},
-                          {"USER_PATCHES", options.patches.empty() ? "" : work / "patches"},
-                          {"ALLOW_ABI_CHANGE", options.allow_abi_change ? "1" : "0"}}};
+                          {"FOR_GDB", series.for_gdb ? "1" : ""},
+                          {"SERIES", series.stock ? "" : "features extras"},
+                          {"OMIT", join(series.omit, " ")},
+                          {"FOLDERS", folders_to_build(kernel, series)},
+                          {"USER_PATCHES", series.patches.empty() ? "" : work / "patches"},
+                          {"ALLOW_ABI_CHANGE", series.allow_abi_change ? "1" : "0"}}};
   fs::remove_all(work / "patches");
   fs::create_directory(work / "patches");
-  for (size_t i = 0; i < options.patches.size(); ++i) {
-    const UserPatch& patch = options.patches[i];
-    write_file(work / "patches" / fmt::format("{:04}-{}", i, patch.name), patch.diff);
+  for (size_t i = 0; i < series.patches.size(); ++i) {
+    const UserPatch& patch = series.patches[i];
+    write_file(work / "patches" / fmt::format("{:04}-p{}-{}", i, patch.strip, patch.name),
+               patch.diff);
   }
   step.run(command);
 }
 
-void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
+void publish(const Cache& cache, Step& step, const fs::path& stage, const ModuleSet& set) {
   const Kernel& kernel = set.kernel;
   fs::create_directories(set.shipped());
   fs::create_directories(set.lab_modules());
@@ -73,22 +71,27 @@ void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
     step.run({{"strip", "--strip-debug", "-o", folder / module.filename(), module}});
     fs::copy_file(module, set.unstripped() / module.filename());
   }
+  for (const fs::path& file : sources_below(stage, kMostStagedFiles)) {
+    fs::create_directories((set.source() / file).parent_path());
+    fs::copy_file(stage / file, set.source() / file);
+  }
+  write_file(set.folder / "built-in", fs::canonical(stage).native());
   fs::copy(stage / "include", set.headers(), fs::copy_options::recursive);
   fs::create_directory(set.headers() / "rdmasim");
-  for (const fs::path header :
-       {"rdmasim/rdmasim.h", "rdmasim/shape.h", "compat/compat.h", "compat/probes.h"}) {
+  for (const fs::path header : {"rdmasim/rdmasim.h", "rdmasim/spec.h", "rdmasim/shape.h",
+                                "compat/compat.h", "compat/probes.h"}) {
     fs::copy_file(stage / "lab" / header, set.headers() / "rdmasim" / header.filename());
   }
   fs::copy_file(stage / "Module.symvers", set.symbols());
   fs::copy_file(stage / "applied", set.folder / "applied");
 
-  fs::create_directory_symlink(kernel.headers, set.tree() / "build");
+  link_within(cache, kernel.headers, set.tree() / "build");
   for (const char* name :
        {"kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo"}) {
     if (fs::exists(kernel.modules / name))
-      fs::create_symlink(kernel.modules / name, set.tree() / name);
+      link_within(cache, kernel.modules / name, set.tree() / name);
   }
-  // The host's depmod.d must not decide which twin wins.
+  // The host's depmod.d must not decide whether our module or the stock one wins.
   write_file(set.folder / "depmod.conf", "search updates built-in\n");
   step.run({{"depmod", "-C", set.folder / "depmod.conf", "-b", set.folder, kernel.release}});
 }
@@ -97,26 +100,24 @@ void publish(Step& step, const fs::path& stage, const ModuleSet& set) {
 
 std::vector<fs::path> built_modules(const fs::path& folder) {
   std::vector<fs::path> modules;
-  for (const std::string& line : lines(read_file(folder / "modules.order"))) {
+  for (const std::string& line : lines(read_file(folder / "modules.order")))
     modules.push_back((folder / line).lexically_normal().replace_extension(".ko"));
-  }
   return modules;
 }
 
-ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions& options) {
-  const char* flavour = options.stock ? "stock" : "patched";
-  ModuleSet set{kernel, key_of(kernel, options), {}, options.stock};
-  set.folder = cache.entry("sets/" + set.key, [&](const Cache::Workplace& entry) {
+ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& series) {
+  const char* flavour = series.stock ? "stock" : "patched";
+  ModuleSet set{kernel, key_of(kernel, series), {}, series.stock};
+  set.folder = cache.entry("sets/" + set.key, [&](const Cache::BuildDir& entry) {
     set.folder = entry.folder;
-    cache.update(work_folder(kernel, options), [&](const Cache::Workplace& work) {
-      for (const char* program : {"make", "gcc", "patch", "strip", "depmod"}) find_program(program);
+    cache.update(work_folder(kernel, series), [&](const Cache::BuildDir& work) {
+      install::require({"modules"});
       Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
-      build(step, work.folder, kernel, options);
+      build_set(step, work.folder, kernel, series);
       // Otherwise this set would be filed under sources that it was not built from.
-      if (key_of(kernel, options) != set.key) {
+      if (key_of(kernel, series) != set.key)
         throw Error("the sources changed during the build; run the command again");
-      }
-      publish(step, work.folder / "stage", set);
+      publish(cache, step, work.folder / "stage", set);
     });
     cache.prune("sets", kKeptSets);
   });

@@ -2,19 +2,11 @@
 #pragma once
 
 #include "kernel/kernel.h"
-#include "modules/user_patch.h"
+#include "series/series.h"
 
 namespace rdmalab {
 
-struct SetOptions {
-  bool stock = false;
-  bool allow_abi_change = false;
-  Strings omit = {};  // our patches to leave out, by name
-  std::vector<UserPatch> patches = {};
-};
-
-// The modules that a guest gets: the kernel's own, with those that we built in place of their
-// twins.
+// The modules that a guest gets: the kernel's own, with those that we built in their places.
 struct ModuleSet {
   Kernel kernel;
   std::string key;
@@ -28,15 +20,24 @@ struct ModuleSet {
   fs::path lab_modules() const { return tree() / "updates/lab"; }
   // Every module that we built, with its debug information.
   fs::path unstripped() const { return folder / "unstripped"; }
+  // A copy of what they were built from, and the path that their debug information has for it.
+  fs::path source() const { return folder / "source"; }
+  fs::path built_in() const { return read_file(folder / "built-in"); }
   fs::path headers() const { return folder / "include"; }
   fs::path symbols() const { return folder / "Module.symvers"; }
   // Those of ours that the kernel's source lacked.
   Strings added_patches() const { return words(read_file(folder / "applied")); }
 };
 
-ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const SetOptions& options);
+ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& series);
 
 // The .ko files that Kbuild built in `folder`, in the order of its Makefiles.
 std::vector<fs::path> built_modules(const fs::path& folder);
+
+// Throws unless `folder` has a Kbuild or a Makefile, and is within the limits.
+void check_user_module(const fs::path& folder);
+
+// Builds a copy of a user's Kbuild folder against the set, and returns its .ko files.
+std::vector<fs::path> build_user_module(Cache& cache, const ModuleSet& set, const fs::path& folder);
 
 }  // namespace rdmalab

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "base/codec.h"
+
 namespace rdmalab {
 
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "util/text.h"
+#include "base/text.h"
 
 namespace rdmalab {
 

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+// A message is a Frame, its body in MessagePack, and its data. Unlike JSON's text, MessagePack
+// carries the paths and arguments that are not UTF-8.
+
+#include "agent/protocol.h"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+namespace rdmalab::protocol {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadModule, name, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddLink, name, kind, netns, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RenameLink, from, to)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddDevice, name, driver, link)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartManager, folder, arguments)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wake, nanoseconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MountHost, release, module_tree, writable, visible)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadFile, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriteFile, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mark, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, folder, terminal, variables, arguments)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Resize, rows, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, cause)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Printed, is_error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputTaken, bytes)
+
+namespace {
+
+using Body = decltype(Message::body);
+
+struct Frame {
+  uint32_t type, body_size, data_size;
+};
+
+template <size_t kType = 0>
+Body body_of(size_t type, const nlohmann::json& fields) {
+  if constexpr (kType == std::variant_size_v<Body>) {
+    throw std::runtime_error("a message of an unknown type");
+  } else {
+    if (type != kType) return body_of<kType + 1>(type, fields);
+    return fields.get<std::variant_alternative_t<kType, Body>>();
+  }
+}
+
+}  // namespace
+
+std::string encode(const Message& message) {
+  std::string body;
+  nlohmann::json::to_msgpack(
+      std::visit([](const auto& fields) { return nlohmann::json(fields); }, message.body), body);
+  const Frame frame{static_cast<uint32_t>(message.body.index()), static_cast<uint32_t>(body.size()),
+                    static_cast<uint32_t>(message.data.size())};
+  return std::string(reinterpret_cast<const char*>(&frame), sizeof(frame)) + body + message.data;
+}
+
+std::optional<Message> decode(std::string& stream) {
+  Frame frame{};
+  if (stream.size() < sizeof(frame)) return std::nullopt;
+  std::memcpy(&frame, stream.data(), sizeof(frame));
+  const size_t data = sizeof(frame) + frame.body_size;
+  if (stream.size() < data + frame.data_size) return std::nullopt;
+  Message message{body_of(frame.type, nlohmann::json::from_msgpack(
+                                          stream.substr(sizeof(frame), frame.body_size))),
+                  stream.substr(data, frame.data_size)};
+  stream.erase(0, data + frame.data_size);
+  return message;
+}
+
+}  // namespace rdmalab::protocol

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+// What the agent does for each request of protocol.h.
+#pragma once
+
+#include "agent/port.h"
+
+namespace rdmalab::agent {
+
+// job.cc
+int run_job(const protocol::Run& job, Port& port);
+// Starts the command with its output in the file `log`, and leaves it running.
+pid_t start_daemon(const protocol::Run& job, const fs::path& log);
+
+// manager.cc
+void serve(const protocol::StartManager& request);
+
+// mounts.cc
+void mount_kernel_filesystems();
+void serve(const protocol::MountHost& view);
+
+// network.cc
+void serve(const protocol::AddLink& link);
+void serve(const protocol::RenameLink& request);
+void serve(const protocol::AddDevice& device);
+
+}  // namespace rdmalab::agent

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/codec.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <unicode/errorcode.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+
+#include "base/files.h"
+
+namespace rdmalab {
+namespace {
+
+using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
+
+size_t succeeded(la_ssize_t result, const Archive& in) {
+  if (result < ARCHIVE_OK) throw Error("damaged data: {}", archive_error_string(in.get()));
+  return static_cast<size_t>(result);
+}
+
+}  // namespace
+
+std::string decode_text(std::string bytes) {
+  icu::ErrorCode status;
+  const auto size = static_cast<int32_t>(bytes.size());
+  int32_t mark = 0;
+  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, status);
+  if (encoding == nullptr) return bytes;
+  std::string text(bytes.size() / 2 * 3, '\0');
+  text.resize(static_cast<size_t>(ucnv_convert("UTF-8", encoding, text.data(), size / 2 * 3,
+                                               bytes.data() + mark, size - mark, status)));
+  if (status.isFailure()) throw Error("the text is not {}; save it as UTF-8", encoding);
+  return text;
+}
+
+std::string as_plain_text(std::string_view bytes) {
+  return replace_all(replace_all(decode_text(std::string(bytes)), "\r\n", "\n"), "\r", "\n");
+}
+
+std::string printable(std::string_view text) {
+  icu::UnicodeString units = icu::UnicodeString::fromUTF8(text);
+  for (int32_t i = 0; i < units.length(); ++i) {
+    const char16_t unit = units[i];
+    if ((unit < ' ' && unit != '\n' && unit != '\t') || unit >= 0xfffd) units.setCharAt(i, '?');
+  }
+  std::string result;
+  return units.toUTF8String(result);
+}
+
+std::string decompress(std::string_view bytes) {
+  const Archive in(archive_read_new(), archive_free);
+  archive_read_support_filter_all(in.get());
+  archive_read_support_format_raw(in.get());
+  archive_entry* only = nullptr;
+  succeeded(archive_read_open_memory(in.get(), bytes.data(), bytes.size()), in);
+  succeeded(archive_read_next_header(in.get(), &only), in);
+  const Fd out = memory_file();
+  succeeded(archive_read_data_into_fd(in.get(), out.get()), in);
+  return read_from_start(out);
+}
+
+std::string make_cpio(const std::map<std::string, std::string>& files) {
+  const Fd file = memory_file();
+  const Archive out(archive_write_new(), archive_free);
+  archive_write_set_format_cpio_newc(out.get());
+  succeeded(archive_write_open_fd(out.get(), file.get()), out);
+  const auto add = [&](const std::string& name, mode_t type, std::string_view content) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                              archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_mode(entry.get(), type | 0755);
+    archive_entry_set_size(entry.get(), std::ssize(content));
+    succeeded(archive_write_header(out.get(), entry.get()), out);
+    succeeded(archive_write_data(out.get(), content.data(), content.size()), out);
+  };
+  for (const auto& [name, content] : files) {
+    for (size_t slash = 0; (slash = name.find('/', slash + 1)) != std::string::npos;)
+      add(name.substr(0, slash), AE_IFDIR, "");
+    add(name, AE_IFREG, content);
+  }
+  succeeded(archive_write_close(out.get()), out);
+  return read_from_start(file);
+}
+
+}  // namespace rdmalab

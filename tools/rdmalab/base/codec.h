@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+// Encodings, compression and archives.
+#pragma once
+
+#include <map>
+
+#include "base/text.h"
+
+namespace rdmalab {
+
+// Text as editors save it. Bytes without a byte-order mark stay as they are.
+std::string decode_text(std::string bytes);
+// The same, with CRLF and CR as newlines.
+std::string as_plain_text(std::string_view bytes);
+// Replaces what is not UTF-8, and control characters other than newline and tab.
+std::string printable(std::string_view text);
+
+// Bytes that are not compressed stay as they are.
+std::string decompress(std::string_view bytes);
+// An initramfs of executable files, by their paths without the leading slash.
+std::string make_cpio(const std::map<std::string, std::string>& files);
+
+}  // namespace rdmalab

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+// The benchmarks, on a stock leg and a patched one in turns.
+
+#include "cli/options.h"
+#include "report/results.h"
+
+namespace rdmalab::cli {
+namespace {
+
+struct Bench {
+  SetOptions set;
+  std::string filter = "*";
+  unsigned rounds = 5;
+  bool json = false;
+
+  void add_to(CLI::App& app) {
+    set.add_kernel_options(app);
+    option(app, "--filter", "F", filter, "Which benchmarks");
+    option(app, "--rounds", "N", rounds, "How many samples of each; by default 5")
+        ->check(CLI::Range(1, 1000).description(""));
+    json_flag(app, json);
+  }
+
+  int run() const {
+    const Leg leg = set.legs()[0];
+    const Experiment experiment{.legs = {stock_beside(leg), leg},
+                                .suites = bench_suites(filter),
+                                .rounds = rounds,
+                                .in_turns = true};
+    Lab lab(experiment.legs);
+    const Results samples = without_skips(run_experiment(lab, experiment));
+    fmt::print("{}", measures_report(compare_legs(experiment, samples),
+                                     lab.kernel(leg.kernel).release, rounds, json));
+    return 0;
+  }
+};
+
+}  // namespace
+
+const Subcommand kBench = {"bench", "Measure stock beside patched", action_of<Bench>};
+
+}  // namespace rdmalab::cli

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+// "kernels" and "clean", which show and empty the cache.
+
+#include "cli/commands.h"
+#include "kernel/debian.h"
+#include "report/table.h"
+
+namespace rdmalab::cli {
+namespace {
+
+int list_kernels(bool json) {
+  Cache cache;
+  std::vector<Strings> table = {{"kernel", "cached as", "size", "what it is"}};
+  Json list = Json::array();
+  for (const DebianKernel& spec : debian_kernels()) {
+    const std::optional<Kernel> kernel = cached_kernel(cache, spec);
+    const uintmax_t bytes = kernel ? disk_usage(kernel->image.parent_path()) : 0;
+    table.push_back({spec.name, kernel ? kernel->release : "-", kernel ? format_bytes(bytes) : "-",
+                     spec.summary});
+    list.push_back({{"name", spec.name},
+                    {"summary", spec.summary},
+                    {"cached", kernel.has_value()},
+                    {"release", kernel ? Json(kernel->release) : Json()},
+                    {"headers", kernel ? Json(kernel->headers) : Json()},
+                    {"source", kernel ? Json(kernel->source) : Json()},
+                    {"bytes", bytes}});
+  }
+  const uintmax_t total = disk_usage(cache.root());
+  print(json, {{"kernels", list}, {"cache", cache.root()}, {"cache_bytes", total}},
+        fmt::format("{}\nThe cache is {}, and holds {}.\n", format_table(table),
+                    cache.root().string(), format_bytes(total)));
+  return 0;
+}
+
+struct Clean {
+  void add_to(CLI::App& /*app*/) {}
+
+  static int run() {
+    Cache cache;
+    fmt::print("Removed {} from {}.\n", format_bytes(cache.clear()), cache.root().string());
+    return 0;
+  }
+};
+
+}  // namespace
+
+const Subcommand kKernels = {"kernels", "List the kernels and the cache",
+                             action_of<JsonOnly<list_kernels>>};
+const Subcommand kClean = {"clean", "Empty the cache", action_of<Clean>};
+
+}  // namespace rdmalab::cli

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/options.h"
+
+#include <set>
+
+#include "kernel/debian.h"
+
+extern "C" {
+#include "rdmasim/spec.h"
+}
+
+namespace rdmalab::cli {
+namespace {
+
+constexpr uint64_t kLeastMemory = 256;
+constexpr uint64_t kMostMemory = 256 << 10;
+// The machine has eight virtio slots.
+constexpr size_t kMostWritable = 4;
+constexpr size_t kLongestSpec = 4000;
+
+Strings writable_folders(const Strings& names) {
+  std::set<std::string> folders;
+  for (const std::string& name : names) {
+    if (!is_folder(name)) throw Error("--rw {}: no such folder; make it first", name);
+    if (access(name.c_str(), W_OK) != 0) throw Error("--rw {}: you cannot write to it", name);
+    if (fs::canonical(name) == "/")
+      throw Error("--rw /: name a folder for the results, not the root");
+    folders.insert(fs::canonical(name));
+  }
+  if (folders.size() > kMostWritable) throw Error("--rw: the limit is {} folders", kMostWritable);
+  return {folders.begin(), folders.end()};
+}
+
+size_t guests_at_once() {
+  const std::string text = environment("RDMALAB_GUESTS", "1");
+  const int64_t count = parse_integer(text).value_or(0);
+  if (count < 1)
+    throw Error("RDMALAB_GUESTS={}: set it to how many guests run at once, or not at all", text);
+  return static_cast<size_t>(count);
+}
+
+uint64_t parse_memory(const std::string& text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto number = static_cast<uint64_t>(parse_integer(text.substr(0, digits)).value_or(0));
+  const std::string unit = text.substr(digits);
+  uint64_t mib = 0;
+  if (contains(Strings{"", "M", "m", "MB", "MiB"}, unit)) mib = number;
+  if (contains(Strings{"G", "g", "GB", "GiB"}, unit) && number <= kMostMemory) mib = number << 10;
+  if (mib < kLeastMemory || mib > kMostMemory) {
+    throw Error("--memory {}: give a whole number of M or G, from {}M to {}G", text, kLeastMemory,
+                kMostMemory >> 10);
+  }
+  return mib;
+}
+
+void check_devices(const Strings& specs) {
+  if (specs.size() > RDMASIM_MAX_DEVICES)
+    throw Error("--device: the limit is {} devices", RDMASIM_MAX_DEVICES);
+  std::set<std::string> names;
+  for (const std::string& text : specs) {
+    if (text.size() > kLongestSpec)
+      throw Error("--device: a description has at most {} characters", kLongestSpec);
+    rdmasim_spec spec{};
+    if (const char* problem = rdmasim_parse_spec(text.c_str(), &spec))
+      throw Error("--device {}: {}", text, problem);
+    if (spec.name[0] != '\0' && !names.insert(spec.name).second)
+      throw Error("--device {}: another device has that name", text);
+  }
+}
+
+}  // namespace
+
+void SetOptions::add_build_options(CLI::App& app) {
+  option(app, "--ksrc", "DIR", source, "The source, for -k running");
+  app.add_flag("--allow-abi-change", series.allow_abi_change,
+               "Go on if an exported symbol's CRC changes");
+}
+
+void SetOptions::add_kernel_options(CLI::App& app, bool several) {
+  const Strings names = each(debian_kernels(), &DebianKernel::name);
+  auto* kernel = option(
+      app, "-k,--kernel", "K", kernels,
+      fmt::format("{}, running, or a kernel tree; by default {}", join(names, ", "), names[0]));
+  if (!several) kernel->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add_build_options(app);
+}
+
+void SetOptions::add_set_options(CLI::App& app, bool several) {
+  add_kernel_options(app, several);
+  app.add_flag("--stock", series.stock, "Leave our patches out");
+  add_without_option(app);
+  option(app, "--patch", "FILE", patch_files, "Apply your own diff or mbox last");
+}
+
+void SetOptions::add_without_option(CLI::App& app) {
+  option(app, "--without", "PATCH", series.omit, "Leave one of our patches out");
+}
+
+std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) const {
+  const Strings names =
+      !kernels.empty() ? kernels : Strings{usual.empty() ? debian_kernels()[0].name : usual};
+  if (!source.empty() && !contains(names, kRunningKernel))
+    throw Error("--ksrc goes with -k running; for a tree of your own, use -k {}", source);
+  for (const std::string& name : series.omit) find_patch(name);
+  Leg leg = base;
+  leg.series = series;
+  leg.series.patches = read_patches(patch_files);
+  std::vector<Leg> all;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    leg.kernel = {name, source};
+    source_of(leg.kernel);
+    if (seen.insert(leg.kernel.identity()).second) all.push_back(leg);
+  }
+  return all;
+}
+
+void GuestOptions::add_to(CLI::App& app) {
+  option(app, "--fabric", "F", given.fabric, join(fabric_names(), " or "));
+  option(app, "--module", "DIR", given.modules, "Build and load a Kbuild folder");
+  option(app, "--device", "PORTS", given.devices, "Add a simulated device, such as switchdev:512");
+  option(app, "--package", "NAME", given.packages, "Unpack a Debian package for the guest");
+  option(app, "--rw", "DIR", given.machine.writable, "Let the guest write to a folder");
+  option(app, "--memory", "SIZE", memory, "The guest's memory; by default 1G");
+  option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
+  app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
+  option(app, "--topology", "FILE", topology, "For ib: the output of ibnetdiscover");
+  option(app, "--opensm-config", "FILE", opensm_config, "For ib: OpenSM's options");
+  option(app, "--qos-policy", "FILE", qos_policy, "For ib: OpenSM's QoS policy");
+}
+
+Leg GuestOptions::leg() const {
+  Leg leg = given;
+  for (const std::string& folder : leg.modules) check_user_module(folder);
+  check_devices(leg.devices);
+  find_fabric(leg.fabric);
+  leg.machine.writable = writable_folders(leg.machine.writable);
+  leg.machine.guests_at_once = guests_at_once();
+  if (!memory.empty()) leg.machine.memory_mib = parse_memory(memory);
+  if ((topology + opensm_config + qos_policy).empty()) return leg;
+
+  if (!leg.fabric.empty() && leg.fabric != kInfiniband.name)
+    throw Error("--topology, --opensm-config and --qos-policy go with --fabric {}",
+                kInfiniband.name);
+  leg.fabric = kInfiniband.name;
+  leg.subnet = read_subnet(topology, opensm_config, qos_policy);
+  const uint64_t least = leg.subnet.least_memory_mib();
+  if (leg.machine.memory_mib < least && !memory.empty())
+    throw Error("--memory {}: this topology needs {}M", memory, least);
+  leg.machine.memory_mib = std::max(leg.machine.memory_mib, least);
+  return leg;
+}
+
+Leg stock_beside(Leg leg, const std::string& base) {
+  leg.kernel.revision = base;
+  leg.series.stock = true;
+  leg.series.omit.clear();
+  return leg;
+}
+
+Results without_skips(Results results) {
+  std::set<std::string> notes;
+  std::erase_if(results, [&](const Result& result) {
+    if (result.verdict == Verdict::kSkipped) notes.insert(result.name + ": " + result.detail);
+    return result.verdict == Verdict::kSkipped;
+  });
+  for (const std::string& note : notes) progress("leaving out " + note);
+  return results;
+}
+
+}  // namespace rdmalab::cli

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+// "run" and "shell": one leg and a command.
+
+#include <fcntl.h>
+
+#include "cli/options.h"
+
+namespace rdmalab::cli {
+namespace {
+
+Job::Sink copy_to(int fd) {
+  return [fd](std::string_view data) { write_all(fd, data, "cannot write the command's output"); };
+}
+
+// A process in the background would be stopped for reading its terminal, and nohup leaves an input
+// that cannot be read.
+int usable_input() {
+  const bool background = isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) > 0 &&
+                          tcgetpgrp(STDIN_FILENO) != getpgrp();
+  return background || (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY ? -1 : STDIN_FILENO;
+}
+
+Job job_for(const Strings& argv, int input, bool terminal = false) {
+  return {argv, {}, input, terminal, copy_to(STDOUT_FILENO), copy_to(STDERR_FILENO)};
+}
+
+struct Shell {
+  SetOptions set;
+  GuestOptions guest = {.given = {}, .timeout = 0};
+  bool gdb = false;
+  Strings command;
+
+  void add_to(CLI::App& app) {
+    set.add_set_options(app);
+    guest.add_to(app);
+    app.add_flag("--gdb", gdb, "Wait for gdb before the command starts");
+    app.footer("The command and its arguments follow, after \"--\".");
+  }
+
+  Leg leg() const {
+    Leg leg = set.legs(guest.leg())[0];
+    leg.series.for_gdb = gdb;
+    if (std::error_code ignored;
+        contains(command[0], "/") && fs::is_regular_file(command[0], ignored))
+      leg.visible.push_back(fs::canonical(command[0]));
+    return leg;
+  }
+
+  int run_alone(bool terminal) const {
+    Experiment experiment{{leg()},
+                          {command_suite(job_for(command, usable_input(), terminal))},
+                          std::chrono::seconds(gdb ? 0 : guest.timeout)};
+    // Not in TMPDIR, which may be too long for the address of a socket.
+    std::optional<ScratchFolder> for_gdb;
+    if (gdb) experiment.legs[0].machine.debugger = for_gdb.emplace("/tmp").path() / "socket";
+    Lab lab(experiment.legs);
+    const Result result = run_experiment(lab, experiment).at(0);
+    if (result.verdict == Verdict::kSkipped)
+      throw Error("cannot run on {}: {}", result.kernel, result.detail);
+    return status_of(result.outcome);
+  }
+
+  int run() {
+    if (command.empty()) command = {"bash"};
+    return run_alone(isatty(STDIN_FILENO) != 0);
+  }
+};
+
+struct Run : Shell {
+  unsigned guests = 1;
+  std::string peer_kernel, pcap;
+  bool peer_stock = false, peer_patched = false;
+
+  void add_to(CLI::App& app) {
+    guest.timeout = GuestOptions().timeout;
+    Shell::add_to(app);
+    option(app, "--guests", "N", guests, "With 2, run it in two guests joined by a link")
+        ->check(CLI::Range(1, 2).description(""));
+    option(app, "--peer-kernel", "K", peer_kernel, "The second guest's, if it differs");
+    app.add_flag("--peer-stock", peer_stock, "Leave our patches out of the second guest");
+    app.add_flag("--peer-patched", peer_patched, "Patch the second guest despite --stock")
+        ->excludes("--peer-stock");
+    option(app, "--pcap", "FILE", pcap, "Save the link's frames");
+  }
+
+  int run_pair() const {
+    std::vector<Leg> legs(2, leg());
+    if (!find_fabric(legs[0].fabric).joins_guests)
+      throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
+    if (gdb) throw Error("--gdb goes with one guest");
+    if (!peer_kernel.empty()) legs[1].kernel.name = peer_kernel;
+    legs[1].series.stock = peer_stock || (set.series.stock && !peer_patched);
+    Lab lab(legs);
+    return status_of(run_in_pair(lab, legs,
+                                 {job_for(command, usable_input()), job_for(command, -1)},
+                                 std::chrono::seconds(guest.timeout), pcap));
+  }
+
+  int run() const {
+    if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
+    if (guests == 2) return run_pair();
+    if (!pcap.empty() || !peer_kernel.empty() || peer_stock || peer_patched)
+      throw Error("--pcap and the --peer options go with --guests 2");
+    return run_alone(false);
+  }
+};
+
+}  // namespace
+
+const Subcommand kRun = {"run", "Run a command in a guest", action_of<Run>};
+const Subcommand kShell = {"shell", "Open a terminal in a guest", action_of<Shell>};
+
+}  // namespace rdmalab::cli

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+// Legs times suites give results. Every command that boots a guest is one of these.
+#pragma once
+
+#include "suite/suite.h"
+
+namespace rdmalab {
+
+struct Experiment {
+  std::vector<Leg> legs;
+  Suites suites;
+  std::chrono::seconds timeout{600};  // for each piece of work; zero for none
+  unsigned rounds = 1;                // how often each suite runs, in the same guest
+  // One guest works at a time, and the legs take turns in each round, so that a change in the
+  // host's load falls on all. Otherwise as many work as there are CPUs.
+  bool in_turns = false;
+};
+
+// The results are in the order of the suites.
+Results run_experiment(Lab& lab, const Experiment& experiment);
+
+// The results of one name and device, on an experiment's last leg and on the one before, if any.
+struct Comparison {
+  std::string name;
+  std::string device;
+  Results before = {};
+  Results after = {};
+};
+
+// In the order of their first results.
+std::vector<Comparison> compare_legs(const Experiment& experiment, const Results& results);
+
+}  // namespace rdmalab

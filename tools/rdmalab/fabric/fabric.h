@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+// The kinds of RDMA network that a guest can have.
+#pragma once
+
+#include "fabric/topology.h"
+#include "modules/module_set.h"
+#include "vm/channel.h"
+
+namespace rdmalab {
+
+// What the user has said of an InfiniBand fabric.
+struct Subnet {
+  Topology topology = star_topology(2, 1);
+  std::string opensm_config = {};
+  std::string qos_policy = {};
+  fs::path config_folder = {};  // empty if the user gave no configuration
+
+  uint64_t least_memory_mib() const { return 256 + 6 * topology.adapters().size(); }
+};
+
+// Each file is optional.
+Subnet read_subnet(const fs::path& topology, const fs::path& opensm_config,
+                   const fs::path& qos_policy);
+
+// How one guest gets its fabric.
+struct FabricPlan {
+  Strings modules;
+  Strings variables;  // for commands in the guest
+  std::function<void(Channel&)> before_snapshot;
+  std::function<void(Channel&)> after_mount = {};  // for what needs the host's files
+  std::string key = {};                            // differs whenever the snapshot would
+  std::vector<fs::path> programs = {};             // for the initramfs and PATH
+  Strings visible = {};
+};
+
+struct Fabric {
+  std::string name;
+  FabricPlan (*plan)(Cache& cache, const Machine& machine, const Subnet& subnet);
+  // Why guests of a set cannot have it. Empty if they can.
+  std::string (*obstacle)(const ModuleSet& set) = [](const ModuleSet&) { return std::string(); };
+  bool joins_guests = true;  // it can run over the link between two of them
+};
+
+extern const Fabric kRoce, kIwarp, kInfiniband;
+
+// The first is the default, which an empty name stands for.
+Strings fabric_names();
+const Fabric& find_fabric(const std::string& name);
+
+// Host 0 is the guest. Host 1 is its second adapter, or the second guest.
+Strings addresses_of(unsigned host);
+// Those two variables, with the host's IPv4 and IPv6 address.
+Strings address_variables(unsigned host, const std::string& ipv4, const std::string& ipv6);
+
+}  // namespace rdmalab

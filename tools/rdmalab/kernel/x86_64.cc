@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <cstring>
+#include <thread>
+
+#include "base/codec.h"
+#include "base/process.h"
+#include "kernel/architecture.h"
+
+namespace rdmalab {
+namespace {
+
+// QEMU enters the ELF kernel directly, which saves emulating the unpacking.
+std::string extract_vmlinux(const std::string& bzimage) {
+  // Offsets in the boot protocol's setup header
+  constexpr size_t kSetupSectors = 0x1f1, kMagic = 0x202, kPayload = 0x248, kSector = 512;
+  if (bzimage.size() < 2 * kSector || bzimage.compare(kMagic, 4, "HdrS") != 0)
+    throw Error("the kernel image is not an x86 bzImage");
+  std::array<uint32_t, 2> place{};
+  std::memcpy(place.data(), &bzimage[kPayload], sizeof(place));
+  const auto [offset, length] = place;
+  const size_t start = (static_cast<unsigned char>(bzimage[kSetupSectors]) + 1U) * kSector + offset;
+  if (length < 8 || start + length > bzimage.size()) throw Error("the kernel image is cut short");
+  // Kbuild appends the unpacked size, which only gzip's own format includes.
+  const bool gzip = bzimage.compare(start, 2, "\x1f\x8b") == 0;
+  return decompress(std::string_view(bzimage).substr(start, length - (gzip ? 0 : 4)));
+}
+
+// An emulated guest reads the host's TSC. It is told the rate, because on a busy host it fails to
+// measure that against the PIT, and then never boots.
+uint64_t tsc_khz() {
+  using namespace std::chrono_literals;
+  const auto reading = [] {
+    for (;;) {
+      const auto before = Clock::now();
+      const uint64_t ticks = __builtin_ia32_rdtsc();
+      if (Clock::now() - before < 5us) return std::pair(before, ticks);
+    }
+  };
+  const auto [start, first] = reading();
+  std::this_thread::sleep_for(20ms);
+  const auto [end, last] = reading();
+  return (last - first) * 1'000'000 /
+         static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
+}
+
+std::string fast_arguments(bool counting) {
+  return fmt::format("tsc=reliable no_timer_check pci=off i8042.noaux i8042.nokbd tsc_early_khz={}",
+                     counting ? 1'000'000 : tsc_khz());
+}
+
+}  // namespace
+
+const Architecture& architecture() {
+  static const Architecture kX86 = {.debian = "amd64",
+                                    .gdb = "i386:x86-64",
+                                    .image = "arch/x86/boot/bzImage",
+                                    .unpack_image = extract_vmlinux,
+                                    .qemu = "qemu-system-x86_64",
+                                    .board = "microvm,rtc=on",
+                                    .plain_board = "pc",
+                                    .cpu = "qemu64",
+                                    .kvm_flags = {"vmx", "svm"},
+                                    .arguments = "console=ttyS0 reboot=t",
+                                    .fast_arguments = fast_arguments};
+  return kX86;
+}
+
+}  // namespace rdmalab

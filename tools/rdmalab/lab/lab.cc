@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lab/lab.h"
+
+#include "base/install.h"
+
+namespace rdmalab {
+namespace {
+
+void check_omissions(const Strings& names, const fs::path& source) {
+  for (const std::string& name : names) {
+    if (state_of(find_patch(name), source).state != PatchState::kPresent) continue;
+    throw Error("--without {}: the source in {} has that change itself; revert it there", name,
+                source.string());
+  }
+}
+
+}  // namespace
+
+Lab::Lab(const std::vector<Leg>& legs, Strings packages) {
+  for (const Leg& leg : legs) {
+    append(packages, source_of(leg.kernel).check(cache_, leg.kernel));
+    if (is_tree(leg.kernel.name)) check_omissions(leg.series.omit, leg.kernel.name);
+    names_.emplace(leg.kernel.identity(), leg.kernel);
+  }
+  install::require(packages);
+}
+
+const Kernel& Lab::kernel(const KernelName& name) {
+  // A tree stays locked while we use it. All runs take their locks in one order, and before any
+  // other, so that no two wait for each other.
+  for (const auto& [identity, next] : names_) {
+    if (!kernels_.contains(identity)) kernels_[identity] = source_of(next).obtain(cache_, next);
+  }
+  return kernels_.at(name.identity());
+}
+
+ModuleSet Lab::module_set(const Leg& leg) {
+  check_omissions(leg.series.omit, kernel(leg.kernel).source);
+  Series series = leg.series;
+  for (const std::string& patch : leg.series.omit) append(series.omit, with_dependents(patch));
+  return obtain_module_set(cache_, kernel(leg.kernel), series);
+}
+
+Lab::Built Lab::build(const Leg& leg) {
+  Built built{module_set(leg)};
+  for (const std::string& folder : leg.modules) {
+    for (const fs::path& file : build_user_module(cache_, built.set, folder))
+      built.user_modules.push_back(file);
+  }
+  return built;
+}
+
+std::unique_ptr<Guest> Lab::start(const Leg& leg, const Built& built, std::chrono::seconds limit) {
+  auto guest = std::make_unique<Guest>(cache_, leg, built.set);
+  if (leg.devices.empty() && built.user_modules.empty()) return guest;
+  status_of(guest->watch(limit, [&] {
+    if (!leg.devices.empty()) guest->load({"rdmasim"});
+    for (const std::string& device : leg.devices)
+      guest->channel().write("/sys/devices/rdmasim/new_device", device);
+    guest->load(built.user_modules);
+    return 0;
+  }));
+  return guest;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "fabric/fabric.h"
+
+namespace rdmalab {
+
+// What is booted: a kernel, a series, a machine and a fabric.
+struct Leg {
+  KernelName kernel;
+  Series series = {};
+  Machine machine = {};
+  std::string fabric = {};  // empty leaves it to the suite, or else to the default
+  Subnet subnet = {};
+  bool cold = false;  // not from a snapshot
+
+  // What is added once it runs
+  Strings modules = {};   // Kbuild folders
+  Strings devices = {};   // descriptions for rdmasim
+  Strings packages = {};  // of Debian
+  Strings visible = {};   // host paths to show even below /tmp
+};
+
+}  // namespace rdmalab

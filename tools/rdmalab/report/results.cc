@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/results.h"
+
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "base/codec.h"
+#include "base/json.h"
+#include "report/table.h"
+
+namespace rdmalab {
+namespace {
+
+const char* name_of(Verdict verdict) {
+  return verdict == Verdict::kPassed   ? "passed"
+         : verdict == Verdict::kFailed ? "failed"
+                                       : "skipped";
+}
+
+long count(const Results& results, Verdict verdict) {
+  return std::ranges::count(results, verdict, &Result::verdict);
+}
+
+// The values of a member, each once, in the order of their first use.
+Strings distinct(const Results& results, std::string Result::*member) {
+  Strings values;
+  for (const Result& result : results) {
+    if (!contains(values, result.*member)) values.push_back(result.*member);
+  }
+  return values;
+}
+
+std::string first_line(const std::string& text) {
+  return text.substr(0, text.find('\n'));
+}
+
+void add_case(pugi::xml_node suite, const Result& result) {
+  const std::string name = printable(result.name);
+  const size_t dot = name.rfind('.');
+  pugi::xml_node test = suite.append_child("testcase");
+  test.append_attribute("classname") = name.substr(0, dot).c_str();
+  test.append_attribute("name") = name.substr(dot + 1).c_str();
+  test.append_attribute("time") = fmt::format("{:.3f}", result.seconds).c_str();
+  if (result.verdict == Verdict::kPassed) return;
+  pugi::xml_node cause =
+      test.append_child(result.verdict == Verdict::kFailed ? "failure" : "skipped");
+  cause.append_attribute("message") = printable(first_line(result.detail)).c_str();
+  cause.text() = printable(result.detail).c_str();
+}
+
+}  // namespace
+
+std::string closing_line(const Results& results) {
+  return fmt::format("{} passed, {} failed, {} skipped\n", count(results, Verdict::kPassed),
+                     count(results, Verdict::kFailed), count(results, Verdict::kSkipped));
+}
+
+std::string text_report(const Results& results) {
+  const Strings kernels = distinct(results, &Result::kernel);
+  std::map<std::pair<std::string, std::string>, std::string> cells;
+  std::map<std::string, int> skips;
+  std::string failures;
+  for (const Result& result : results) {
+    const bool failed = result.verdict == Verdict::kFailed;
+    cells[{result.name, result.kernel}] = failed ? "FAILED" : name_of(result.verdict);
+    if (result.verdict == Verdict::kSkipped) ++skips[result.kernel + ": " + result.detail];
+    if (!failed) continue;
+    failures += fmt::format("\nFAILED {} on {}\n{}", result.name, result.kernel,
+                            indent(result.detail, "  "));
+  }
+
+  std::vector<Strings> rows = {{"test"}};
+  append(rows[0], kernels);
+  for (const std::string& test : distinct(results, &Result::name)) {
+    rows.push_back({test});
+    for (const std::string& kernel : kernels)
+      rows.back().push_back(cells.contains({test, kernel}) ? cells[{test, kernel}] : "-");
+  }
+  std::string text = format_table(rows) + (skips.empty() ? "" : "\n");
+  for (const auto& [reason, times] : skips)
+    text += fmt::format("{} skipped on {}\n", times, reason);
+  return printable(text + failures) + "\n" + closing_line(results);
+}
+
+std::string tap_report(const Results& results) {
+  std::string text = fmt::format("TAP version 13\n1..{}\n", results.size());
+  size_t number = 0;
+  for (const Result& result : results) {
+    const std::string title =
+        replace_all(replace_all(result.kernel + " " + result.name, "#", "\\#"), "\n", " ");
+    text += fmt::format("{}ok {} - {}", result.verdict == Verdict::kFailed ? "not " : "", ++number,
+                        title);
+    text += result.verdict == Verdict::kSkipped ? " # SKIP " + first_line(result.detail) + "\n"
+                                                : "\n" + indent(result.detail, "# ");
+  }
+  return printable(text);
+}
+
+std::string junit_report(const Results& results) {
+  pugi::xml_document document;
+  pugi::xml_node top = document.append_child("testsuites");
+  for (const std::string& kernel : distinct(results, &Result::kernel)) {
+    Results own = results;
+    std::erase_if(own, [&](const Result& result) { return result.kernel != kernel; });
+    pugi::xml_node suite = top.append_child("testsuite");
+    suite.append_attribute("name") = printable(kernel).c_str();
+    suite.append_attribute("tests") = own.size();
+    suite.append_attribute("failures") = count(own, Verdict::kFailed);
+    suite.append_attribute("skipped") = count(own, Verdict::kSkipped);
+    for (const Result& result : own) add_case(suite, result);
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+std::string json_report(const Results& results) {
+  Json tests = Json::array();
+  for (const Result& result : results) {
+    tests.push_back({{"name", result.name},
+                     {"kernel", result.kernel},
+                     {"verdict", name_of(result.verdict)},
+                     {"detail", result.detail},
+                     {"kernel_fault", result.kernel_fault()},
+                     {"seconds", std::round(result.seconds * 1000) / 1000}});
+  }
+  return json_document({{"passed", count(results, Verdict::kPassed)},
+                        {"failed", count(results, Verdict::kFailed)},
+                        {"skipped", count(results, Verdict::kSkipped)},
+                        {"tests", tests}});
+}
+
+}  // namespace rdmalab

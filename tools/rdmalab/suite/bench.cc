@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+// The benchmarks of starting a guest, and those of qemu/bench. A run of a suite is one round.
+
+#include "base/install.h"
+#include "base/json.h"
+#include "suite/suite.h"
+
+namespace rdmalab {
+namespace {
+
+// 100,000 MRs need more than the usual.
+constexpr uint64_t kBenchMemoryMib = 2048;
+
+double seconds_for(const std::function<void()>& work) {
+  const auto start = Clock::now();
+  work();
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void sample(Session& session, const std::string& name, const char* unit, double value) {
+  session.record({.name = name, .verdict = Verdict::kPassed, .unit = unit, .value = value});
+}
+
+// A warm "rdmalab run" on each fabric, against a boot in plain QEMU.
+void measure_boots(Session& session) {
+  if (session.leg.series.stock) return;
+  Leg plain = session.leg;
+  plain.machine.plain = plain.cold = true;
+  const double boot = seconds_for([&] {
+    session.lab.start(plain, session.built, session.timeout)
+        ->output_of({"rdma", "link"}, session.timeout);
+  });
+  sample(session, "boot in plain QEMU", "s", boot);
+  for (const std::string& fabric : fabric_names()) {
+    if (!find_fabric(fabric).obstacle(session.built.set).empty()) continue;
+    const Command run{{install::executable(), "run", "-k", session.leg.kernel.name, "--fabric",
+                       fabric, "--", "rdma", "link"}};
+    output_of(run);
+    const double warm = seconds_for([&] { output_of(run); });
+    sample(session, "warm run on " + fabric, "s", warm);
+    sample(session, "plain boot over warm run on " + fabric, "times", boot / warm);
+  }
+}
+
+// Time and memory until OpenSM has brought up fabrics of several sizes.
+void measure_subnets(Session& session) {
+  if (session.leg.series.stock) return;
+  for (const auto& [adapters, switches] : {std::pair(2U, 1U), {10U, 1U}, {100U, 10U}}) {
+    Leg cold = session.leg;
+    cold.subnet.topology = star_topology(adapters, switches);
+    cold.cold = true;
+    std::unique_ptr<Guest> guest;
+    sample(session, fmt::format("boot to {} active adapters", adapters), "s",
+           seconds_for([&] { guest = session.lab.start(cold, session.built, session.timeout); }));
+    // The first line of /proc/meminfo is the total in KiB, and the second what is free.
+    const Strings memory = words(guest->output_of({"cat", "/proc/meminfo"}, session.timeout));
+    sample(session, fmt::format("memory with {} adapters", adapters), "MiB",
+           (std::stod(memory.at(1)) - std::stod(memory.at(4))) / 1024);
+  }
+}
+
+}  // namespace
+
+Suites bench_suites(const std::string& filter) {
+  Suites suites = {{"", {"boot"}, measure_boots}, {kInfiniband.name, {"subnet"}, measure_subnets}};
+  for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
+    const Json listed = Json::parse(line);
+    const std::string name = listed.at("name");
+    suites.push_back(program_suite(listed.at("fabric"), {"bench", name}));
+    suites.back().names = {name};
+    suites.back().adapt = [counts = listed.value("counts_instructions", false)](Leg& leg) {
+      leg.machine.memory_mib = kBenchMemoryMib;
+      if (counts) leg.machine.accelerator = Accelerator::kCounting;
+      leg.cold = counts;
+    };
+  }
+  Strings names;
+  for (const Suite& suite : suites) append(names, suite.names);
+  std::erase_if(suites, [&](const Suite& one) { return !matches_filter(filter, one.names[0]); });
+  if (suites.empty())
+    throw Error("no benchmark matches \"{}\"; there are {}", filter, join(names, ", "));
+  return suites;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/codec.h"
+#include "base/install.h"
+#include "base/json.h"
+#include "suite/suite.h"
+
+namespace rdmalab {
+namespace {
+
+// The tests in GoogleTest's JSON, by their full names and in its order.
+std::vector<std::pair<std::string, Json>> tests_in(const std::string& report) {
+  std::vector<std::pair<std::string, Json>> tests;
+  const Json document = Json::parse(printable(report), nullptr, false);
+  if (!document.contains("testsuites")) return tests;
+  for (const Json& suite : document["testsuites"]) {
+    for (const Json& test : suite.at("testsuite"))
+      tests.emplace_back(suite.value("name", "") + "." + test.value("name", ""), test);
+  }
+  return tests;
+}
+
+Strings list_tests(const fs::path& program) {
+  const ScratchFolder scratch;
+  const fs::path list = scratch.path() / "list.json";
+  output_of({{program, "--gtest_list_tests", "--gtest_output=json:" + list.string()}});
+  if (!fs::exists(list)) throw Error("{} is not a GoogleTest program", program.string());
+  return each(tests_in(read_file(list)), &std::pair<std::string, Json>::first);
+}
+
+void run_test(Session& session, const fs::path& program, const std::string& name) {
+  const std::string file = "/run/rdmalab/gtest.json";
+  std::string output, report;
+  const Outcome outcome = session.watch([&](Guest& guest) {
+    guest.channel().write(file, "");
+    const int status = guest.run({.argv = {program, "--gtest_color=no", "--gtest_filter=" + name,
+                                           "--gtest_output=json:" + file},
+                                  .out = keep_in(output),
+                                  .err = keep_in(output)});
+    report = guest.channel().read(file);
+    return status;
+  });
+  Result result = gtest_result(name, report, output, outcome.status);
+  if (outcome.timed_out || outcome.stopped) result.detail.erase(0, result.detail.find('\n'));
+  result.outcome = outcome;
+  session.record(result);
+}
+
+}  // namespace
+
+Result gtest_result(const std::string& name, const std::string& report, const std::string& output,
+                    int status) {
+  const std::string start = "[ RUN      ] " + name + "\n";
+  const std::string printed =
+      contains(output, start) ? text_between(output, start, "[  FAILED  ]") : output;
+  for (const auto& [its_name, test] : tests_in(report)) {
+    if (its_name != name) continue;
+    if (test.contains("failures")) {
+      // What a loud test printed may have been cut short.
+      const std::string failure = test["failures"].at(0).value("failure", "");
+      return {name, Verdict::kFailed,
+              trim(printed + (contains(output, "[  FAILED  ]") ? "" : "\n" + failure))};
+    }
+    if (status != 0) break;
+    // A test that its environment skipped counts as completed, at the epoch. The report has no
+    // reason for a skip.
+    if (test.value("result", "") == "COMPLETED" && test.value("timestamp", "") > "1971")
+      return {name, Verdict::kPassed};
+    return {name, Verdict::kSkipped, trim(text_between(output, ": Skipped\n", "[  SKIPPED ]"))};
+  }
+  return {name, Verdict::kFailed,
+          trim(fmt::format("the test program ended with status {}\n{}", status, printed))};
+}
+
+Strings gtest_packages() {
+  return {"guest", "test", install::in_checkout() ? "gtest" : ""};
+}
+
+Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric) {
+  const fs::path file = program.empty() ? install::helper("guest-tests") : fs::canonical(program);
+  const std::string usual = find_fabric(fabric).name;
+  Strings fabrics = fabric_names();
+  fabrics.insert(fabrics.begin(), "any");
+  // By whether they look for races, and by their place in `fabrics`
+  std::map<std::pair<bool, size_t>, Strings> groups;
+  for (const std::string& test : list_tests(file)) {
+    const std::string ending = test.substr(test.rfind('/') + 1);
+    const bool races = contains(test, "Race");
+    const std::string own = contains(fabric_names(), ending) ? ending : races ? usual : "any";
+    if (matches_filter(filter, test) && !contains(test, "DISABLED_") &&
+        (fabric.empty() || own == "any" || own == fabric))
+      groups[{races, std::ranges::find(fabrics, own) - fabrics.begin()}].push_back(test);
+  }
+
+  Suites suites;
+  for (const auto& group : groups) {
+    const bool races = group.first.first;
+    const std::string own = fabrics[group.first.second];
+    const auto run = [=](Session& session) {
+      for (const std::string& test : group.second) run_test(session, file, test);
+      session.scan_for_leaks((races ? "races-" : "") + own);
+    };
+    const auto adapt = [=](Leg& leg) {
+      leg.visible.push_back(file);
+      // Its CPUs run at the same time, however crowded the host is.
+      if (races) leg.machine.guests_at_once = 1;
+      const auto uses_ibacm = [](const std::string& test) { return contains(test, "Ibacm"); };
+      if (program.empty() && std::ranges::any_of(group.second, uses_ibacm))
+        leg.packages.emplace_back("ibacm");
+    };
+    suites.push_back({own == "any" ? usual : own, group.second, run, adapt});
+  }
+  return suites;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+// What is run on a leg, and what comes of it. Each kind of suite has a file.
+#pragma once
+
+#include "lab/lab.h"
+
+namespace rdmalab {
+
+enum class Verdict { kPassed, kFailed, kSkipped };
+
+struct Result {
+  std::string name;
+  Verdict verdict = Verdict::kFailed;
+  std::string detail = {};  // why it failed or was skipped
+  Outcome outcome = {};     // of its guest
+
+  // For an observation
+  std::string device = {}, seen = {}, wanted = {};
+  // For a measurement
+  std::string unit = {};
+  double value = 0;
+
+  // Where and how long it ran
+  size_t leg = 0;
+  std::string kernel = {};
+  double seconds = 0;
+
+  bool kernel_fault() const { return !outcome.fault.empty(); }
+};
+
+using Results = std::vector<Result>;
+
+// One suite's use of one leg. Its guest starts when it is first needed, and again after a result
+// that broke it, so a test that crashes or hangs fails alone.
+class Session {
+ public:
+  Lab& lab;
+  const Leg leg;
+  const Lab::Built& built;
+  const std::chrono::seconds timeout;
+  std::function<void(Result)> report;
+
+  Guest& guest();
+  // As Guest::watch().
+  Outcome watch(const std::function<int(Guest&)>& work);
+  // The result fails, and says why, if its outcome left the guest unusable.
+  void record(Result result);
+  // Records "LeakScan.`label`", on a kernel that can tell.
+  void scan_for_leaks(const std::string& label);
+
+  std::unique_ptr<Guest> running = {};
+  Clock::time_point start = Clock::now();
+};
+
+// Work that shares a guest.
+struct Suite {
+  std::string fabric;  // empty for the leg's
+  Strings names;       // of its results, as far as they are known; they skip without that fabric
+  std::function<void(Session&)> run;
+  std::function<void(Leg&)> adapt = [](Leg&) {};  // asks for what it needs of the guest
+};
+
+using Suites = std::vector<Suite>;
+
+// As --gtest_filter: "A*:B*-C*" takes what matches A* or B*, unless it matches C*.
+bool matches_filter(const std::string& filter, const std::string& name);
+// The part of `text` after `before` and up to `after`. Empty without `before`.
+std::string text_between(const std::string& text, const std::string& before,
+                         const std::string& after);
+
+// gtest.cc: the tests of `program`, or ours if that is empty. One whose name ends in a fabric, as
+// in
+// "/iwarp", runs there, and is dropped if `fabric` names another. The rest run on `fabric`.
+Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric);
+// The groups of tools/packages that our own tests need.
+Strings gtest_packages();
+// The result of a program that was to run the one test `name`. `report` is its JSON, if any.
+Result gtest_result(const std::string& name, const std::string& report, const std::string& output,
+                    int status);
+
+// kunit.cc
+Suites kunit_suites(const std::string& filter);
+// The results of those cases, from the console. A fault belongs to the case that ends next.
+Results parse_ktap(const Strings& names, const std::string& console);
+
+// command.cc: a user's command, whose status is in the outcome of its one result.
+Suite command_suite(const Job& job);
+// Random operations for `minutes` on `fabric`, or shared among all fabrics if that is empty.
+Suites soak_suites(const std::string& fabric, double minutes, unsigned seed);
+
+// program.cc: a helper that prints each result as a line of JSON. Any other line is an error.
+Suite program_suite(const std::string& fabric, const Strings& argv);
+Results parse_results(const std::string& output);
+
+// bench.cc
+Suites bench_suites(const std::string& filter);
+
+}  // namespace rdmalab

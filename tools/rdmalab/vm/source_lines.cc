@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elfutils/libdwfl.h>
+
+#include "vm/debug.h"
+
+namespace rdmalab {
+namespace {
+
+// A place in a kernel's report, such as "cma_add_one+0x1f/0x2a0 [rdma_cm]".
+struct Frame {
+  std::string function;
+  uint64_t offset = 0;
+  std::string module = {};
+};
+
+std::optional<Frame> parse_frame(std::string_view line) {
+  const Strings word = words(line);
+  for (size_t i = 0; i < word.size(); ++i) {
+    const size_t plus = word[i].find("+0x");
+    const size_t slash = word[i].find("/0x");
+    if (plus == std::string::npos || slash == std::string::npos || slash < plus) continue;
+    const auto offset = parse_integer(word[i].substr(plus + 3, slash - plus - 3), 16);
+    if (!offset) continue;
+    // An instruction pointer has its segment before it.
+    const size_t start = word[i].rfind(':', plus) + 1;
+    Frame frame{word[i].substr(start, plus - start), static_cast<uint64_t>(*offset)};
+    if (i + 1 < word.size() && word[i + 1].starts_with('['))
+      frame.module = word[i + 1].substr(1, word[i + 1].find(']') - 1);
+    return frame;
+  }
+  return std::nullopt;
+}
+
+// Empty if the file has no line for it, or several functions of that name.
+std::string place_of(Dwfl_Module* file, const std::string& function, uint64_t offset) {
+  std::vector<Dwarf_Addr> starts;
+  for (int i = dwfl_module_getsymtab(file) - 1; i > 0; --i) {
+    GElf_Sym symbol{};
+    GElf_Addr start = 0;
+    const char* name = dwfl_module_getsym_info(file, i, &symbol, &start, nullptr, nullptr, nullptr);
+    if (name != nullptr && function == name) starts.push_back(start);
+  }
+  Dwfl_Line* entry = starts.size() == 1 ? dwfl_module_getsrc(file, starts[0] + offset) : nullptr;
+  int line = 0;
+  const char* source = dwfl_lineinfo(entry, nullptr, &line, nullptr, nullptr, nullptr);
+  return source != nullptr ? fmt::format(" at {}:{}", fs::path(source).filename().string(), line)
+                           : "";
+}
+
+}  // namespace
+
+std::string with_source_lines(const std::string& report, const DebugFiles& files) {
+  // The standard search for debug information would also ask servers.
+  static const Dwfl_Callbacks kOffline = {nullptr, [](auto...) { return -1; },
+                                          dwfl_offline_section_address, nullptr};
+  std::map<std::string, std::pair<std::shared_ptr<Dwfl>, Dwfl_Module*>> opened;
+  std::string result;
+  for (const std::string& line : lines(report)) {
+    result += line;
+    const std::optional<Frame> frame = parse_frame(line);
+    // The kernel marks with "?" what merely lay on the stack.
+    if (frame && files.contains(frame->module) && !contains(line, " ? ")) {
+      auto& [session, file] = opened[frame->module];
+      if (!session) {
+        session.reset(dwfl_begin(&kOffline), dwfl_end);
+        file = dwfl_report_offline(session.get(), "", files.at(frame->module).c_str(), -1);
+        dwfl_report_end(session.get(), nullptr, nullptr);
+      }
+      // Other than the instruction pointer, a frame is the address after its call.
+      const bool exact = contains(line, "RIP: ") || contains(line, "WARNING: ");
+      result +=
+          place_of(file, frame->function, frame->offset - (exact || frame->offset == 0 ? 0 : 1));
+    }
+    result += "\n";
+  }
+  return result;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <termios.h>
+
+#include <csignal>
+
+#include "vm/channel.h"
+
+namespace rdmalab {
+
+static termios saved_terminal;
+
+RawTerminal::RawTerminal() {
+  tcgetattr(STDIN_FILENO, &saved_terminal);
+  const auto restore_and_die = [](int number) {
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &saved_terminal);
+    signal(number, SIG_DFL);
+    raise(number);
+  };
+  for (const int number : {SIGTERM, SIGHUP, SIGINT, SIGPIPE}) signal(number, restore_and_die);
+  termios raw = saved_terminal;
+  cfmakeraw(&raw);
+  tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+}
+
+RawTerminal::~RawTerminal() {
+  tcsetattr(STDIN_FILENO, TCSADRAIN, &saved_terminal);
+}
+
+}  // namespace rdmalab
