@@ -69,8 +69,7 @@ std::string text_between(const std::string& text, const std::string& before,
                          const std::string& after);
 
 // gtest.cc: the tests of `program`, or ours if that is empty. One whose name ends in a fabric, as
-// in
-// "/iwarp", runs there, and is dropped if `fabric` names another. The rest run on `fabric`.
+// "X/iwarp" does, runs there, and is dropped if `fabric` names another. The rest run on `fabric`.
 Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric);
 // The groups of tools/packages that our own tests need.
 Strings gtest_packages();
