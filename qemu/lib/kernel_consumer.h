@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// The handles of the modules in tests/modules.
+// The handles of the modules in drivers/consumers.
 #pragma once
 
 #include <rdma/rdma_cma.h>
 
+#include "consumers/lab_ioctl.h"
 #include "lib/guest.h"
-#include "modules/lab_ioctl.h"
 
 namespace rdmalab::test {
 

@@ -17,7 +17,7 @@ source=$(kernel source) headers=$(kernel headers)
 checkpatch=("$source/scripts/checkpatch.pl" --no-tree --quiet --no-signoff --show-types --no-summary
 	--ignore "FILE_PATH_CHANGES,UNKNOWN_COMMIT_ID")
 status=0
-mapfile -t files < <(find drivers include tests/modules -name '*.[ch]' | sort)
+mapfile -t files < <(find drivers include -name '*.[ch]' | sort)
 "${checkpatch[@]}" --terse --file "${files[@]}" || status=1
 for patch in drivers/patches/*/*.patch; do
 	# A variant shares the message of its patch.
@@ -31,8 +31,7 @@ done
 LAB=1 tools/modules/stage.sh "$source" "$scratch/stage"
 objects=()
 for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o")"); done
-for file in drivers/{rdmasim,rdmasim/ib,tcg}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
-for file in tests/modules/*.c; do objects+=("lab/tests/$(basename "$file" .c).o"); done
+for file in drivers/{consumers,rdmasim,rdmasim/ib,tcg}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
 make -s -C "$headers" M="$scratch/stage" C=2 W=1 "${objects[@]}" >"$scratch/log" 2>&1 || {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The linters. Only clang-tidy is slow enough to need stamps.
 
-find = $(sort $(shell find $(1) -type f \( $(2) \) ! -path 'tests/modules/*' 2>/dev/null))
+find = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
 CXX_SOURCES = $(call find,tools qemu tests,-name '*.cc')
 CXX_HEADERS = $(call find,tools qemu tests,-name '*.h')
 

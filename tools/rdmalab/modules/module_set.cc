@@ -16,7 +16,7 @@ std::string key_of(const Kernel& kernel, const Series& series) {
   hash.add(series.allow_abi_change ? "any ABI" : "the kernel's ABI")
       .add(series.for_gdb ? "gdb" : "");
   for (const UserPatch& patch : series.patches) hash.add(patch.diff);
-  for (const char* folder : {"drivers", "include", "tests/modules", "tools/modules"})
+  for (const char* folder : {"drivers", "include", "tools/modules"})
     hash.add_folder(install::data(folder));
   for (const std::string& name : staged_folders()) {
     const fs::path folder = kernel.source / name;
