@@ -57,8 +57,9 @@ Result gtest_result(const std::string& name, const std::string& report, const st
     if (test.contains("failures")) {
       // What a loud test printed may have been cut short.
       const std::string failure = test["failures"].at(0).value("failure", "");
-      return {name, Verdict::kFailed,
-              trim(printed + (contains(output, "[  FAILED  ]") ? "" : "\n" + failure))};
+      return {
+          name, Verdict::kFailed,
+          trim(fmt::format("{}\n{}", printed, contains(output, "[  FAILED  ]") ? "" : failure))};
     }
     if (status != 0) break;
     // A test that its environment skipped counts as completed, at the epoch. The report has no

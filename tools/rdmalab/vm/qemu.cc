@@ -85,7 +85,7 @@ std::string processors(const Machine& machine) {
 }
 
 std::string kernel_arguments(const Machine& machine) {
-  const std::string always = fmt::format("{} {}", architecture().arguments, kFaultArguments);
+  std::string always = fmt::format("{} {}", architecture().arguments, kFaultArguments);
   if (machine.plain) return always;
   return fmt::format("{} {} {}", always, kSpeedArguments,
                      architecture().fast_arguments(machine.accelerator == Accelerator::kCounting));
