@@ -34,7 +34,9 @@ for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o"
 for file in drivers/{consumers,rdmasim,rdmasim/ib,tcg}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
-make -s -C "$headers" M="$scratch/stage" C=2 W=1 "${objects[@]}" >"$scratch/log" 2>&1 || {
+# Asked for single objects, Kbuild does not read the flags of a folder within a module's folder.
+make -s -C "$headers" M="$scratch/stage" C=2 W=1 KCFLAGS="-I$scratch/stage/lab/rdmasim/ib" \
+	"${objects[@]}" >"$scratch/log" 2>&1 || {
 	cat "$scratch/log"
 	status=1
 }
