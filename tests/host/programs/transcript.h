@@ -2,6 +2,7 @@
 // What a program can see of the kernel, as text without the values that differ from run to run.
 #pragma once
 
+#include <regex>
 #include <set>
 
 #include "lib/frames.h"
@@ -71,11 +72,13 @@ class FrameLog {
                         std::inserter(kinds, kinds.end()));
     if (tap_) return kinds;
 
+    // OpenSM numbers multicast groups in the order of their joins, and IPoIB joins when it pleases.
+    const std::regex group("dlid=0x[c-f][0-9a-f]{3}");
     for (const std::string& line : lines(read_file(trace_ / "trace"))) {
       const auto is_from = [&](uint32_t qp) { return contains(line, fmt::format(" qp={} ", qp)); };
       if (contains(line, "device=" + device_ + " ") &&
           (contains(line, " class=0x7 ") || std::ranges::any_of(qps, is_from))) {
-        kinds.insert(line.substr(line.find("class=")));
+        kinds.insert(std::regex_replace(line.substr(line.find("class=")), group, "dlid=group"));
       }
     }
     write_file(trace_ / "trace", "");
@@ -95,9 +98,14 @@ inline std::string describe_entry(const nldev::Attributes& entry) {
       RDMA_NLDEV_ATTR_RES_PID,      RDMA_NLDEV_ATTR_RES_SQ_PSN,        RDMA_NLDEV_ATTR_RES_RQ_PSN,
       RDMA_NLDEV_ATTR_RES_LKEY,     RDMA_NLDEV_ATTR_RES_RKEY,          RDMA_NLDEV_ATTR_RES_SRC_ADDR,
       RDMA_NLDEV_ATTR_RES_DST_ADDR, RDMA_NLDEV_ATTR_RES_LOCAL_DMA_LKEY};
+  // The kernel's own PDs count address handles, which IPoIB and the MAD layer make at any time.
+  const bool busy =
+      entry.contains(RDMA_NLDEV_ATTR_RES_KERN_NAME) && entry.contains(RDMA_NLDEV_ATTR_RES_PDN);
   std::string text;
-  for (const auto& [type, value] : entry)
-    text += fmt::format(" {}={}", type, kRandom.contains(type) ? "any" : in_hex(value));
+  for (const auto& [type, value] : entry) {
+    const bool varies = kRandom.contains(type) || (busy && type == RDMA_NLDEV_ATTR_RES_USECNT);
+    text += fmt::format(" {}={}", type, varies ? "any" : in_hex(value));
+  }
   return text;
 }
 
