@@ -72,16 +72,18 @@ TEST_F(LabLoad, UnloadRestoresAfterAnInterruption) {
       {"load INT init_module 2", "load KILL init_module 1", "unload KILL init_module 3"});
 }
 
-using SlowLoad = LabLoad;
+class SlowLoad : public LabLoad, public testing::WithParamInterface<const char*> {};
 
-TEST_F(SlowLoad, UnloadRestoresAfterAnInterruptionAtEveryStep) {
+TEST_P(SlowLoad, UnloadRestoresAfterAnInterruptionAtEveryStep) {
   Strings steps;
-  for (const char* how : {"load INT", "load KILL", "unload KILL", "reload KILL"}) {
-    for (const char* call : {"rename", "delete_module", "init_module", "sendto", "unlink"})
-      steps.push_back(fmt::format("{} {} all", how, call));
-  }
+  for (const char* call : {"rename", "delete_module", "init_module", "sendto", "unlink"})
+    steps.push_back(fmt::format("{} {} all", GetParam(), call));
   expect_unload_to_restore(steps);
 }
+
+INSTANTIATE_TEST_SUITE_P(, SlowLoad,
+                         testing::Values("load INT", "load KILL", "unload KILL", "reload KILL"),
+                         [](const auto& each) { return replace_all(each.param, " ", "_"); });
 
 TEST_F(LabLoad, NamesTheConsumerAndTheProcess) {
   expect_refusal("modprobe nvme_rdma", "the module nvme_rdma uses ib_core");
