@@ -114,6 +114,8 @@ TEST_P(ResOnRxe, ShowsAConnectionsSl) {
 
 TEST(ResOfPorts, SavedDumpHasTheQp1OfEach) {
   const SimDevice device("roce:2");
+  if (!contains(run("rdma res show qp link dut/2"), "GSI"))
+    GTEST_SKIP() << "this kernel tracks the QP1 of only one port";
 
   const std::string table =
       output_of({words("rdmalab res qp --dev dut --from -")}, run("rdma res show qp -r -j"));
