@@ -29,6 +29,7 @@ class CmId {
   ibv_qp* qp() const { return id_->qp; }
   Resources& resources() { return *resources_; }
   // As ibv_query_qp() has it.
+  // Not for iWARP, which has no SL: stock siw answers with what was on the heap.
   int qp_sl() const { return query_qp(qp()).ah_attr.sl; }
   int path_sl() const { return id_->route.path_rec->sl; }
 

@@ -45,6 +45,7 @@ std::string service_level() {
   if (const Errno error = client.set_service_level(5); error.value != 0)
     return "option: " + error.name();
   const auto passive = connect(client, server);
+  if (fabric() == "iwarp") return "asked 5, " + transfer(client, *passive, "data arrives");
   return fmt::format("asked 5, QPs have {} and {}", client.qp_sl(), passive->qp_sl());
 }
 
@@ -137,8 +138,8 @@ void observe() {
   const std::string driver = iwarp ? "siw" : "rxe";
 
   report("1 client filter", driver, "declined", [] { return declined_device(device_name()); });
-  report("3 service level", driver,
-         iwarp ? "asked 5, QPs have 0 and 0" : "asked 5, QPs have 5 and 5", service_level);
+  report("3 service level", driver, iwarp ? "asked 5, data arrives" : "asked 5, QPs have 5 and 5",
+         service_level);
   if (!iwarp) {
     report("3 service level", "rxe, kernel", "asked 5, QPs have 5 and 5",
            [] { return service_level_in_kernel(*std::make_unique<Listener>()); });

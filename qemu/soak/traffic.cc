@@ -44,7 +44,7 @@ void connect_and_send(Turn& turn) {
     for (unsigned changes = turn.below(3); changes > 0; --changes) {
       const unsigned sl = turn.below(20);
       require(client.set_service_level(sl).value == (sl < 16 ? 0 : EINVAL), "the setter erred");
-      if (sl < 16 && fabric() != "iwarp") wanted = static_cast<int>(sl);
+      if (sl < 16) wanted = static_cast<int>(sl);
     }
   };
   change_sl();
@@ -52,7 +52,8 @@ void connect_and_send(Turn& turn) {
   change_sl();
   client.resolve_route();
   const auto passive = establish(client, *server);
-  require(client.qp_sl() == wanted && passive->qp_sl() == wanted, "a QP has another SL");
+  if (fabric() != "iwarp")
+    require(client.qp_sl() == wanted && passive->qp_sl() == wanted, "a QP has another SL");
   exchange(turn, client, *passive);
   if (turn.below(2) == 0) rdma_disconnect(turn.below(2) == 0 ? client.get() : passive->get());
 }

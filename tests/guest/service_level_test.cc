@@ -66,6 +66,8 @@ TEST_P(ServiceLevelSetter, HasNoEffectOnAListener) {
 
   const auto passive = connect(client, server);
 
+  EXPECT_EQ(transfer(client, *passive, "data"), "data");
+  if (fabric() == "iwarp") return;
   EXPECT_EQ(passive->qp_sl(), 0);
   EXPECT_EQ(client.qp_sl(), 0);
 }
@@ -229,7 +231,6 @@ TEST_P(ServiceLevelOnIwarp, IsAcceptedAndHasNoEffect) {
 
   const auto passive = connect(client, server);
 
-  EXPECT_EQ(client.qp_sl(), 0);
   EXPECT_EQ(transfer(client, *passive, "data"), "data");
 }
 

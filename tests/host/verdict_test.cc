@@ -87,6 +87,7 @@ void expect_verified(const std::string& kernel) {
                               "rxe, kernel +no such function +asked 5, QPs have 5 and 5 +ok"));
   EXPECT_THAT(output.out,
               testing::ContainsRegex("rxe, VLAN frames .* SL 5 is priority 5, SL 0 as stock +ok"));
+  EXPECT_THAT(output.out, testing::ContainsRegex("siw +option: ENOSYS +asked 5, data arrives +ok"));
   EXPECT_THAT(output.out, testing::ContainsRegex("added 2[0-9] patches.*\n  core-client-filter "));
 }
 
