@@ -60,6 +60,8 @@ Usage replay(const std::string& trace) {
 
 void registration() {
   write_file(tracing("buffer_size_kb"), "16384");
+  // A kernel that hashes the pointers of a trace prints them all alike until it has made its key.
+  if (fs::exists(tracing("options/hash-ptr"))) write_file(tracing("options/hash-ptr"), "0");
   for (const unsigned ports : {1U, 64U, test::most_ports()}) {
     const std::string spec = fmt::format("switchdev:{}", ports);
     std::optional<test::SimDevice> device(spec);
