@@ -64,7 +64,7 @@ build/rdmalab: $(call units,cli spec) $(TOOL)
 build/rdmalab: LIBS := $(TOOL_LIBS)
 
 build/libexec/agent: $(call units,agent protocol)
-build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl
+build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl -pthread
 
 $(addprefix build/libexec/,observe bench soak): build/libexec/%: build/obj/%.o $(GUEST)
 $(addprefix build/,$(TEST_PROGRAMS)): build/%: build/obj/%.o $(GUEST)

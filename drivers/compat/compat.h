@@ -3,6 +3,7 @@
 #ifndef _RDMALAB_COMPAT_H
 #define _RDMALAB_COMPAT_H
 
+#include <linux/kmsg_dump.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 
@@ -29,6 +30,28 @@
 #else
 #define COMPAT_REG_MR_PARAMETERS	struct ib_udata *udata
 #endif
+
+#ifdef HAVE_KMSG_DUMP_DETAIL
+#define compat_dump_detail_t		struct kmsg_dump_detail *
+#define compat_dump_reason(detail)	((detail)->reason)
+#else
+#define compat_dump_detail_t		enum kmsg_dump_reason
+#define compat_dump_reason(detail)	(detail)
+#endif
+
+/* Copies the newest lines of the kernel's log, each with its priority. */
+static inline void compat_dump_log(struct kmsg_dumper *dumper, char *text, size_t size,
+				   size_t *length)
+{
+#ifdef HAVE_KMSG_DUMP_ITER
+	struct kmsg_dump_iter iter;
+
+	kmsg_dump_rewind(&iter);
+	kmsg_dump_get_buffer(&iter, true, text, size, length);
+#else
+	kmsg_dump_get_buffer(dumper, true, text, size, length);
+#endif
+}
 
 /* Defines operations @name from methods that leave a QP's memory to the core. */
 #ifdef HAVE_CORE_ALLOCATES_QP

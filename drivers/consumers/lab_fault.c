@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commits a fault when it is loaded, to show that the lab notices. */
 
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/reboot.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <rdma/ib_verbs.h>
 
 static char *fault = "";
 module_param(fault, charp, 0400);
-MODULE_PARM_DESC(fault, "warn, oops, int3, panic, hang, use-after-free, leak or lock-inversion");
+MODULE_PARM_DESC(fault, "What to do, such as warn, oops, hang, leak or held-device");
 
 static DEFINE_MUTEX(first);
 static DEFINE_MUTEX(second);
@@ -45,6 +48,44 @@ static noinline int lab_fault_read(void)
 	return READ_ONCE(*READ_ONCE(hidden));
 }
 
+static void lab_fault_late(struct work_struct *work)
+{
+	WARN(true, "a planted late warning\n");
+}
+static DECLARE_DELAYED_WORK(late_warning, lab_fault_late);
+
+static int lab_fault_block(void *unused)
+{
+	static DECLARE_COMPLETION(never);
+
+	wait_for_completion(&never);
+	return 0;
+}
+
+static int lab_fault_hold(struct ib_device *device)
+{
+	return ib_device_try_get(device) ? 0 : -ENODEV;
+}
+
+static struct ib_client holder = {
+	.name = KBUILD_MODNAME,
+	.add = lab_fault_hold,
+};
+
+/* With interrupts off, no reader of the log is woken. */
+static void lab_fault_unseen(bool reboot)
+{
+	int i;
+
+	local_irq_disable();
+	WARN(true, "a planted warning\n");
+	if (reboot)
+		emergency_restart();
+	for (i = 0; i < 100000; i++)
+		pr_info("one of many lines\n");
+	local_irq_enable();
+}
+
 static int __init lab_fault_init(void)
 {
 	if (!strcmp(fault, "warn")) {
@@ -66,7 +107,20 @@ static int __init lab_fault_init(void)
 	} else if (!strcmp(fault, "lock-inversion")) {
 		lock_both(&first, &second);
 		lock_both(&second, &first);
-	} else {
+	} else if (!strcmp(fault, "late-warn")) {
+		schedule_delayed_work(&late_warning, msecs_to_jiffies(100));
+	} else if (!strcmp(fault, "warn-reboot") || !strcmp(fault, "warn-flood")) {
+		lab_fault_unseen(!strcmp(fault, "warn-reboot"));
+	} else if (!strcmp(fault, "hung-task")) {
+		return PTR_ERR_OR_ZERO(kthread_run(lab_fault_block, NULL, KBUILD_MODNAME));
+	} else if (!strcmp(fault, "held-device")) {
+		return ib_register_client(&holder);
+	} else if (!strcmp(fault, "held-module")) {
+		__module_get(THIS_MODULE);
+	} else if (!strcmp(fault, "only-words")) {
+		pr_warn("WARNING: nothing is wrong\n");
+		pr_err("BUG: nor is anything here\n");
+	} else if (strcmp(fault, "exit-warn")) {
 		return -EINVAL;
 	}
 	return 0;
@@ -74,6 +128,8 @@ static int __init lab_fault_init(void)
 
 static void __exit lab_fault_exit(void)
 {
+	cancel_delayed_work_sync(&late_warning);
+	WARN(!strcmp(fault, "exit-warn"), "a planted warning at exit\n");
 }
 
 module_init(lab_fault_init);

@@ -86,6 +86,10 @@ class Relay {
     if (const auto* size = std::get_if<protocol::Resize>(&message.body)) {
       const winsize window{size->rows, size->columns, 0, 0};
       ioctl(streams_.out.get(), TIOCSWINSZ, &window);
+    } else if (const auto* closed = std::get_if<protocol::CloseOutput>(&message.body)) {
+      // A terminal hangs up only when both of its descriptors are closed.
+      if (isatty(streams_.out.get()) != 0) streams_.in.reset();
+      (closed->is_error ? streams_.err : streams_.out).reset();
     } else if (std::get<protocol::Input>(message.body).end) {
       streams_.in.reset();
     } else {
@@ -149,10 +153,7 @@ int run_job(const protocol::Run& job, Port& port) {
     make_pipe(ours.err, theirs.err);
   }
 
-  sigset_t children;
-  sigemptyset(&children);
-  sigaddset(&children, SIGCHLD);
-  sigprocmask(SIG_BLOCK, &children, nullptr);
+  const sigset_t children = child_signals();
   const Fd exits(signalfd(-1, &children, SFD_CLOEXEC), "signalfd");
   const pid_t command = check(fork(), "fork");
   if (command == 0) become(job, theirs);

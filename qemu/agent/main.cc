@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <set>
 
 #include "agent/requests.h"
@@ -24,7 +25,8 @@ void load_module(const std::string& name, const std::string& parameters, const s
 // The drivers that it takes to reach the tool. Their names sort in the order of loading.
 void load_boot_modules() {
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator("/"), {})) {
-    if (file.extension() == ".ko") load_module(file.stem(), "", read_file(file));
+    if (file.extension() == ".ko")
+      load_module(file.stem(), read_file(file.stem() += ".parameters"), read_file(file));
   }
 }
 
@@ -55,18 +57,19 @@ struct Server {
   void operator()(const protocol::LoadModule& module) const {
     load_module(module.name, module.parameters, data);
   }
-  void operator()(const protocol::Wake& time) const { wake(time.nanoseconds, data); }
+  void operator()(const protocol::Wake& time) {
+    static const int64_t kLastLog =
+        std::stoll(read_file("/sys/module/last_log/parameters/address"));
+    wake(time.nanoseconds, data);
+    value = kLastLog;
+  }
+  void operator()(const protocol::TearDown& request) const { tear_down(request, data, port); }
   void operator()(const protocol::Run& job) { value = run_job(job, port); }
   void operator()(const protocol::ReadFile& file) { content = read_file(file.path); }
 
   void operator()(const protocol::WriteFile& file) const {
     fs::create_directories(fs::path(file.path).parent_path());
     write_file(file.path, data);
-  }
-
-  void operator()(const protocol::Mark& mark) {
-    write_file("/dev/kmsg", "<0>" + mark.text + "\n");
-    value = std::stoll(read_file("/proc/sys/kernel/tainted"));
   }
 
   void operator()(const auto& request) const {
@@ -78,6 +81,24 @@ struct Server {
   }
 };
 
+// The kernel would call the death of its init a panic.
+void run_or_reboot(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const Fd log(open("/dev/kmsg", O_WRONLY));
+    dprintf(log.get(), "<0>rdmalab agent: %s\n", error.what());
+    reboot(RB_AUTOBOOT);
+  }
+}
+
+// These can come after the command that they were for has ended.
+bool is_for_a_command(const protocol::Message& message) {
+  return std::holds_alternative<protocol::Input>(message.body) ||
+         std::holds_alternative<protocol::CloseOutput>(message.body) ||
+         std::holds_alternative<protocol::Resize>(message.body);
+}
+
 [[noreturn]] void run() {
   signal(SIGPIPE, SIG_IGN);
   mount_kernel_filesystems();
@@ -86,14 +107,19 @@ struct Server {
   // RDMA programs pin much memory, and siw holds even root to the limit.
   const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
   check(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
-  Port port;
+  // In every thread, so that it stays pending for the signalfd of a job.
+  const sigset_t children = child_signals();
+  sigprocmask(SIG_BLOCK, &children, nullptr);
+  Port port(protocol::kRequestPort);
+  Port log(protocol::kLogPort);
+  // No command can kill a thread of init.
+  std::thread(run_or_reboot, [&] { serve_log(log); }).detach();
   port.send({protocol::Done{}});
   for (;;) {
     const auto request = port.next();
     if (!request) {
       port.fill();
-    } else if (!std::holds_alternative<protocol::Input>(request->body) &&
-               !std::holds_alternative<protocol::Resize>(request->body)) {
+    } else if (!is_for_a_command(*request)) {
       try {
         Server server{request->data, port};
         std::visit(server, request->body);
@@ -113,11 +139,6 @@ int main() {
     fputs("This program is the init process of rdmalab's guests.\n", stderr);
     return 1;
   }
-  try {
-    rdmalab::agent::run();
-  } catch (const std::exception& error) {
-    const rdmalab::Fd log(open("/dev/kmsg", O_WRONLY));
-    dprintf(log.get(), "<0>rdmalab agent: %s\n", error.what());
-    return reboot(RB_AUTOBOOT);
-  }
+  rdmalab::agent::run_or_reboot(rdmalab::agent::run);
+  return 1;
 }

@@ -6,15 +6,16 @@
 
 namespace rdmalab::agent {
 
-// The agent's end of the line to the tool.
+// The agent's end of a line to the tool.
 class Port {
  public:
   // Waits for the virtio driver to announce the port.
-  Port() {
-    wait_until("the serial port", [this] {
+  explicit Port(int number) {
+    wait_until("the serial port", [&] {
       std::error_code missing;
       for (const auto& port : fs::directory_iterator("/sys/class/virtio-ports", missing)) {
-        fd_ = Fd(open(("/dev" / port.path().filename()).c_str(), O_RDWR | O_CLOEXEC));
+        if (port.path().native().ends_with("p" + std::to_string(number)))
+          fd_ = Fd(open(("/dev" / port.path().filename()).c_str(), O_RDWR | O_CLOEXEC));
       }
       return static_cast<bool>(fd_);
     });

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What the tool and the guest agent say to each other over a virtio serial port.
+// What the tool and the guest agent say to each other over two virtio serial ports.
 #pragma once
 
 #include <variant>
@@ -36,7 +36,8 @@ struct StartManager {
   Strings arguments;
 };
 
-// Sets the time, and reseeds the random generator with the data.
+// Sets the time, and reseeds the random generator with the data. The answer's value is the address
+// of last_log's text.
 struct Wake {
   int64_t nanoseconds;
 };
@@ -56,9 +57,19 @@ struct WriteFile {
   std::string path;
 };
 
-// Prints on the console. The answer's value is the kernel's taint.
-struct Mark {
-  std::string text;
+// Ends all processes, undoes the mounts that are not in the data, which is an earlier
+// /proc/self/mounts, removes the RDMA devices, and unloads `modules` with all that use them. Each
+// step is Printed before it begins, and what is passed over is Printed as an error.
+struct TearDown {
+  Strings modules;
+};
+
+// The only request of the log's port, which works while the other is busy. Records of /dev/kmsg
+// come as Printed. The answer follows all that were logged before, and its value is the taint.
+struct ReadLog {
+  bool follow;  // go on sending after the answer
+  bool from_start = false;
+  bool blocked_tasks = false;  // have the kernel log those first
 };
 
 // The answer's value is the status, as a shell gives it.
@@ -72,6 +83,10 @@ struct Run {
 
 struct Input {
   bool end;
+};
+
+struct CloseOutput {
+  bool is_error;
 };
 
 struct Resize {
@@ -100,12 +115,14 @@ struct InputTaken {
 
 struct Message {
   std::variant<LoadModule, AddLink, RenameLink, AddDevice, StartManager, Wake, MountHost, ReadFile,
-               WriteFile, Mark, Run, Input, Resize, Done, Failed, Printed, InputTaken>
+               WriteFile, TearDown, ReadLog, Run, Input, CloseOutput, Resize, Done, Failed, Printed,
+               InputTaken>
       body;
   // Bulk bytes travel beside the body, since an emulated CPU takes long to parse them.
   std::string data = {};
 };
 
+inline constexpr int kRequestPort = 1, kLogPort = 2;
 inline constexpr std::string_view kHostShare = "host";
 inline constexpr std::string_view kWritableShare = "rw";  // and its number
 

@@ -11,6 +11,9 @@ int run_job(const protocol::Run& job, Port& port);
 // Starts the command with its output in the file `log`, and leaves it running.
 pid_t start_daemon(const protocol::Run& job, const fs::path& log);
 
+// log.cc: serves the log's port, and never returns.
+void serve_log(Port& port);
+
 // manager.cc
 void serve(const protocol::StartManager& request);
 
@@ -22,5 +25,8 @@ void serve(const protocol::MountHost& view);
 void serve(const protocol::AddLink& link);
 void serve(const protocol::RenameLink& request);
 void serve(const protocol::AddDevice& device);
+
+// teardown.cc
+void tear_down(const protocol::TearDown& request, const std::string& mounts, Port& port);
 
 }  // namespace rdmalab::agent

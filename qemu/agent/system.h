@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <stdexcept>
 #include <thread>
@@ -28,6 +29,13 @@ inline std::string read_file(const fs::path& path) {
 inline void write_file(const fs::path& path, std::string_view content) {
   write_all(Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), path).get(), content,
             path);
+}
+
+inline sigset_t child_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  return signals;
 }
 
 inline bool is_active(const std::string& rdma_device) {

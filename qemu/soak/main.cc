@@ -3,6 +3,7 @@
 // and name each before it begins.
 
 #include <fcntl.h>
+#include <infiniband/verbs.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 
@@ -67,6 +68,9 @@ int work(unsigned worker, unsigned seed, Clock::time_point end) {
 
 int soak(std::chrono::seconds length, unsigned seed) {
   for (const char* module : {"rdmasim", "lab_cm", "lab_client"}) test::load_module(module);
+  // libibverbs loads its providers at the first call, which takes longer than most operations. This
+  // one opens no device.
+  ibv_free_device_list(test::made(ibv_get_device_list(nullptr), "ibv_get_device_list"));
   const auto end = Clock::now() + length;
   for (unsigned worker = 0; worker < kWorkers; ++worker) {
     if (checked(fork(), "fork") == 0) _exit(work(worker, seed, end));

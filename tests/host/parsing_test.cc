@@ -16,36 +16,6 @@ namespace {
 
 using testing::ElementsAre;
 
-TEST(Console, KnowsTheFirstLineOfEachKindOfReport) {
-  for (const char* line :
-       {"[    4.1] WARNING: CPU: 0 PID: 9 at mm/slub.c:1 f+0x1/0x2",
-        "[    4.1][  T99] BUG: KASAN: slab-use-after-free in f+0x1/0x2",
-        "WARNING: possible circular locking dependency detected",
-        "[ 10.5] UBSAN: shift-out-of-bounds in a.c:1:2", "[ 10.5] Kernel panic - not syncing: why",
-        "[ 10.5] int3: 0000 [#1] PREEMPT SMP NOPTI", "[ 10.5] divide error: 0000 [#1] SMP",
-        "[ 10.5] INFO: task kworker/0:1:9 blocked for more than 120 seconds."}) {
-    EXPECT_TRUE(is_fault(line)) << line;
-  }
-  for (const char* line : {"[    1.0] mine: DEBUG: all is well", "[    1.0] [drm] WARNING: no",
-                           "[    1.0] mine: attempt [#1]", "", "["}) {
-    EXPECT_FALSE(is_fault(line)) << line;
-  }
-}
-
-TEST(Console, KeepsAFaultThatComesInPiecesThroughAFlood) {
-  Console console;
-  console.feed("[ 1.0] quiet\r\n[ 2.0] WARN");
-  console.feed("ING: here\r\n[ 2.1] trace\r\n[ 3.0] rdmalab-mark 7\r\n");
-  for (int i = 0; i < 100'000; ++i) console.feed("noise\n");
-
-  const std::string fault = console.take_fault().value_or("");
-
-  EXPECT_THAT(fault, testing::StartsWith("[ 2.0] WARNING: here\n[ 2.1] trace\nnoise"));
-  EXPECT_LT(fault.size(), 10'000U);
-  EXPECT_EQ(console.mark(), "rdmalab-mark 7");
-  EXPECT_EQ(console.take_fault(), std::nullopt);
-}
-
 TEST(Protocol, MessagesSurviveAnyCutting) {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
@@ -106,11 +76,14 @@ TEST(Text, DecodesWhatHasAByteOrderMarkAndLeavesTheRest) {
 }
 
 TEST(Ktap, GivesEachCaseItsOwnResult) {
-  const Results results = parse_ktap({"K.s.a", "K.s.b", "K.s.c", "K.s.d", "K.s.e"},
-                                     "[ 1.0]     # Subtest: s\n[ 1.1]     ok 1 a\n"
-                                     "[ 1.2]     # b: EXPECTATION FAILED\n[ 1.3]     not ok 2 b\n"
-                                     "[ 1.4]     ok 3 c # SKIP no way\n"
-                                     "[ 1.5] WARNING: CPU: 0\n[ 1.6]     ok 4 - d\n");
+  const Results results =
+      parse_ktap({"K.s.a", "K.s.b", "K.s.c", "K.s.d", "K.s.e"}, {{0, "    # Subtest: s"},
+                                                                 {1, "    ok 1 a"},
+                                                                 {2, "    # b: EXPECTATION FAILED"},
+                                                                 {3, "    not ok 2 b"},
+                                                                 {4, "    ok 3 c # SKIP no way"},
+                                                                 {5, "WARNING: CPU: 0", true},
+                                                                 {6, "    ok 4 - d"}});
 
   ASSERT_EQ(results.size(), 5U);
   EXPECT_EQ(results[0].verdict, Verdict::kPassed);
@@ -120,6 +93,8 @@ TEST(Ktap, GivesEachCaseItsOwnResult) {
   EXPECT_EQ(std::pair(results[3].verdict, results[3].kernel_fault()),
             std::pair(Verdict::kFailed, true));
   EXPECT_EQ(results[4].verdict, Verdict::kFailed);
+  EXPECT_TRUE(results[1].is_witness());
+  EXPECT_FALSE(results[4].is_witness());
 }
 
 TEST(Filter, WorksAsGoogleTests) {

@@ -113,21 +113,6 @@ TEST_F(LabRun, StockToolsMoveData) {
   }
 }
 
-TEST_F(LabRun, PlantedFaultsGiveTheirStatuses) {
-  EXPECT_THAT(in_guest("modprobe lab_fault fault=warn"),
-              FailsSaying(kExitKernelFault, "lab_fault_init"));
-  EXPECT_THAT(in_guest("modprobe lab_fault fault=oops"),
-              FailsSaying(kExitKernelFault, "NULL pointer"));
-  EXPECT_THAT(in_guest("modprobe lab_fault fault=int3"), FailsSaying(kExitKernelFault, "int3"));
-  EXPECT_THAT(in_guest("modprobe lab_fault fault=panic"),
-              FailsSaying(kExitKernelFault, "a planted panic"));
-  EXPECT_THAT(in_guest("modprobe lab_fault fault=hang", {"--timeout", "8"}),
-              FailsSaying(kExitTimedOut, "task:modprobe"));
-  EXPECT_THAT(in_guest("dmesg -n 1; modprobe lab_fault fault=warn"),
-              FailsSaying(kExitKernelFault, "taint"));
-  EXPECT_THAT(in_guest("echo b > /proc/sysrq-trigger"), FailsSaying(kExitLabError, "stopped"));
-}
-
 TEST_F(LabRun, LeavesNoQemuWhenInterruptedOrKilled) {
   for (const int signal : {SIGINT, SIGKILL}) {
     std::array<int, 2> ends{};
@@ -179,35 +164,12 @@ TEST_F(LabRun, ModprobeFindsOurModulesUnlessStock) {
   EXPECT_THAT(in_guest(script, {"--stock"}), Prints(""));
 }
 
-TEST_F(LabRun, BuildsAUsersModuleAgainstTheRightHeaders) {
-  const fs::path mine = module_with("pr_info(\"mine: %d\\n\", rdma_set_service_level(NULL, 16))");
-
-  EXPECT_THAT(in_guest("dmesg | grep -o 'mine: -.*'", {"--module", mine}), Prints("mine: -22\n"));
-  EXPECT_THAT(in_guest("true", {"--module", mine, "--stock"}),
-              FailsSaying(kExitLabError, mine.string() + "/mine.c:3"));
-  EXPECT_THAT(files_below(mine), testing::ElementsAre("Makefile", "mine.c"));
-}
-
-TEST_F(LabRun, UsersModuleCanMakeASimulatedDevice) {
-  const fs::path mine = module_with(R"(rdmasim_create("roce,name=mine"))");
-  write("mine/mine.c", "#include <rdmasim/rdmasim.h>\n" + read_file(mine / "mine.c"));
-
-  EXPECT_THAT(in_guest("ls /sys/class/infiniband", {"--module", mine}), Prints("mine\nrxe0\n"));
-}
-
 TEST_F(LabRun, ResDoesNotLoadTheCore) {
   const Output output =
       in_guest(kUnloadRdma + "rdmalab res qp || echo $?; ! grep ib_core /proc/modules");
 
   EXPECT_THAT(output, Prints("125\n"));
   EXPECT_THAT(output.err, HasSubstr("there is no RDMA device"));
-}
-
-TEST_F(LabRun, UsersModuleThatFailsOrWarnsIsReported) {
-  EXPECT_THAT(in_guest("true", {"--module", module_with("return -EIO")}),
-              FailsSaying(kExitLabError, "mine: Input/output error"));
-  EXPECT_THAT(in_guest("true", {"--module", module_with("WARN_ON(1)")}),
-              FailsSaying(kExitKernelFault, "mine.c:3"));
 }
 
 TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
@@ -236,13 +198,6 @@ TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
       ExitsWith(0));
 }
 
-TEST_F(LabRun, FaultHasFilesAndLines) {
-  const Output output = in_guest("modprobe lab_fault fault=oops");
-
-  EXPECT_THAT(output.err,
-              testing::ContainsRegex("RIP: [^\n]*\\[lab_fault\\] at lab_fault.c:[1-9]"));
-}
-
 TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
   Command command = tool_command(
       {"run", "--gdb", "--", "sh", "-c", "rdma res show qp -r -j > /dev/null; exit 5"});
@@ -264,31 +219,6 @@ TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
   // The folder in which it was built has the source of whichever set was built last.
   EXPECT_THAT(gdb.out, testing::ContainsRegex("Located in [^\n]*/sets/[0-9a-f]+/source/drivers/"));
   EXPECT_EQ(run.wait_for(60s), 5);
-}
-
-using DebugKernel = WithFolder;
-
-TEST_F(DebugKernel, CatchesPlantedFaults) {
-  const std::map<std::string, std::string> reports = {
-      {"use-after-free", "KASAN: slab-use-after-free in lab_fault_read"},
-      {"lock-inversion", "circular locking dependency"},
-      {"leak", "lab_fault_leak"}};
-  for (const auto& [fault, report] : reports) {
-    EXPECT_THAT(in_guest("modprobe lab_fault fault=" + fault, {"-k", "6.12-debug"}),
-                FailsSaying(kExitKernelFault, report));
-  }
-}
-
-TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
-  const std::string allocate =
-      "for (int i = 0; i < 8; i++) { void *volatile p = kzalloc(64, GFP_KERNEL); ";
-
-  EXPECT_THAT(
-      in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "(void)p; }")}),
-      FailsSaying(kExitKernelFault, "unreferenced object"));
-  EXPECT_THAT(
-      in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "kfree(p); }")}),
-      ExitsWith(0));
 }
 
 using SlowRun = WithFolder;

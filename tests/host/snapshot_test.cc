@@ -66,6 +66,29 @@ TEST_F(LabSnapshot, DamagedOneDoesNoHarm) {
   EXPECT_GT(fs::file_size(state), 1000U);
 }
 
+TEST_F(LabSnapshot, DeathOfQemuIsToldAndSparesIt) {
+  Command run = alone({"run", "--", "true"});
+  // The wrapper is part of a snapshot's key, so only its input changes from here on.
+  wrap_qemu(run, R"(eval "$death"; exec "$qemu" "$@")");
+  ASSERT_THAT(capture(run), ExitsWith(0));
+  const std::map<std::string, std::string> deaths = {
+      {"kill -9 $$", "QEMU was killed by SIGKILL"},
+      {"echo cannot set up guest memory >&2; exit 1", "cannot set up guest memory"}};
+
+  for (const auto& [death, cause] : deaths) {
+    run.env["death"] = death;
+    EXPECT_THAT(capture(run), FailsSaying(kExitLabError, cause));
+    EXPECT_TRUE(fs::exists(fs::directory_iterator(cache / "snapshots")->path() / ".complete"));
+  }
+}
+
+TEST_F(LabSnapshot, DeathOfQemuDuringACommandIsTold) {
+  EXPECT_THAT(capture({{"bash", "-c", R"(coproc { exec "$0" run -- sh -c 'echo up; sleep 1000'; }
+                        tool=$COPROC_PID; read -r <&$COPROC; pkill -TERM -P $tool; wait $tool)",
+                        tool()}}),
+              FailsSaying(kExitLabError, "QEMU was killed\n"));
+}
+
 // A tracepoint that writes to a full pipe holds QEMU just after it has reported the end.
 TEST_F(LabSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
   Command run = alone({"run", "--", "echo", "fine"});

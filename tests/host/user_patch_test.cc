@@ -17,11 +17,8 @@ std::string result_of(const std::string& text) {
   const fs::path folder = tree.path() / "include/rdma";
   fs::create_directories(folder);
   for (const char* file : {"x.h", "y.h"}) write_file(folder / file, "\ta = 1;\n\n-- old\n");
-  for (const UserPatch& patch : parse_patches("my.patch", text)) {
-    output_of({.argv = words(fmt::format("patch --unified --batch -p{}", patch.strip)),
-               .cwd = tree.path()},
-              patch.diff);
-  }
+  for (const UserPatch& patch : parse_patches("my.patch", text))
+    apply_user_patch(patch, tree.path());
   return lines(read_file(folder / "x.h")).back() + " and " +
          lines(read_file(folder / "y.h")).back();
 }
@@ -75,6 +72,53 @@ TEST(UserPatch, OutsideTheStagedFoldersIsToldToUseATree) {
                 HasSubstr("-k PATH"))
         << path;
   }
+}
+
+// What is said of a hunk with that heading and those lines, in a file of two functions.
+std::string landing_of(const std::string& heading, const std::string& hunk) {
+  const ScratchFolder tree;
+  write_file(
+      tree.path() / "a.c",
+      "static int first_function_with_a_long_name(int a)\n{\n\tone();\n\ttwo();\nout:\n\tthree();\n"
+      "\tfour();\n}\n\nvoid *second(void)\n{\n\tfive();\n\tsix();\n}\n");
+  const std::string diff =
+      fmt::format("--- a/a.c\n+++ b/a.c\n@@ -3,4 +3,5 @@ {}\n{}", heading, hunk);
+  std::string said;
+  const std::string refusal = error_of([&] {
+    said = join(apply_user_patch({"my.patch", diff}, tree.path()), "\n");
+  });
+  return refusal == "no error" ? said : refusal;
+}
+
+TEST(UserPatch, FuzzIsReportedAndMustStayInTheFunctionThatIsNamed) {
+  const std::string fuzzy = " \tother();\n \tthree();\n+\tnew();\n \tfour();\n }\n";
+  const std::string landed =
+      "my.patch: hunk 1 needed fuzz 1, and landed at a.c:7, in first_function_with_a_long_name()";
+
+  for (const char* heading : {"int first_function_with_a_long_name(long b)",
+                              "static int first_function_with_a_l", "out:", ""})
+    EXPECT_EQ(landing_of(heading, fuzzy), landed) << heading;
+  EXPECT_THAT(landing_of("void *second(void)", fuzzy),
+              testing::StartsWith(landed + ". It belongs in second(), so it is refused"));
+  EXPECT_EQ(landing_of("int elsewhere(void)", replace_all(fuzzy, "\tother();", "out:")), "");
+  // The context, and not the heading, names this hunk's function.
+  EXPECT_THAT(landing_of("int elsewhere(void)",
+                         " void *second(int a)\n {\n+\tnew();\n \tfive();\n \tsix();\n"),
+              testing::EndsWith("a.c:12, in second()"));
+}
+
+TEST(LabPatch, FuzzIsReportedOnEveryRun) {
+  const std::string file = "drivers/infiniband/sw/rxe/rxe_cq.c";
+  const Strings code = lines(read_file(rdma_source_of("6.1") / file));
+  const auto include =
+      std::ranges::find_if(code, [](const auto& line) { return line.starts_with("#include \""); });
+  const std::string diff = fmt::format(
+      "--- a/{0}\n+++ b/{0}\n@@ -1,4 +1,5 @@\n /* no */\n {1}\n+/* new */\n {2}\n /* no */\n", file,
+      include[0], include[1]);
+
+  for (int run = 0; run < 2; ++run)
+    EXPECT_THAT(lab({"run", "--patch", "-", "--", "true"}, diff),
+                FailsSaying(0, "needed fuzz 1, and landed at " + file));
 }
 
 TEST(UserPatch, BrokenInputIsNamed) {

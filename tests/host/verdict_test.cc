@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "experiment/experiment.h"
 #include "host/tool.h"
 
 namespace rdmalab {
@@ -23,8 +24,8 @@ std::map<std::string, json> by_name(const Output& output) {
 }
 
 TEST_F(LabVerdict, EachPlantedTestFailsAlone) {
-  const Output output = lab({"test", "--program", planted(), "--timeout", "8", "--json", "--junit",
-                             folder / "junit.xml"});
+  const Output output = lab({"test", "--program", planted(), "--filter", "Planted.*", "--timeout",
+                             "8", "--json", "--junit", folder / "junit.xml"});
 
   ASSERT_THAT(output, FailsSaying(kExitKernelFault, "1 passed, 5 failed, 1 skipped"));
   auto tests = by_name(output);
@@ -40,9 +41,10 @@ TEST_F(LabVerdict, EachPlantedTestFailsAlone) {
 }
 
 TEST_F(LabVerdict, PrintsTapAndATableByKernels) {
-  const Output tap = lab({"test", "--program", planted(), "--filter", "*Skips:*Passes", "--tap"});
-  const Output table = lab(
-      {"test", "--program", planted(), "--filter", "*Fails:*Passes", "-k", "6.1", "-k", "6.12"});
+  const Output tap =
+      lab({"test", "--program", planted(), "--filter", "Planted.Skips:Planted.Passes", "--tap"});
+  const Output table = lab({"test", "--program", planted(), "--filter",
+                            "Planted.Fails:Planted.Passes", "-k", "6.1", "-k", "6.12"});
 
   EXPECT_THAT(tap, Prints("TAP version 13\n1..2\nok 1 - 6.1 Planted.Skips # SKIP a planted "
                           "reason\nok 2 - 6.1 Planted.Passes\n"));
@@ -50,6 +52,70 @@ TEST_F(LabVerdict, PrintsTapAndATableByKernels) {
   EXPECT_THAT(table.out, testing::StartsWith("test            6.1     6.12\nPlanted.Fails   FAILED "
                                              " FAILED\nPlanted.Passes  passed  passed\n"));
   EXPECT_THAT(table.out, testing::EndsWith("\n2 passed, 2 failed, 0 skipped\n"));
+}
+
+TEST_F(LabVerdict, LoudTestsKeepTheirVerdictsAndReasons) {
+  auto tests = by_name(lab({"test", "--program", planted(), "--filter", "Loud.*", "--json"}));
+
+  EXPECT_EQ(tests["Loud.Passes"]["verdict"], "passed");
+  EXPECT_EQ(tests["Loud.Skips"]["detail"], "a planted reason");
+  EXPECT_TRUE(contains(tests["Loud.Fails"]["detail"].get<std::string>(), "in the middle"));
+}
+
+TEST_F(LabVerdict, FaultAtTeardownFailsTheRunAndWinsOverALostReport) {
+  const Strings test = {"test", "--program", planted(), "--filter", "Afterwards.*"};
+  const auto with = [&](const Strings& more) {
+    Strings all = test;
+    append(all, more);
+    return lab(all);
+  };
+
+  const Output output = with({"--log", "/dev/full"});
+
+  EXPECT_THAT(output, FailsSaying(kExitKernelFault, "No space left"));
+  EXPECT_THAT(output.out, HasSubstr("Afterwards.Warns  passed\nTeardown.any      FAILED\n"));
+  EXPECT_THAT(with({"--no-teardown"}), ExitsWith(0));
+}
+
+TEST_F(LabVerdict, ReportsWhatRanAndTheRestAsErrors) {
+  const fs::path junit = folder / "junit.xml";
+  // It loads on 6.1 alone.
+  const fs::path mine = module_with("if (!strstr(UTS_RELEASE, \"6.1.\")) return -EIO");
+  write("mine/mine.c", "#include <generated/utsrelease.h>\n" + read_file(mine / "mine.c"));
+
+  const Output output = lab({"test", "--program", planted(), "--filter", "Planted.Passes", "-k",
+                             "6.1", "-k", "6.12", "--module", mine, "--junit", junit, "--json"});
+
+  ASSERT_THAT(output, FailsSaying(kExitLabError, "mine: Input/output error"));
+  const json report = json::parse(output.out);
+  EXPECT_EQ(
+      json({report["passed"], report["failed"], report["errors"], report["tests"][1]["verdict"]}),
+      json({1, 1, 1, "error"}));
+  EXPECT_THAT(read_file(junit),
+              testing::ContainsRegex("name=\"6.12\".* errors=\"1\".*<error message"));
+}
+
+TEST_F(LabVerdict, EarlierReportDoesNotOutliveARunThatCannotBegin) {
+  const fs::path junit = write("junit.xml", "all green");
+
+  EXPECT_THAT(lab({"test", "-k", "nowhere", "--junit", junit}), ExitsWith(kExitLabError));
+
+  EXPECT_THAT(read_file(junit), testing::ContainsRegex("<error message=[^>]*nowhere"));
+}
+
+TEST_F(LabVerdict, WitnessFailsItsOwnCheckOrFaultsAndDoesSoTwice) {
+  fs::current_path(folder);
+  const Leg with{.kernel = {"6.1"}, .machine = {.writable = {folder}, .guests_at_once = 2}};
+  Leg without = with;
+  without.series.stock = true;
+  Lab kernels({without, with});
+
+  const Witnesses found = find_witnesses(
+      kernels,
+      {{without, with}, gtest_suites(planted(), "OnStock.*", ""), std::chrono::seconds(8)});
+
+  fs::current_path(tool().parent_path());
+  EXPECT_THAT(found.tests, testing::ElementsAre("OnStock.Fails", "OnStock.Warns")) << found.remark;
 }
 
 TEST_F(LabVerdict, KunitIsSkippedWithItsReason) {

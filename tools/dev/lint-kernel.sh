@@ -31,7 +31,7 @@ done
 LAB=1 tools/modules/stage.sh "$source" "$scratch/stage"
 objects=()
 for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o")"); done
-for file in drivers/{consumers,rdmasim,rdmasim/ib,tcg}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
+for file in drivers/{consumers,lastlog,rdmasim,rdmasim/ib,tcg}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
 # Asked for single objects, Kbuild does not read the flags of a folder within a module's folder.

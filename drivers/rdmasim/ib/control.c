@@ -204,6 +204,16 @@ static void __exit simib_exit(void)
 	struct simib_node *node, *next;
 
 	debugfs_remove_recursive(simib_dir);
+	/* With its link up, IPoIB would wait half a minute for a manager that has gone. */
+	spin_lock_bh(&simib_lock);
+	list_for_each_entry(node, &simib_nodes, list) {
+		if (node->tables)
+			continue;
+		simib_end_port(node)->unplugged = true;
+		simib_retrain(simib_end_port(node));
+	}
+	spin_unlock_bh(&simib_lock);
+
 	/* Nothing sends after these three steps, and each may give the next one work. */
 	list_for_each_entry(node, &simib_nodes, list)
 		simib_adapter_remove(node);

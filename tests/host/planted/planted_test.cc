@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 namespace {
 
@@ -42,6 +43,71 @@ TEST(Planted, DISABLED_NeverRuns) {
 
 TEST(Planted, Passes) {
   EXPECT_STREQ(getenv("RDMALAB_DEV"), "rxe0");
+}
+
+void shout() {
+  for (int i = 0; i < 1500; ++i) puts(std::string(1000, 'x').c_str());
+}
+
+TEST(Loud, Passes) {
+  shout();
+}
+
+TEST(Loud, Skips) {
+  shout();
+  GTEST_SKIP() << "a planted reason";
+}
+
+TEST(Loud, Fails) {
+  shout();
+  ADD_FAILURE() << "in the middle";
+  shout();
+}
+
+TEST(Afterwards, Warns) {
+  plant("exit-warn");
+}
+
+// Each of these passes on the patched modules.
+class OnStock : public testing::Test {
+ protected:
+  static bool stock() { return getenv("RDMALAB_STOCK") != nullptr; }
+
+  void SetUp() override {
+    if (stock() &&
+        testing::UnitTest::GetInstance()->current_test_info()->name() == std::string("CannotStart"))
+      throw std::runtime_error("no device");
+  }
+};
+
+TEST_F(OnStock, Fails) {
+  EXPECT_FALSE(stock());
+}
+
+TEST_F(OnStock, FailsOnce) {
+  EXPECT_FALSE(stock() && std::filesystem::create_directory("has-failed"));
+}
+
+TEST_F(OnStock, Warns) {
+  if (stock()) plant("warn");
+}
+
+TEST_F(OnStock, Hangs) {
+  if (stock()) pause();
+}
+
+TEST_F(OnStock, Reboots) {
+  if (stock()) {
+    EXPECT_EQ(system("[ -n \"$RDMALAB_DEV\" ] && echo b > /proc/sysrq-trigger"), 0);
+  }
+}
+
+TEST_F(OnStock, Aborts) {
+  if (stock()) abort();
+}
+
+TEST_F(OnStock, CannotStart) {
+  EXPECT_FALSE(stock());
 }
 
 }  // namespace

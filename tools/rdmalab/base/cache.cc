@@ -17,11 +17,6 @@ constexpr std::array kKinds = {"kernels",      "sources",  "sets",  "user-module
                                "work",         "logs",     "locks", "snapshots",
                                "tree-kernels", "programs", "trials"};
 
-bool kbuild_can_use(const std::string& path) {
-  return std::ranges::all_of(path,
-                             [](unsigned char c) { return isalnum(c) || strchr("_./+~@-", c); });
-}
-
 bool is_own_folder(const fs::path& path) {
   struct stat status {};
   return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == getuid();
@@ -42,6 +37,11 @@ fs::path stand_in_for(const fs::path& location) {
 }
 
 }  // namespace
+
+bool kbuild_can_use(const std::string& path) {
+  return std::ranges::all_of(path,
+                             [](unsigned char c) { return isalnum(c) || strchr("_./+~@-", c); });
+}
 
 fs::path Cache::default_location() {
   fs::path base = environment("XDG_CACHE_HOME");

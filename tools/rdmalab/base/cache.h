@@ -57,6 +57,8 @@ class Cache {
   std::map<fs::path, Fd> pinned_;
 };
 
+bool kbuild_can_use(const std::string& path);
+
 // A link that still holds when the cache has moved.
 void link_within(const Cache& cache, const fs::path& target, const fs::path& link);
 

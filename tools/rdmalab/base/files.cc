@@ -4,19 +4,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include <set>
-
 namespace rdmalab {
 namespace {
-
-// Kbuild leaves a ".NAME.cmd" beside nearly everything that it makes.
-bool is_build_product(const std::string& name, const std::set<std::string>& neighbours) {
-  static const Strings kNames = {"Module.symvers", "modules.order", "System.map", "vmlinux"};
-  static const Strings kEndings = {".o", ".a", ".ko", ".mod", ".mod.c", ".cmd", ".o.d"};
-  return name.starts_with(".config") || name.starts_with(".tmp") || contains(kNames, name) ||
-         neighbours.contains("." + name + ".cmd") ||
-         std::ranges::any_of(kEndings, [&](const auto& end) { return name.ends_with(end); });
-}
 
 bool is_generated_folder(const fs::path& path) {
   const std::string name = path.filename();
@@ -76,6 +65,15 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
+// Kbuild leaves a ".NAME.cmd" beside nearly everything that it makes.
+bool is_build_product(const std::string& name, const std::set<std::string>& neighbours) {
+  static const Strings kNames = {"Module.symvers", "modules.order", "System.map", "vmlinux"};
+  static const Strings kEndings = {".o", ".a", ".ko", ".mod", ".mod.c", ".cmd", ".o.d"};
+  return name.starts_with(".tmp") || contains(kNames, name) ||
+         neighbours.contains("." + name + ".cmd") ||
+         std::ranges::any_of(kEndings, [&](const auto& end) { return name.ends_with(end); });
+}
+
 std::vector<fs::path> sources_below(const fs::path& folder, size_t limit) {
   std::vector<fs::path> files;
   for (std::vector<fs::path> pending = {""}; !pending.empty();) {
@@ -90,7 +88,8 @@ std::vector<fs::path> sources_below(const fs::path& folder, size_t limit) {
       }
     }
     for (const std::string& name : names) {
-      if (name != ".git" && !is_build_product(name, names)) files.push_back(below / name);
+      if (name != ".git" && !name.starts_with(".config") && !is_build_product(name, names))
+        files.push_back(below / name);
     }
     if (files.size() > limit)
       throw Error("{} holds more than the limit of {} files", folder.string(), limit);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -22,7 +23,9 @@ std::string read_from_start(const Fd& file);
 
 // The files below `folder`, relative to it and sorted.
 std::vector<fs::path> files_below(const fs::path& folder);
-// The same without hidden folders and whatever Kbuild made there. Refuses more than `limit`.
+// Whether Kbuild made a file, given the names in its folder.
+bool is_build_product(const std::string& name, const std::set<std::string>& neighbours);
+// As files_below(), without those, hidden folders and configurations. Refuses more than `limit`.
 std::vector<fs::path> sources_below(const fs::path& folder, size_t limit);
 
 inline bool is_folder(const fs::path& path) {

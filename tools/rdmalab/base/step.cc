@@ -43,7 +43,8 @@ std::string failure_excerpt(const std::string& log) {
 }  // namespace
 
 void progress(const std::string& text) {
-  fmt::print(stderr, "rdmalab: {}\n", text);
+  // Nothing depends on this line, so its failure is no error.
+  fprintf(stderr, "rdmalab: %s\n", text.c_str());
 }
 
 Step::Step(std::string title, fs::path log, int lock)

@@ -29,8 +29,8 @@ struct Bench {
                                 .in_turns = true};
     Lab lab(experiment.legs);
     const Results samples = without_skips(run_experiment(lab, experiment));
-    fmt::print("{}", measures_report(compare_legs(experiment, samples),
-                                     lab.kernel(leg.kernel).release, rounds, json));
+    fmt::print("{}", measures_report(compare_legs(samples, 2), lab.kernel(leg.kernel).release,
+                                     rounds, json));
     return 0;
   }
 };

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 
+#include <csignal>
+
+#include "base/step.h"
 #include "cli/commands.h"
 #include "vm/outcome.h"
 
@@ -46,11 +49,6 @@ void fill_standard_streams() {
   }
 }
 
-int fail(int status, const std::string& message) {
-  fprintf(stderr, "rdmalab: %s\n", trim(message).c_str());
-  return status;
-}
-
 }  // namespace
 
 void print(bool json, const Json& body, const std::string& text) {
@@ -68,19 +66,19 @@ int main(int argc, char** argv) {
     fputs("rdmalab: error: out of memory\n", stderr);
     _exit(kExitLabError);
   });
-  try {
-    const int status = dispatch(argc, argv);
+  // A closed pipe must not end us before a guest has been judged. Children get the usual action.
+  signal(SIGPIPE, [](int) {});
+  int status = 0;
+  const Outcome outcome = attempt([&] {
+    status = dispatch(argc, argv);
     checked(fflush(stdout), "cannot write the output");
-    return status;
-  } catch (const GuestFailure& failure) {
-    return fail(failure.status, failure.what());
-  } catch (const std::system_error& error) {
-    const bool full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
-    return fail(kExitLabError, fmt::format("error: {}{}", error.what(),
-                                           full ? "\nFree some space, run \"rdmalab clean\", or "
-                                                  "set XDG_CACHE_HOME to a larger disk."
-                                                : ""));
-  } catch (const std::exception& error) {
-    return fail(kExitLabError, fmt::format("error: {}", error.what()));
+  });
+  if (outcome.clean()) return status;
+  if (exit_status(outcome) == 128 + SIGPIPE) {
+    signal(SIGPIPE, SIG_DFL);
+    raise(SIGPIPE);
   }
+  progress(trim(describe(outcome)));
+  if (outcome.status != 0) progress(fmt::format("the command's own status was {}", outcome.status));
+  return exit_status(outcome);
 }

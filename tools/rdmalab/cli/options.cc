@@ -31,6 +31,20 @@ Strings writable_folders(const Strings& names) {
   return {folders.begin(), folders.end()};
 }
 
+// Each once.
+Strings module_folders(const Strings& names) {
+  Strings folders;
+  for (const std::string& name : names) {
+    const Strings notes = module_sources(name).notes;
+    if (std::ranges::any_of(folders,
+                            [&](const auto& other) { return fs::equivalent(other, name); }))
+      continue;
+    folders.push_back(name);
+    std::ranges::for_each(notes, progress);
+  }
+  return folders;
+}
+
 size_t guests_at_once() {
   const std::string text = environment("RDMALAB_GUESTS", "1");
   const int64_t count = parse_integer(text).value_or(0);
@@ -115,23 +129,47 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
   return all;
 }
 
+void VerdictOptions::add_to(CLI::App& app) {
+  app.add_flag_function(
+         "--teardown,!--no-teardown", [this](int64_t last) { teardown = last > 0; },
+         "Remove the devices and modules before the verdict, or do not")
+      ->take_last();
+  option(app, "--log", "FILE", log, "Save the kernel's whole log");
+}
+
+Leg VerdictOptions::applied_to(Leg leg, bool usual_teardown) const {
+  leg.teardown = teardown.value_or(usual_teardown);
+  if (!log.empty()) leg.machine.log.file = std::make_shared<LogFile>(log);
+  return leg;
+}
+
+Outcome log_outcome(const Leg& leg) {
+  return leg.machine.log.file ? attempt([&] { leg.machine.log.file->check(); }) : Outcome();
+}
+
 void GuestOptions::add_to(CLI::App& app) {
   option(app, "--fabric", "F", given.fabric, join(fabric_names(), " or "));
   option(app, "--module", "DIR", given.modules, "Build and load a Kbuild folder");
+  option(app, "--param", "MODULE.NAME=VALUE", parameters, "Set a parameter of any module");
+  option(app, "--append", "ARGS", arguments, "Add kernel arguments, or override the lab's");
   option(app, "--device", "PORTS", given.devices, "Add a simulated device, such as switchdev:512");
   option(app, "--package", "NAME", given.packages, "Unpack a Debian package for the guest");
   option(app, "--rw", "DIR", given.machine.writable, "Let the guest write to a folder");
   option(app, "--memory", "SIZE", memory, "The guest's memory; by default 1G");
   option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
+  verdict.add_to(app);
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
   option(app, "--topology", "FILE", topology, "For ib: the output of ibnetdiscover");
   option(app, "--opensm-config", "FILE", opensm_config, "For ib: OpenSM's options");
   option(app, "--qos-policy", "FILE", qos_policy, "For ib: OpenSM's QoS policy");
 }
 
-Leg GuestOptions::leg() const {
-  Leg leg = given;
-  for (const std::string& folder : leg.modules) check_user_module(folder);
+Leg GuestOptions::leg(bool usual_teardown) const {
+  Leg leg = verdict.applied_to(given, usual_teardown);
+  leg.modules = module_folders(leg.modules);
+  for (const std::string& text : parameters) leg.parameters.push_back(parse_parameter(text));
+  for (const std::string& text : arguments) append(leg.machine.arguments, split_arguments(text));
+  check_arguments(leg.machine.arguments);
   check_devices(leg.devices);
   find_fabric(leg.fabric);
   leg.machine.writable = writable_folders(leg.machine.writable);

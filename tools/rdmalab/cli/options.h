@@ -24,15 +24,30 @@ struct SetOptions {
   std::vector<Leg> legs(const Leg& base = {}, const std::string& usual = {}) const;
 };
 
+// How a guest's kernel is judged, and what is kept of its log.
+struct VerdictOptions {
+  std::optional<bool> teardown = {};
+  std::string log = {};
+
+  void add_to(CLI::App& app);
+  // Opens the log. `usual_teardown` holds unless the user has chosen.
+  Leg applied_to(Leg leg, bool usual_teardown) const;
+};
+
+// The failure to write the log of `leg`, if there was one.
+Outcome log_outcome(const Leg& leg);
+
 // The machine and the fabric.
 struct GuestOptions {
   Leg given;
+  VerdictOptions verdict = {};
+  Strings arguments = {}, parameters = {};
   std::string memory = {}, topology = {}, opensm_config = {}, qos_policy = {};
   unsigned timeout = 600;
 
   void add_to(CLI::App& app);
   // Without a kernel. Throws if an option is wrong.
-  Leg leg() const;
+  Leg leg(bool usual_teardown) const;
 };
 
 // What counts as stock beside `leg`. For a tree it is the revision `base`.

@@ -37,8 +37,8 @@ struct Shell {
     app.footer("The command and its arguments follow, after \"--\".");
   }
 
-  Leg leg() const {
-    Leg leg = set.legs(guest.leg())[0];
+  Leg leg(bool usual_teardown) const {
+    Leg leg = set.legs(guest.leg(usual_teardown))[0];
     leg.series.for_gdb = gdb;
     if (std::error_code ignored;
         contains(command[0], "/") && fs::is_regular_file(command[0], ignored))
@@ -46,23 +46,24 @@ struct Shell {
     return leg;
   }
 
-  int run_alone(bool terminal) const {
-    Experiment experiment{{leg()},
+  int run_alone(const Leg& alone, bool terminal) const {
+    Experiment experiment{{alone},
                           {command_suite(job_for(command, usable_input(), terminal))},
                           std::chrono::seconds(gdb ? 0 : guest.timeout)};
     // Not in TMPDIR, which may be too long for the address of a socket.
     std::optional<ScratchFolder> for_gdb;
     if (gdb) experiment.legs[0].machine.debugger = for_gdb.emplace("/tmp").path() / "socket";
     Lab lab(experiment.legs);
-    const Result result = run_experiment(lab, experiment).at(0);
+    experiment.keep_going = true;
+    Result result = run_experiment(lab, experiment).at(0);
     if (result.verdict == Verdict::kSkipped)
       throw Error("cannot run on {}: {}", result.kernel, result.detail);
-    return status_of(result.outcome);
+    return status_of(result.outcome += log_outcome(alone));
   }
 
   int run() {
     if (command.empty()) command = {"bash"};
-    return run_alone(isatty(STDIN_FILENO) != 0);
+    return run_alone(leg(false), isatty(STDIN_FILENO) != 0);
   }
 };
 
@@ -83,25 +84,26 @@ struct Run : Shell {
     option(app, "--pcap", "FILE", pcap, "Save the link's frames");
   }
 
-  int run_pair() const {
-    std::vector<Leg> legs(2, leg());
+  int run_pair(const Leg& both) const {
+    std::vector<Leg> legs(2, both);
     if (!find_fabric(legs[0].fabric).joins_guests)
       throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
     if (gdb) throw Error("--gdb goes with one guest");
     if (!peer_kernel.empty()) legs[1].kernel.name = peer_kernel;
     legs[1].series.stock = peer_stock || (set.series.stock && !peer_patched);
     Lab lab(legs);
-    return status_of(run_in_pair(lab, legs,
-                                 {job_for(command, usable_input()), job_for(command, -1)},
-                                 std::chrono::seconds(guest.timeout), pcap));
+    Outcome outcome =
+        run_in_pair(lab, legs, {job_for(command, usable_input()), job_for(command, -1)},
+                    std::chrono::seconds(guest.timeout), pcap);
+    return status_of(outcome += log_outcome(both));
   }
 
   int run() const {
     if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
-    if (guests == 2) return run_pair();
-    if (!pcap.empty() || !peer_kernel.empty() || peer_stock || peer_patched)
+    if (guests == 1 && (!pcap.empty() || !peer_kernel.empty() || peer_stock || peer_patched))
       throw Error("--pcap and the --peer options go with --guests 2");
-    return run_alone(false);
+    const Leg chosen = leg(!guest.given.modules.empty() || !set.patch_files.empty());
+    return guests == 2 ? run_pair(chosen) : run_alone(chosen, false);
   }
 };
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // A leg for each kernel, and the test suites or the soak.
 
-#include <fcntl.h>
-
 #include <random>
 
 #include "base/install.h"
@@ -46,28 +44,73 @@ struct Test {
                 fabric.empty() ? "" : " on " + fabric);
   }
 
+  // A pipe takes only the last of them.
+  void write_junit(const Results& results, bool last) const {
+    if (junit.empty() || list || (!last && fs::exists(junit) && !fs::is_regular_file(junit)))
+      return;
+    write_file(junit, junit_report(results));
+  }
+
+  // An earlier run's report must not outlive this one, however this one ends.
+  void void_junit(const std::string& cause) const {
+    write_junit(
+        {{.name = "Lab.Run", .verdict = Verdict::kError, .detail = cause, .kernel = "rdmalab"}},
+        false);
+  }
+
+  int report(Results results, const Leg& leg) const {
+    // A teardown is no test, unless it fails.
+    std::erase_if(results, [](const Result& result) {
+      return result.verdict == Verdict::kPassed && result.name.starts_with(kTeardown);
+    });
+    Outcome trouble = errors_in(results);
+    trouble += log_outcome(leg);
+    trouble += attempt([&] { write_junit(results, true); });
+    // The table would only repeat the one cause.
+    const bool none_ran =
+        std::ranges::count(results, Verdict::kError, &Result::verdict) == std::ssize(results);
+    trouble += attempt([&] {
+      write_all(STDOUT_FILENO,
+                json       ? json_report(results)
+                : tap      ? tap_report(results)
+                : none_ran ? ""
+                           : text_report(results),
+                "cannot write the output");
+    });
+    if (json || tap) fputs(closing_line(results).c_str(), stderr);
+
+    const auto faulty = std::ranges::find_if(results, &Result::kernel_fault);
+    if (!trouble.clean()) {
+      if (faulty != results.end()) trouble += {.fault = faulty->outcome.fault};
+      trouble.status = 0;
+      throw GuestFailure(trouble);
+    }
+    if (faulty != results.end()) return kExitKernelFault;
+    return std::ranges::count(results, Verdict::kFailed, &Result::verdict) > 0 ? kExitFailed : 0;
+  }
+
   int run() const {
     const bool soak = soak_minutes > 0;
-    const std::vector<Leg> legs = set.legs(guest.leg(), soak ? "6.12-debug" : "");
-    if (list) {
-      if (program.empty()) install::require({install::in_checkout() ? "gtest" : ""});
-      for (const Suite& suite : suites(legs[0].fabric)) fmt::print("{}\n", join(suite.names, "\n"));
-      return 0;
-    }
-    Lab lab(legs, program.empty() && !soak ? gtest_packages() : Strings{"guest"});
-    const Experiment experiment{legs, suites(legs[0].fabric), std::chrono::seconds(guest.timeout),
-                                1, soak};
-    // Better to hear now that the report cannot be written.
-    if (!junit.empty()) open_file(junit, O_WRONLY | O_CREAT);
-    const Results results = run_experiment(lab, experiment);
-
-    fmt::print("{}", json  ? json_report(results)
-                     : tap ? tap_report(results)
-                           : text_report(results));
-    if (json || tap) fmt::print(stderr, "{}", closing_line(results));
-    if (!junit.empty()) write_file(junit, junit_report(results));
-    if (std::ranges::any_of(results, &Result::kernel_fault)) return kExitKernelFault;
-    return std::ranges::count(results, Verdict::kFailed, &Result::verdict) > 0 ? kExitFailed : 0;
+    void_junit("the run has not finished");
+    std::vector<Leg> legs;
+    Results results;
+    Outcome failure = attempt([&] {
+      legs = set.legs(guest.leg(true), soak ? "6.12-debug" : "");
+      if (list) {
+        if (program.empty()) install::require({install::in_checkout() ? "gtest" : ""});
+        for (const Suite& suite : suites(legs[0].fabric))
+          fmt::print("{}\n", join(suite.names, "\n"));
+        return;
+      }
+      Lab lab(legs, program.empty() && !soak ? gtest_packages() : Strings{"guest"});
+      results = run_experiment(lab, {.legs = legs,
+                                     .suites = suites(legs[0].fabric),
+                                     .timeout = std::chrono::seconds(guest.timeout),
+                                     .in_turns = soak,
+                                     .keep_going = true});
+    });
+    if (failure.clean()) return list ? 0 : report(results, legs[0]);
+    throw GuestFailure(failure += attempt([&] { void_junit(describe(failure)); }));
   }
 };
 

@@ -42,7 +42,7 @@ struct Verify {
     for (const std::string& fabric : fabric_names())
       experiment.suites.push_back(program_suite(fabric, {"observe"}));
     std::vector<Comparison> seen =
-        compare_legs(experiment, without_skips(run_experiment(lab, experiment)));
+        compare_legs(without_skips(run_experiment(lab, experiment)), experiment.legs.size());
     std::erase_if(seen, [](const Comparison& one) { return one.after.empty(); });
     std::ranges::stable_sort(seen, {}, &Comparison::name);
 

@@ -14,10 +14,16 @@ struct Experiment {
   // One guest works at a time, and the legs take turns in each round, so that a change in the
   // host's load falls on all. Otherwise as many work as there are CPUs.
   bool in_turns = false;
+  // What cannot be built, booted or run gives results that are errors. Otherwise the experiment
+  // stops there, and throws GuestFailure.
+  bool keep_going = false;
 };
 
 // The results are in the order of the suites.
 Results run_experiment(Lab& lab, const Experiment& experiment);
+
+// Why those that are errors did not run.
+Outcome errors_in(const Results& results);
 
 // The results of one name and device, on an experiment's last leg and on the one before, if any.
 struct Comparison {
@@ -28,6 +34,17 @@ struct Comparison {
 };
 
 // In the order of their first results.
-std::vector<Comparison> compare_legs(const Experiment& experiment, const Results& results);
+std::vector<Comparison> compare_legs(const Results& results, size_t legs);
+
+// The tests that tell a leg without a patch from one with it.
+struct Witnesses {
+  Strings tests = {};
+  std::string remark = {};  // why there are none
+  Outcome error = {};       // of a leg that could not build, boot or run them
+};
+
+// A witness passes on the second of two legs. On the first it fails as Result::is_witness() asks,
+// and does so again in another guest.
+Witnesses find_witnesses(Lab& lab, Experiment experiment);
 
 }  // namespace rdmalab

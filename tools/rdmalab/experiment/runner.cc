@@ -30,20 +30,44 @@ void share_out(
   }
 }
 
-void run_suite(const Suite& suite, Session& session) {
-  const std::string obstacle = find_fabric(session.leg.fabric).obstacle(session.built.set);
-  if (obstacle.empty()) return suite.run(session);
-  for (const std::string& name : suite.names) session.record({name, Verdict::kSkipped, obstacle});
+// Whatever goes wrong, each name of the suite gets a result. `obstacle` is how the build ended.
+void run_suite(const Suite& suite, Session& session, Outcome obstacle, const Results& so_far) {
+  const size_t earlier = so_far.size();
+  if (obstacle.clean()) {
+    obstacle = attempt([&] {
+      const std::string lack = find_fabric(session.leg.fabric).obstacle(session.set);
+      if (lack.empty()) return suite.run(session);
+      for (const std::string& name : suite.names) session.record({name, Verdict::kSkipped, lack});
+    });
+  }
+  if (obstacle.clean()) return;
+  Strings rest = suite.names;
+  for (size_t i = earlier; i < so_far.size(); ++i) std::erase(rest, so_far[i].name);
+  for (const std::string& name : rest.empty() ? Strings{"Lab." + suite.names.at(0)} : rest)
+    session.record({name, Verdict::kError, "", obstacle});
 }
 
 }  // namespace
+
+Outcome errors_in(const Results& results) {
+  Outcome all;
+  for (const Result& result : results) {
+    if (result.verdict == Verdict::kError) all += result.outcome;
+  }
+  return all;
+}
 
 Results run_experiment(Lab& lab, const Experiment& experiment) {
   const std::vector<Leg>& legs = experiment.legs;
   lab.kernel(legs.at(0).kernel);
   // With two at once, one compiles while Kbuild's serial steps hold up the other.
-  std::vector<Lab::Built> built(legs.size());
-  share_out(legs.size(), 2, [&](size_t leg) { built[leg] = lab.build(legs[leg]); });
+  std::vector<ModuleSet> sets(legs.size());
+  std::vector<Outcome> builds(legs.size());
+  share_out(legs.size(), 2, [&](size_t leg) {
+    sets[leg].kernel = lab.kernel(legs[leg].kernel);
+    builds[leg] = attempt([&] { sets[leg] = lab.build(legs[leg]); });
+    if (!experiment.keep_going) status_of(builds[leg]);
+  });
 
   // A task is one suite, on the legs that take turns at it.
   const size_t width = experiment.in_turns ? legs.size() : 1;
@@ -51,22 +75,32 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
   const size_t guests =
       experiment.in_turns ? 1 : std::min({size_t{cpu_count()}, kMostGuests, tasks.size()});
   std::atomic<size_t> done = 0;
+  std::atomic<bool> given_up = false;
   const auto run_task = [&](size_t task) {
     const Suite& suite = experiment.suites[task * width / legs.size()];
     std::vector<Session> sessions;
-    for (size_t i = task * width % legs.size(); sessions.size() < width; ++i) {
+    const size_t first = task * width % legs.size();
+    for (size_t i = first; sessions.size() < width; ++i) {
       Leg leg = legs[i];
       if (!suite.fabric.empty()) leg.fabric = suite.fabric;
       leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, guests);
+      if (tasks.size() * width > 1) {
+        leg.machine.log.prefix =
+            fmt::format("guest {} ({}, {}): ", task * width + sessions.size() + 1, leg.kernel.name,
+                        find_fabric(leg.fabric).name);
+      }
       suite.adapt(leg);
-      sessions.push_back({lab, leg, built[i], experiment.timeout, [&, i](Result result) {
+      sessions.push_back({lab, leg, sets[i], experiment.timeout, [&, i](Result result) {
                             result.leg = i;
+                            if (result.verdict == Verdict::kError && !experiment.keep_going)
+                              given_up = true;
                             tasks[task].push_back(std::move(result));
                             ++done;
                           }});
     }
     for (unsigned round = 0; round < experiment.rounds; ++round) {
-      for (Session& session : sessions) run_suite(suite, session);
+      for (size_t i = 0; i < width && !given_up; ++i)
+        run_suite(suite, sessions[i], builds[first + i], tasks[task]);
     }
   };
   share_out(tasks.size(), guests, run_task, [&] {
@@ -75,17 +109,18 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
 
   Results all;
   for (const Results& some : tasks) append(all, some);
+  if (given_up) throw GuestFailure(errors_in(all));
   return all;
 }
 
-std::vector<Comparison> compare_legs(const Experiment& experiment, const Results& results) {
+std::vector<Comparison> compare_legs(const Results& results, size_t legs) {
   std::vector<Comparison> all;
   for (const Result& result : results) {
     auto same = std::ranges::find_if(all, [&](const Comparison& other) {
       return other.name == result.name && other.device == result.device;
     });
     if (same == all.end()) same = all.insert(same, {result.name, result.device});
-    (result.leg + 1 == experiment.legs.size() ? same->after : same->before).push_back(result);
+    (result.leg + 1 == legs ? same->after : same->before).push_back(result);
   }
   return all;
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/random.h>
-
 #include "base/codec.h"
 #include "base/hash.h"
 #include "base/install.h"
@@ -38,70 +36,79 @@ void add_program(Files& files, const fs::path& program, const std::string& name)
   }
 }
 
+std::string parameters_of(const std::string& module, const ModuleSet& set) {
+  std::string own;
+  if (module == "dummy") own = "numdummies=0";
+  // In connected mode, each entry of this queue takes 64 KiB of every port.
+  if (module == "ib_ipoib") own = "recv_queue_size=32";
+  // Tests fail each allocation of a new device in turn, and most of those fill this queue.
+  if (module == "ib_core" && set.kernel.has("FAILSLAB")) own = "recv_queue_size=64";
+  return set.parameters.contains(module) ? own + set.parameters.at(module) : own;
+}
+
 std::string initramfs_for(const Machine& machine, const ModuleSet& set, const FabricPlan& fabric) {
   Files files;
   add_program(files, install::helper("agent"), "init");
   for (const fs::path& program : fabric.programs)
     add_program(files, program, program.relative_path());
-  const Strings drivers = {"stale_int3", machine.plain ? "virtio_pci" : "virtio_mmio",
-                           "virtio_console"};
-  for (const fs::path& file : ModuleIndex(set.tree()).load_order(drivers))
-    files[fmt::format("{:02}-{}.ko", files.size(), module_name(file))] = read_module(file);
+  Strings drivers = kBootModules;
+  append(drivers, {machine.plain ? "virtio_pci" : "virtio_mmio", "virtio_console"});
+  for (const fs::path& file : ModuleIndex(set.tree()).load_order(drivers)) {
+    const std::string name = fmt::format("{:02}-{}", files.size(), module_name(file));
+    files[name + ".ko"] = read_module(file);
+    files[name + ".parameters"] = parameters_of(module_name(file), set);
+  }
   return make_cpio(files);
 }
 
-std::string parameters_of(const std::string& module, const Kernel& kernel) {
-  if (module == "dummy") return "numdummies=0";
-  // In connected mode, each entry of this queue takes 64 KiB of every port.
-  if (module == "ib_ipoib") return "recv_queue_size=32";
-  // Tests fail each allocation of a new device in turn, and most of those fill this queue.
-  if (module == "ib_core" && kernel.has("FAILSLAB")) return "recv_queue_size=64";
-  return {};
-}
-
-void wake(Channel& channel) {
-  std::string seed(32, '\0');
-  checked(getrandom(seed.data(), seed.size(), 0), "getrandom");
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  channel.call({protocol::Wake{now.count()}, seed});
+// The kernel would go on without it.
+void require_accepted_arguments(const LogLines& log) {
+  for (const LogLine& line : log) {
+    if (line.text.starts_with("Booting kernel: ") ||
+        line.text.starts_with("Malformed early option"))
+      throw Error("it refuses an argument: {}", line.text);
+  }
 }
 
 std::unique_ptr<Channel> boot_afresh(const Machine& machine, const BootImage& image,
                                      const ModuleSet& set, const FabricPlan& fabric) {
   auto channel = std::make_unique<Channel>(machine, image, fs::path());
-  channel->allow(kLongestBoot);
   bool started = false;
-  try {
+  const Outcome outcome = channel->watch(kLongestBoot, [&] {
+    channel->follow_log(true);
     channel->answer();
     started = true;
-    wake(*channel);
+    channel->wake();
     load_modules(*channel, set, kCommonModules);
     load_modules(*channel, set, fabric.modules);
     channel->call({protocol::AddLink{"lo"}});
     fabric.before_snapshot(*channel);
-    channel->sync();
-  } catch (const std::runtime_error& error) {
-    channel->drain_console();
-    if (const auto fault = channel->console().take_fault(); fault && started)
-      throw GuestFailure({.fault = *fault});
-    throw Error("could not boot {}: {}\n{}", set.kernel.name, error.what(),
-                indent(trim(channel->qemu().errors() + "\n" + channel->console().tail(25)), "  "));
-  }
-  if (const auto fault = channel->console().take_fault()) throw GuestFailure({.fault = *fault});
-  return channel;
+    channel->follow_log(false);
+    return 0;
+  });
+  if (started && !outcome.fault.empty()) throw GuestFailure(outcome);
+  Outcome failure = outcome;
+  if (outcome.clean())
+    failure = attempt([&] { require_accepted_arguments(channel->log().recent()); });
+  if (failure.clean()) return channel;
+  const char* state = failure.timed_out ? "the guest does not answer" : "the guest stopped";
+  throw Error("could not boot {}: {}\n{}", set.kernel.name,
+              failure.error.empty() ? state : trim(failure.error),
+              indent(outcome.clean() ? "" : channel->log().tail(25), "  "));
 }
 
-// Nothing if QEMU will not have the snapshot.
-std::unique_ptr<Channel> restore(const Machine& machine, const BootImage& image,
-                                 const fs::path& state) {
-  try {
-    auto channel = std::make_unique<Channel>(machine, image, state);
-    channel->allow(kLongestRestore);
-    wake(*channel);
-    return channel;
-  } catch (const std::runtime_error&) {
-    return nullptr;
+// What of the user's is in a snapshot: the modules that a boot loads, and their parameters.
+std::string users_part(const ModuleSet& set, const FabricPlan& fabric) {
+  if (set.user_modules.empty() && set.parameters.empty()) return {};
+  Strings wanted = kCommonModules;
+  append(wanted, fabric.modules);
+  std::string part;
+  for (const fs::path& file : ModuleIndex(set.tree()).load_order(wanted)) {
+    const std::string name = module_name(file);
+    if (contains(set.user_module_names(), name)) part += Hash().add_file(file).hex();
+    if (set.parameters.contains(name)) part += name + set.parameters.at(name);
   }
+  return part;
 }
 
 }  // namespace
@@ -110,15 +117,15 @@ void load_modules(Channel& channel, const ModuleSet& set, const Strings& wanted)
   const std::string loaded = "\n" + channel.read("/proc/modules");
   for (const fs::path& file : ModuleIndex(set.tree()).load_order(wanted)) {
     const std::string name = module_name(file);
-    // A file that is named must be the one that runs: the kernel says so if it cannot be.
-    if (contains(loaded, "\n" + name + " ") && !contains(wanted, file.native())) continue;
-    channel.call({protocol::LoadModule{name, parameters_of(name, set.kernel)}, read_module(file)});
+    if (contains(loaded, "\n" + name + " ")) continue;
+    channel.call({protocol::LoadModule{name, parameters_of(name, set)}, read_module(file)});
   }
 }
 
 std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set,
                               const FabricPlan& fabric) {
   Machine machine = leg.machine;
+  append(machine.arguments, set.arguments);
   const BootImage image{machine.plain ? set.kernel.packed_image() : set.kernel.image,
                         set.kernel.has("ACPI"), initramfs_for(machine, set, fabric)};
   if (machine.accelerator == Accelerator::kEmulation && machine.debugger.empty())
@@ -127,6 +134,7 @@ std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set
 
   Hash key;
   key.add(set.key).add(find_fabric(leg.fabric).name).add(fabric.key).add(image.initramfs);
+  key.add(users_part(set, fabric)).add(join(machine.arguments, " "));
   key.add(fmt::format("{} {} {}", machine.memory_mib, machine.writable.size(),
                       static_cast<int>(machine.accelerator)));
   key.add_identity(find_program(architecture().qemu)).add_identity(install::executable());
@@ -138,13 +146,25 @@ std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set
   const fs::path folder = cache.entry(name, [&](const Cache::BuildDir& dir) {
     channel = boot_afresh(machine, image, set, fabric);
     channel->qemu().save(dir.folder / "state");
-    wake(*channel);
+    channel->wake();
     cache.prune("snapshots", kKeptSnapshots);
   });
-  if (!channel) channel = restore(machine, image, folder / "state");
   if (channel) return channel;
+
+  const Outcome restoring = attempt([&] {
+    channel = std::make_unique<Channel>(machine, image, folder / "state");
+    channel->allow(kLongestRestore);
+    channel->wake();
+  });
+  if (restoring.clean()) return channel;
+  // The snapshot is to blame only if QEMU was not killed, and works without it.
+  if (contains(restoring.error, kQemuKilled)) throw GuestFailure({.error = restoring.error});
+  progress(
+      trim("booting afresh, because the snapshot did not start\n" + indent(restoring.error, "  ")));
+  channel.reset();
+  channel = boot_afresh(machine, image, set, fabric);
   cache.discard(name);
-  return boot_afresh(machine, image, set, fabric);
+  return channel;
 }
 
 }  // namespace rdmalab

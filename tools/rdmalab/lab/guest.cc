@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lab/guest.h"
 
-#include <thread>
-
 #include "base/install.h"
 #include "base/kmod.h"
 #include "kernel/debian.h"
@@ -12,14 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLongestRequest = 120s;
 constexpr auto kLongestSweep = 400s;
-constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
-// kmemleak reports no object younger than five seconds.
-constexpr auto kLeakAge = 5100ms;
-constexpr size_t kMostOutput = 1 << 20;
-// TAINT_BAD_PAGE, TAINT_DIE, TAINT_WARN and TAINT_SOFTLOCKUP
-constexpr uint64_t kFaultTaints = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14;
+// At each end of what a command prints.
+constexpr size_t kKeptEnd = 256 << 10;
+constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
 Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings path = {environment("PATH", "/usr/bin:/bin"), "/usr/local/sbin:/usr/sbin:/sbin"};
@@ -54,16 +48,26 @@ DebugFiles debug_files_of(const ModuleSet& set) {
   DebugFiles files;
   for (const fs::path& file : files_below(set.unstripped()))
     files[module_name(file)] = set.unstripped() / file;
+  for (const fs::path& file : set.user_modules) files[module_name(file)] = file;
   if (const fs::path vmlinux = set.kernel.headers / "vmlinux"; fs::exists(vmlinux))
     files[""] = vmlinux;
   return files;
+}
+
+std::string modprobe_options(const ModuleSet& set) {
+  std::string text;
+  for (const auto& [module, parameters] : set.parameters)
+    text += fmt::format("options {}{}\n", module, replace_all(parameters, "\\", "\\\\"));
+  return text;
 }
 
 }  // namespace
 
 Job::Sink keep_in(std::string& text) {
   return [&text](std::string_view data) {
-    if (text.size() < kMostOutput) text += data;
+    text += data;
+    if (text.size() > 4 * kKeptEnd)
+      text.replace(kKeptEnd, text.size() - 2 * kKeptEnd, "\n[rdmalab: output is left out here]\n");
   };
 }
 
@@ -77,12 +81,13 @@ Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
                      install::helper("agent").parent_path(), install::data("tools")};
   append(visible, leg.visible);
   append(visible, fabric.visible);
-  channel_->allow(kLongestRequest);
-  channel_->call({protocol::MountHost{set.kernel.release, fs::canonical(set.tree()),
-                                      leg.machine.writable, visible}});
-  if (!fabric.after_mount) return;
-  status_of(watch(kLongestSweep, [&] {
-    fabric.after_mount(*channel_);
+  status_of(watch(fabric.after_mount ? kLongestSweep : kLongestRequest, [&] {
+    channel_->follow_log(true);
+    channel_->call({protocol::MountHost{set.kernel.release, fs::canonical(set.tree()),
+                                        leg.machine.writable, visible}});
+    if (!set.parameters.empty()) channel_->write(kModprobeOptions, modprobe_options(set));
+    if (fabric.after_mount) fabric.after_mount(*channel_);
+    if (leg.teardown) own_mounts_ = channel_->read("/proc/self/mounts");
     return 0;
   }));
 }
@@ -92,49 +97,21 @@ void Guest::wait_for_debugger() {
   rdmalab::wait_for_debugger(*channel_, debugger_, debug_files_, set_.built_in(), set_.source());
 }
 
-std::string Guest::blocked_tasks() {
-  channel_->console().take_recent();
-  try {
-    // The first key raises the console's level, so that the second's report shows.
-    for (const char key : {'8', 'w'}) {
-      channel_->qemu().sysrq(key);
-      channel_->drain_console();
-    }
-  } catch (const Error&) {
-    return {};
-  }
-  const std::string report = channel_->console().take_recent();
-  const size_t first = report.find("task:");
-  return first == std::string::npos ? "" : report.substr(report.rfind('\n', first) + 1);
-}
-
 Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& work) {
-  Outcome outcome;
-  std::optional<std::string> refusal;
-  uint64_t taint = taint_;
-  try {
-    channel_->allow(limit);
+  Outcome outcome = channel_->watch(limit, [&] {
     try {
-      outcome.status = work();
-    } catch (const Error& error) {
-      refusal = error.what();
+      return work();
+    } catch (const Error& refusal) {
+      // The kernel gives its reasons in its log.
+      Outcome failure = channel_->watch(kLongestRequest, [] { return 0; });
+      throw GuestFailure(failure += {.error = fmt::format("{}\n{}", refusal.what(),
+                                                          indent(channel_->log().tail(8), "  "))});
     }
-    channel_->allow(kLongestRequest);
-    taint = channel_->sync();
-  } catch (const GuestLost& lost) {
-    channel_->drain_console();
-    (lost.timed_out ? outcome.timed_out : outcome.stopped) = true;
-  }
-
-  outcome.fault = with_source_lines(channel_->console().take_fault().value_or(""), debug_files_);
-  if (outcome.fault.empty() && (taint & ~taint_ & kFaultTaints) != 0) {
-    outcome.fault =
-        fmt::format("its taint became {:#x}, with nothing on the console; see dmesg\n", taint);
-  }
-  taint_ = taint;
-  if (outcome.timed_out) outcome.stuck = blocked_tasks();
-  if (refusal && outcome.guest_usable())
-    throw Error("{}\n{}", *refusal, indent(channel_->console().tail(8), "  "));
+  });
+  outcome.fault = with_source_lines(outcome.fault, debug_files_);
+  outcome.stuck = with_source_lines(outcome.stuck, debug_files_);
+  for (const auto& [copy, original] : set_.originals)
+    outcome.fault = replace_all(outcome.fault, copy, original);
   return outcome;
 }
 
@@ -146,39 +123,10 @@ std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
   return output;
 }
 
-Outcome Guest::scan_for_leaks() {
-  if (!set_.kernel.has("DEBUG_KMEMLEAK")) return {};
-  std::string leaks;
-  Outcome outcome = watch(kLongestRequest, [&] {
-    // An object counts as leaked once two scans have found it unchanged.
-    const auto old_enough = Clock::now() + kLeakAge;
-    channel_->write(kLeaks, "scan");
-    std::this_thread::sleep_until(old_enough);
-    channel_->write(kLeaks, "scan");
-    leaks = channel_->read(kLeaks);
-    return 0;
-  });
-  outcome.fault += with_source_lines(leaks, debug_files_);
-  return outcome;
-}
-
-Outcome Guest::conclude(const Outcome& outcome) {
-  Outcome last = watch(kLongestRequest, [] { return 0; });
-  if (last.guest_usable()) last = scan_for_leaks();
-  return last.guest_usable() ? outcome : last;
-}
-
 int Guest::run(Job job) {
   append(job.variables, variables_);
   job.variables.push_back("PWD=" + folder_.string());
   return channel_->run(job, folder_);
-}
-
-void Guest::load(const Strings& modules) {
-  for (const std::string& module : modules) {
-    if (contains(module, "/")) debug_files_[module_name(module)] = module;
-  }
-  if (!modules.empty()) load_modules(*channel_, set_, modules);
 }
 
 }  // namespace rdmalab

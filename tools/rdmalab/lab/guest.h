@@ -3,7 +3,6 @@
 
 #include "lab/leg.h"
 #include "vm/debug.h"
-#include "vm/outcome.h"
 
 namespace rdmalab {
 
@@ -12,7 +11,10 @@ namespace rdmalab {
 std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set,
                               const FabricPlan& fabric);
 
-// Loads `wanted`, names or paths, and what they need. Passes over what the guest has loaded.
+// Ours that every guest has from its start, and keeps.
+inline const Strings kBootModules = {"stale_int3", "last_log"};
+
+// Loads the modules of those names, and what they need. Passes over what the guest has loaded.
 void load_modules(Channel& channel, const ModuleSet& set, const Strings& wanted);
 
 // A running kernel with an active RDMA device, whose root is the host's.
@@ -20,34 +22,40 @@ class Guest {
  public:
   Guest(Cache& cache, const Leg& leg, const ModuleSet& set);
 
-  // Does `work`, whose result is a status, within `limit`, and then hears what the kernel says.
+  // As Channel::watch(), with files and lines in a fault.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
   // The standard output of a command that must succeed.
   std::string output_of(const Strings& argv, std::chrono::seconds limit);
+  void wait_for_debugger();
+
+  // ending.cc
+  // If the leg asks for it, ends the processes, removes the devices and unloads the modules. A step
+  // that takes too long is a fault. Otherwise this only hears the kernel once more.
+  Outcome tear_down();
   // On a kernel with kmemleak, a leak is a fault. Others have none to report.
   Outcome scan_for_leaks();
-  // `outcome`, unless the kernel has reported a fault since, or leaks.
-  Outcome conclude(const Outcome& outcome);
-  void wait_for_debugger();
+  // `outcome` with those two added, for as long as the guest is usable.
+  Outcome conclude(Outcome outcome);
 
   // These belong inside watch().
   int run(Job job);
-  void load(const Strings& modules);
+  void load(const Strings& modules) { load_modules(*channel_, set_, modules); }
   Channel& channel() { return *channel_; }
 
  private:
-  std::string blocked_tasks();
-
   ModuleSet set_;
   Strings variables_;
   DebugFiles debug_files_;
   fs::path debugger_;
   fs::path folder_ = fs::current_path();
   std::unique_ptr<Channel> channel_;
-  uint64_t taint_ = 0;
+  std::optional<std::string> own_mounts_;  // if it is to be torn down
+  std::string symbols_;                    // from before the modules were unloaded
 };
 
-// Appends to `text`, up to a limit.
+inline constexpr std::chrono::seconds kLongestRequest{120};
+
+// Appends to `text`. Past a limit it drops the middle, and says so there.
 Job::Sink keep_in(std::string& text);
 
 }  // namespace rdmalab

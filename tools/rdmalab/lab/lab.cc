@@ -41,23 +41,22 @@ ModuleSet Lab::module_set(const Leg& leg) {
   return obtain_module_set(cache_, kernel(leg.kernel), series);
 }
 
-Lab::Built Lab::build(const Leg& leg) {
-  Built built{module_set(leg)};
-  for (const std::string& folder : leg.modules) {
-    for (const fs::path& file : build_user_module(cache_, built.set, folder))
-      built.user_modules.push_back(file);
-  }
-  return built;
+ModuleSet Lab::build(const Leg& leg) {
+  ModuleSet set = module_set(leg);
+  add_user_modules(cache_, set, leg.modules);
+  add_parameters(set, leg.parameters);
+  return set;
 }
 
-std::unique_ptr<Guest> Lab::start(const Leg& leg, const Built& built, std::chrono::seconds limit) {
-  auto guest = std::make_unique<Guest>(cache_, leg, built.set);
-  if (leg.devices.empty() && built.user_modules.empty()) return guest;
+std::unique_ptr<Guest> Lab::start(const Leg& leg, const ModuleSet& set,
+                                  std::chrono::seconds limit) {
+  auto guest = std::make_unique<Guest>(cache_, leg, set);
+  if (leg.devices.empty() && set.user_modules.empty()) return guest;
   status_of(guest->watch(limit, [&] {
     if (!leg.devices.empty()) guest->load({"rdmasim"});
     for (const std::string& device : leg.devices)
       guest->channel().write("/sys/devices/rdmasim/new_device", device);
-    guest->load(built.user_modules);
+    guest->load(set.user_module_names());
     return 0;
   }));
   return guest;

@@ -14,17 +14,12 @@ class Lab {
 
   const Kernel& kernel(const KernelName& name);
   ModuleSet module_set(const Leg& leg);
-
-  // All that is built for a leg.
-  struct Built {
-    ModuleSet set;
-    Strings user_modules = {};  // .ko files
-  };
-  Built build(const Leg& leg);
+  // The same with the leg's own modules and parameters.
+  ModuleSet build(const Leg& leg);
 
   // Any thread may call this. Throws GuestFailure if the user's devices or modules break the guest,
   // or take longer than `limit`.
-  std::unique_ptr<Guest> start(const Leg& leg, const Built& built, std::chrono::seconds limit);
+  std::unique_ptr<Guest> start(const Leg& leg, const ModuleSet& set, std::chrono::seconds limit);
 
  private:
   Cache cache_;
@@ -33,8 +28,8 @@ class Lab {
 };
 
 // Runs a job on each of two legs at once, with a private link between their guests. Both stay up
-// until both jobs have ended. The outcome is the worse one, and a job that fails gives the other
-// only a little longer. The link's frames go to the file `capture`, unless that is empty.
+// until both jobs have ended. The outcome has the faults of both, and a job that fails gives the
+// other only a little longer. The link's frames go to the file `capture`, unless that is empty.
 Outcome run_in_pair(Lab& lab, std::vector<Leg> legs, const std::array<Job, 2>& jobs,
                     std::chrono::seconds limit, const fs::path& capture);
 

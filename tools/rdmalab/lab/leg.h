@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabric/fabric.h"
+#include "modules/user_module.h"
 
 namespace rdmalab {
 
@@ -13,6 +14,8 @@ struct Leg {
   std::string fabric = {};  // empty leaves it to the suite, or else to the default
   Subnet subnet = {};
   bool cold = false;  // not from a snapshot
+  bool teardown = false;
+  std::vector<Parameter> parameters = {};
 
   // What is added once it runs
   Strings modules = {};   // Kbuild folders

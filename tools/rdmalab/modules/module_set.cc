@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/install.h"
+#include "base/kmod.h"
 
 namespace rdmalab {
 namespace {
@@ -15,7 +16,7 @@ std::string key_of(const Kernel& kernel, const Series& series) {
   hash.add(kernel.key).add(series.stock ? "stock" : "patched").add(join(series.omit, " "));
   hash.add(series.allow_abi_change ? "any ABI" : "the kernel's ABI")
       .add(series.for_gdb ? "gdb" : "");
-  for (const UserPatch& patch : series.patches) hash.add(patch.diff);
+  for (const UserPatch& patch : series.patches) hash.add(patch.name).add(patch.diff);
   for (const char* folder : {"drivers", "include", "tools/modules"})
     hash.add_folder(install::data(folder));
   for (const std::string& name : staged_folders()) {
@@ -41,7 +42,8 @@ std::string work_folder(const Kernel& kernel, const Series& series) {
   return fmt::format("work/{}-{}{}", kernel.lineage, flavour, series.for_gdb ? "-gdb" : "");
 }
 
-void build_set(Step& step, const fs::path& work, const Kernel& kernel, const Series& series) {
+// Returns the notes on fuzz.
+Strings build_set(Step& step, const fs::path& work, const Kernel& kernel, const Series& series) {
   Command command{.argv = {install::data("tools/modules/build.sh"), kernel.headers, kernel.source,
                            work / "stage"},
                   .env = {{"LAB", "1"},
@@ -49,20 +51,21 @@ void build_set(Step& step, const fs::path& work, const Kernel& kernel, const Ser
                           {"SERIES", series.stock ? "" : "features extras"},
                           {"OMIT", join(series.omit, " ")},
                           {"FOLDERS", folders_to_build(kernel, series)},
-                          {"USER_PATCHES", series.patches.empty() ? "" : work / "patches"},
+                          {"PATCHED", series.patches.empty() ? "" : work / "patched"},
                           {"ALLOW_ABI_CHANGE", series.allow_abi_change ? "1" : "0"}}};
-  fs::remove_all(work / "patches");
-  fs::create_directory(work / "patches");
-  for (size_t i = 0; i < series.patches.size(); ++i) {
-    const UserPatch& patch = series.patches[i];
-    write_file(work / "patches" / fmt::format("{:04}-p{}-{}", i, patch.strip, patch.name),
-               patch.diff);
+  Strings notes;
+  if (!series.patches.empty()) {
+    step.run({{install::data("tools/modules/patch-source.sh"), kernel.source, work / "patched"},
+              command.env});
   }
+  for (const UserPatch& patch : series.patches)
+    append(notes, apply_user_patch(patch, work / "patched"));
+  std::ranges::for_each(notes, progress);
   step.run(command);
+  return notes;
 }
 
 void publish(const Cache& cache, Step& step, const fs::path& stage, const ModuleSet& set) {
-  const Kernel& kernel = set.kernel;
   fs::create_directories(set.shipped());
   fs::create_directories(set.lab_modules());
   fs::create_directories(set.unstripped());
@@ -84,7 +87,19 @@ void publish(const Cache& cache, Step& step, const fs::path& stage, const Module
   }
   fs::copy_file(stage / "Module.symvers", set.symbols());
   fs::copy_file(stage / "applied", set.folder / "applied");
+  index_modules(cache, step, set);
+}
 
+}  // namespace
+
+Strings ModuleSet::user_module_names() const {
+  Strings names;
+  for (const fs::path& file : user_modules) names.push_back(module_name(file));
+  return names;
+}
+
+void index_modules(const Cache& cache, Step& step, const ModuleSet& set) {
+  const Kernel& kernel = set.kernel;
   link_within(cache, kernel.headers, set.tree() / "build");
   for (const char* name :
        {"kernel", "modules.order", "modules.builtin", "modules.builtin.modinfo"}) {
@@ -92,11 +107,10 @@ void publish(const Cache& cache, Step& step, const fs::path& stage, const Module
       link_within(cache, kernel.modules / name, set.tree() / name);
   }
   // The host's depmod.d must not decide whether our module or the stock one wins.
-  write_file(set.folder / "depmod.conf", "search updates built-in\n");
-  step.run({{"depmod", "-C", set.folder / "depmod.conf", "-b", set.folder, kernel.release}});
+  const fs::path root = set.root.empty() ? set.folder : set.root;
+  write_file(root / "depmod.conf", "search user updates built-in\n");
+  step.run({{"depmod", "-C", root / "depmod.conf", "-b", root, kernel.release}});
 }
-
-}  // namespace
 
 std::vector<fs::path> built_modules(const fs::path& folder) {
   std::vector<fs::path> modules;
@@ -108,12 +122,14 @@ std::vector<fs::path> built_modules(const fs::path& folder) {
 ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& series) {
   const char* flavour = series.stock ? "stock" : "patched";
   ModuleSet set{kernel, key_of(kernel, series), {}, series.stock};
+  bool told = false;
   set.folder = cache.entry("sets/" + set.key, [&](const Cache::BuildDir& entry) {
     set.folder = entry.folder;
     cache.update(work_folder(kernel, series), [&](const Cache::BuildDir& work) {
       install::require({"modules"});
       Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel.name));
-      build_set(step, work.folder, kernel, series);
+      write_file(set.folder / "fuzz", join(build_set(step, work.folder, kernel, series), "\n"));
+      told = true;
       // Otherwise this set would be filed under sources that it was not built from.
       if (key_of(kernel, series) != set.key)
         throw Error("the sources changed during the build; run the command again");
@@ -121,6 +137,7 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& se
     });
     cache.prune("sets", kKeptSets);
   });
+  if (!told) std::ranges::for_each(lines(read_file(set.folder / "fuzz")), progress);
   return set;
 }
 

@@ -13,8 +13,16 @@ struct ModuleSet {
   fs::path folder;
   bool stock = false;
 
+  // What a user has added
+  std::vector<fs::path> user_modules = {};             // .ko files
+  std::map<std::string, std::string> originals = {};   // their folders, by those of the copies
+  fs::path root = {};                                  // of a tree that has those too
+  std::map<std::string, std::string> parameters = {};  // by module, each after a space
+  Strings arguments = {};                              // the parameters of built-in code
+
+  Strings user_module_names() const;
   // What a guest sees as /lib/modules/RELEASE.
-  fs::path tree() const { return folder / "lib/modules" / kernel.release; }
+  fs::path tree() const { return (root.empty() ? folder : root) / "lib/modules" / kernel.release; }
   // The RDMA stack, as users install it.
   fs::path shipped() const { return tree() / "updates/rdma"; }
   fs::path lab_modules() const { return tree() / "updates/lab"; }
@@ -34,10 +42,7 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& se
 // The .ko files that Kbuild built in `folder`, in the order of its Makefiles.
 std::vector<fs::path> built_modules(const fs::path& folder);
 
-// Throws unless `folder` has a Kbuild or a Makefile, and is within the limits.
-void check_user_module(const fs::path& folder);
-
-// Builds a copy of a user's Kbuild folder against the set, and returns its .ko files.
-std::vector<fs::path> build_user_module(Cache& cache, const ModuleSet& set, const fs::path& folder);
+// Adds the kernel's own modules to the set's tree, and runs depmod.
+void index_modules(const Cache& cache, Step& step, const ModuleSet& set);
 
 }  // namespace rdmalab

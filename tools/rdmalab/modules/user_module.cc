@@ -1,48 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "modules/user_module.h"
+
+#include <set>
+
 #include "base/codec.h"
 #include "base/hash.h"
-#include "modules/module_set.h"
+#include "base/kmod.h"
 
 namespace rdmalab {
 namespace {
 
-constexpr size_t kMostFiles = 5000;
-constexpr uintmax_t kMostBytes = 256 << 20;
-constexpr size_t kKeptModules = 32;
+// Half of them are the trees.
+constexpr size_t kKeptModules = 64;
+// A line for each file outside the copy that the compiler read: its hash and its path.
+constexpr const char* kOutside = "outside";
 
-std::vector<fs::path> files_of(const fs::path& folder) {
-  if (!fs::exists(folder / "Kbuild") && !fs::exists(folder / "Makefile")) {
-    throw Error(
-        "--module {}: no Kbuild or Makefile there; name the folder that has \"obj-m += NAME.o\"",
-        folder.string());
-  }
-  std::vector<fs::path> files = sources_below(folder, kMostFiles);
-  std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(folder / file); });
-  uintmax_t bytes = 0;
-  for (const fs::path& file : files) bytes += fs::file_size(folder / file);
-  if (bytes > kMostBytes)
-    throw Error("--module {}: larger than the limit of {} MiB", folder.string(), kMostBytes >> 20);
-  return files;
+// The copy keeps as many of the folders above it as its files climb through. Their names are
+// plain, unless a file names one on its way back down.
+fs::path place_of_copy(const fs::path& folder, const ModuleSources& sources) {
+  long depth = 0;
+  for (const fs::path& file : sources.files)
+    depth = std::max(depth, std::ranges::count(file, ".."));
+  fs::path place;
+  for (fs::path real = fs::canonical(folder); depth-- > 0; real = real.parent_path())
+    place =
+        (kbuild_can_use(real.filename()) && real.has_filename() ? real.filename() : "_") / place;
+  return ("copy" / place / "x").parent_path();
 }
 
-void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path& folder) {
-  const fs::path& copy = dir.folder;
-  for (const fs::path& file : files_of(folder)) {
-    fs::create_directories((copy / file).parent_path());
-    fs::copy_file(folder / file, copy / file);
-    fs::permissions(copy / file, fs::perms::owner_write, fs::perm_options::add);
+// Headers that the folder names by absolute paths, which its key cannot know of.
+std::string outside_files(const Cache& cache, const fs::path& entry) {
+  std::set<std::string> files;
+  for (const fs::path& record : files_below(entry)) {
+    if (record.extension() != ".cmd") continue;
+    for (const std::string& line : lines(read_file(entry / record))) {
+      if (line.starts_with("  /") && line.ends_with(" \\"))
+        files.insert(line.substr(2, line.size() - 4));
+    }
+  }
+  std::string list;
+  for (const std::string& file : files) {
+    if (fs::is_regular_file(file) && !is_within(fs::canonical(file), cache.root()))
+      list += fmt::format("{} {}\n", Hash().add_file(file).hex(), file);
+  }
+  return list;
+}
+
+bool is_current(const fs::path& entry) {
+  return std::ranges::all_of(lines(read_file(entry / kOutside)), [](const std::string& line) {
+    const std::string file = line.substr(line.find(' ') + 1);
+    return fs::exists(file) && line.starts_with(Hash().add_file(file).hex());
+  });
+}
+
+void copy_sources(const fs::path& folder, const ModuleSources& sources, const fs::path& copy) {
+  for (const fs::path& file : sources.files) {
+    const fs::path target = (copy / file).lexically_normal();
+    fs::create_directories(target.parent_path());
+    if (!fs::copy_file(folder / file, target, fs::copy_options::skip_existing)) continue;
+    fs::permissions(target, fs::perms::owner_write, fs::perm_options::add);
     // make takes a byte-order mark or a carriage return for part of a name.
     if (file.filename() == "Kbuild" || file.filename() == "Makefile")
-      write_file(copy / file, join(lines(decode_text(read_file(copy / file))), "\n") + "\n");
+      write_file(target, join(lines(decode_text(read_file(target))), "\n") + "\n");
   }
-  fs::rename(copy / (fs::exists(copy / "Kbuild") ? "Kbuild" : "Makefile"), copy / "Kbuild.user");
-  write_file(copy / "Kbuild",
-             fmt::format("NOSTDINC_FLAGS += -I{0} -I{0}/uapi\ninclude {1}/Kbuild.user\n",
-                         set.headers().string(), copy.string()));
+}
+
+void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path& folder,
+                const fs::path& copy, const Strings& symbols) {
+  // At the end, so that errors have the user's own file and line.
+  const fs::path makefile = copy / (fs::exists(copy / "Kbuild") ? "Kbuild" : "Makefile");
+  write_file(makefile, read_file(makefile) + fmt::format("\nNOSTDINC_FLAGS += -I{0} -I{0}/uapi\n",
+                                                         set.headers().string()));
   try {
     dir.step(fmt::format("building the module in {}", folder.string()))
         .run({.argv = {"make", "-C", set.kernel.headers, fmt::format("-j{}", cpu_count()),
-                       "M=" + copy.string(), "KBUILD_EXTRA_SYMBOLS=" + set.symbols().string(),
+                       "M=" + copy.string(), "KBUILD_EXTRA_SYMBOLS=" + join(symbols, " "),
                        "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"},
               .env = {{"PWD", copy}}});
   } catch (const Error& error) {
@@ -55,21 +87,53 @@ void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path
     throw Error("--module {}: it builds no module; it needs \"obj-m += NAME.o\"", folder.string());
 }
 
-}  // namespace
-
-void check_user_module(const fs::path& folder) {
-  files_of(folder);
+// Returns the folder of the copy. `key` has what was built before it.
+fs::path build_folder(Cache& cache, const ModuleSet& set, const fs::path& folder,
+                      const Strings& symbols, Hash key) {
+  const ModuleSources sources = module_sources(folder);
+  const fs::path place = place_of_copy(folder, sources);
+  key.add(place.native());
+  for (const fs::path& file : sources.files) key.add(file.native()).add_file(folder / file);
+  const fs::path name = "user-modules/" + key.hex();
+  if (const fs::path old = cache.find(name); !old.empty() && !is_current(old)) cache.discard(name);
+  return cache.entry(name, [&](const Cache::BuildDir& dir) {
+    copy_sources(folder, sources, dir.folder / place);
+    build_copy(dir, set, folder, dir.folder / place, symbols);
+    write_file(dir.folder / kOutside, outside_files(cache, dir.folder));
+  }) / place;
 }
 
-std::vector<fs::path> build_user_module(Cache& cache, const ModuleSet& set,
-                                        const fs::path& folder) {
-  Hash key;
-  key.add(set.key);
-  for (const fs::path& file : files_of(folder)) key.add(file.native()).add_file(folder / file);
-  return built_modules(cache.entry("user-modules/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    build_copy(dir, set, folder);
+}  // namespace
+
+void add_user_modules(Cache& cache, ModuleSet& set, const Strings& folders) {
+  if (folders.empty()) return;
+  Hash key = Hash().add(set.key);
+  Strings symbols = {set.symbols()};
+  std::map<std::string, std::string> origins;
+  for (const std::string& folder : folders) {
+    const fs::path copy = build_folder(cache, set, folder, symbols, key);
+    set.originals[copy / ""] = fs::path(folder) / "";
+    symbols.push_back(copy / "Module.symvers");
+    for (const fs::path& file : built_modules(copy)) {
+      if (const auto [first, is_new] = origins.emplace(module_name(file), folder); !is_new)
+        throw Error("--module {}: {} builds a module {} too", folder, first->second, first->first);
+      set.user_modules.push_back(file);
+      key.add(file.lexically_relative(cache.root()).native()).add_file(file);
+    }
+  }
+
+  // A tree of its own, so that modprobe finds these in place of their stock copies.
+  set.root = cache.entry("user-modules/" + key.add("tree").hex(), [&](const Cache::BuildDir& dir) {
+    ModuleSet indexed = set;
+    indexed.root = dir.folder;
+    fs::create_directories(indexed.tree() / "user");
+    link_within(cache, set.tree() / "updates", indexed.tree() / "updates");
+    for (const fs::path& file : set.user_modules)
+      link_within(cache, file, indexed.tree() / "user" / file.filename());
+    Step step = dir.step("indexing the modules");
+    index_modules(cache, step, indexed);
     cache.prune("user-modules", kKeptModules);
-  }));
+  });
 }
 
 }  // namespace rdmalab

@@ -12,13 +12,21 @@ namespace rdmalab {
 namespace {
 
 const char* name_of(Verdict verdict) {
-  return verdict == Verdict::kPassed   ? "passed"
-         : verdict == Verdict::kFailed ? "failed"
-                                       : "skipped";
+  constexpr std::array kNames = {"passed", "failed", "skipped", "error"};
+  return kNames.at(static_cast<size_t>(verdict));
 }
 
 long count(const Results& results, Verdict verdict) {
   return std::ranges::count(results, verdict, &Result::verdict);
+}
+
+// With the errors, so that a script which knows nothing of those still sees them.
+long count_failed(const Results& results) {
+  return count(results, Verdict::kFailed) + count(results, Verdict::kError);
+}
+
+bool is_failure(const Result& result) {
+  return result.verdict == Verdict::kFailed || result.verdict == Verdict::kError;
 }
 
 // The values of a member, each once, in the order of their first use.
@@ -43,7 +51,7 @@ void add_case(pugi::xml_node suite, const Result& result) {
   test.append_attribute("time") = fmt::format("{:.3f}", result.seconds).c_str();
   if (result.verdict == Verdict::kPassed) return;
   pugi::xml_node cause =
-      test.append_child(result.verdict == Verdict::kFailed ? "failure" : "skipped");
+      test.append_child(result.verdict == Verdict::kFailed ? "failure" : name_of(result.verdict));
   cause.append_attribute("message") = printable(first_line(result.detail)).c_str();
   cause.text() = printable(result.detail).c_str();
 }
@@ -52,17 +60,21 @@ void add_case(pugi::xml_node suite, const Result& result) {
 
 std::string closing_line(const Results& results) {
   return fmt::format("{} passed, {} failed, {} skipped\n", count(results, Verdict::kPassed),
-                     count(results, Verdict::kFailed), count(results, Verdict::kSkipped));
+                     count_failed(results), count(results, Verdict::kSkipped));
 }
 
 std::string text_report(const Results& results) {
   const Strings kernels = distinct(results, &Result::kernel);
   std::map<std::pair<std::string, std::string>, std::string> cells;
-  std::map<std::string, int> skips;
+  std::map<std::string, int> skips, errors;
   std::string failures;
   for (const Result& result : results) {
     const bool failed = result.verdict == Verdict::kFailed;
-    cells[{result.name, result.kernel}] = failed ? "FAILED" : name_of(result.verdict);
+    cells[{result.name, result.kernel}] = failed               ? "FAILED"
+                                          : is_failure(result) ? "ERROR"
+                                                               : name_of(result.verdict);
+    if (result.verdict == Verdict::kError)
+      ++errors[result.kernel + "\n" + indent(result.detail, "  ")];
     if (result.verdict == Verdict::kSkipped) ++skips[result.kernel + ": " + result.detail];
     if (!failed) continue;
     failures += fmt::format("\nFAILED {} on {}\n{}", result.name, result.kernel,
@@ -79,6 +91,8 @@ std::string text_report(const Results& results) {
   std::string text = format_table(rows) + (skips.empty() ? "" : "\n");
   for (const auto& [reason, times] : skips)
     text += fmt::format("{} skipped on {}\n", times, reason);
+  for (const auto& [cause, times] : errors)
+    failures += fmt::format("\nERROR: {} could not run on {}", times, cause);
   return printable(text + failures) + "\n" + closing_line(results);
 }
 
@@ -88,8 +102,7 @@ std::string tap_report(const Results& results) {
   for (const Result& result : results) {
     const std::string title =
         replace_all(replace_all(result.kernel + " " + result.name, "#", "\\#"), "\n", " ");
-    text += fmt::format("{}ok {} - {}", result.verdict == Verdict::kFailed ? "not " : "", ++number,
-                        title);
+    text += fmt::format("{}ok {} - {}", is_failure(result) ? "not " : "", ++number, title);
     text += result.verdict == Verdict::kSkipped ? " # SKIP " + first_line(result.detail) + "\n"
                                                 : "\n" + indent(result.detail, "# ");
   }
@@ -107,6 +120,8 @@ std::string junit_report(const Results& results) {
     suite.append_attribute("tests") = own.size();
     suite.append_attribute("failures") = count(own, Verdict::kFailed);
     suite.append_attribute("skipped") = count(own, Verdict::kSkipped);
+    if (const long errors = count(own, Verdict::kError); errors > 0)
+      suite.append_attribute("errors") = errors;
     for (const Result& result : own) add_case(suite, result);
   }
   std::ostringstream text;
@@ -125,7 +140,8 @@ std::string json_report(const Results& results) {
                      {"seconds", std::round(result.seconds * 1000) / 1000}});
   }
   return json_document({{"passed", count(results, Verdict::kPassed)},
-                        {"failed", count(results, Verdict::kFailed)},
+                        {"failed", count_failed(results)},
+                        {"errors", count(results, Verdict::kError)},
                         {"skipped", count(results, Verdict::kSkipped)},
                         {"tests", tests}});
 }

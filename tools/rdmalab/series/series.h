@@ -57,6 +57,9 @@ Strings staged_folders();
 // The diffs in a plain diff, a mail or an mbox, in order. `name` is for messages.
 std::vector<UserPatch> parse_patches(const std::string& name, const std::string& text);
 std::vector<UserPatch> read_patches(const Strings& files);
+// Returns a line for each hunk that needed fuzz. Throws if a hunk fails, or if it needed fuzz and
+// landed outside the function that it names.
+Strings apply_user_patch(const UserPatch& patch, const fs::path& tree);
 
 // What is applied to a kernel's source.
 struct Series {

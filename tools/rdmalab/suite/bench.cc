@@ -27,12 +27,12 @@ void measure_boots(Session& session) {
   Leg plain = session.leg;
   plain.machine.plain = plain.cold = true;
   const double boot = seconds_for([&] {
-    session.lab.start(plain, session.built, session.timeout)
+    session.lab.start(plain, session.set, session.timeout)
         ->output_of({"rdma", "link"}, session.timeout);
   });
   sample(session, "boot in plain QEMU", "s", boot);
   for (const std::string& fabric : fabric_names()) {
-    if (!find_fabric(fabric).obstacle(session.built.set).empty()) continue;
+    if (!find_fabric(fabric).obstacle(session.set).empty()) continue;
     const Command run{{install::executable(), "run", "-k", session.leg.kernel.name, "--fabric",
                        fabric, "--", "rdma", "link"}};
     output_of(run);
@@ -51,7 +51,7 @@ void measure_subnets(Session& session) {
     cold.cold = true;
     std::unique_ptr<Guest> guest;
     sample(session, fmt::format("boot to {} active adapters", adapters), "s",
-           seconds_for([&] { guest = session.lab.start(cold, session.built, session.timeout); }));
+           seconds_for([&] { guest = session.lab.start(cold, session.set, session.timeout); }));
     // The first line of /proc/meminfo is the total in KiB, and the second what is free.
     const Strings memory = words(guest->output_of({"cat", "/proc/meminfo"}, session.timeout));
     sample(session, fmt::format("memory with {} adapters", adapters), "MiB",

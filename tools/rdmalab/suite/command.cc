@@ -19,7 +19,7 @@ Result run_command(Guest& guest, const std::string& name, const Job& job,
     if (job.terminal) raw.emplace();
     return guest.run(job);
   });
-  if (outcome.guest_usable()) outcome = guest.conclude(outcome);
+  outcome = guest.conclude(outcome);
   return {name, exit_status(outcome) == 0 ? Verdict::kPassed : Verdict::kFailed, "", outcome};
 }
 

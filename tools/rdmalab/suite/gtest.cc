@@ -27,10 +27,16 @@ Strings list_tests(const fs::path& program) {
   return each(tests_in(read_file(list)), &std::pair<std::string, Json>::first);
 }
 
+// GoogleTest says where an exception was thrown.
+bool is_failed_start(const std::string& failure) {
+  return contains(failure, " thrown in ") && !contains(failure, " thrown in the test body.");
+}
+
 void run_test(Session& session, const fs::path& program, const std::string& name) {
   const std::string file = "/run/rdmalab/gtest.json";
   std::string output, report;
   const Outcome outcome = session.watch([&](Guest& guest) {
+    guest.channel().log().remark("running " + name);
     guest.channel().write(file, "");
     const int status = guest.run({.argv = {program, "--gtest_color=no", "--gtest_filter=" + name,
                                            "--gtest_output=json:" + file},
@@ -55,11 +61,16 @@ Result gtest_result(const std::string& name, const std::string& report, const st
   for (const auto& [its_name, test] : tests_in(report)) {
     if (its_name != name) continue;
     if (test.contains("failures")) {
-      // What a loud test printed may have been cut short.
-      const std::string failure = test["failures"].at(0).value("failure", "");
-      return {
-          name, Verdict::kFailed,
-          trim(fmt::format("{}\n{}", printed, contains(output, "[  FAILED  ]") ? "" : failure))};
+      Result result{name, Verdict::kFailed, printed};
+      for (const Json& failure : test["failures"]) {
+        const std::string text = failure.value("failure", "");
+        result.asserted = result.asserted || !is_failed_start(text);
+        // What a loud test printed may have been cut short. The first line has another form there.
+        if (!contains(printed, trim(text.substr(text.find('\n') + 1))))
+          result.detail += "\n" + text;
+      }
+      result.detail = trim(result.detail);
+      return result;
     }
     if (status != 0) break;
     // A test that its environment skipped counts as completed, at the epoch. The report has no
@@ -81,29 +92,36 @@ Suites gtest_suites(const fs::path& program, const std::string& filter, const st
   const std::string usual = find_fabric(fabric).name;
   Strings fabrics = fabric_names();
   fabrics.insert(fabrics.begin(), "any");
-  // By whether they look for races, and by their place in `fabrics`
-  std::map<std::pair<bool, size_t>, Strings> groups;
+  // By what their names ask of a guest, and by their place in `fabrics`
+  std::map<std::pair<std::string, size_t>, Strings> groups;
   for (const std::string& test : list_tests(file)) {
     const std::string ending = test.substr(test.rfind('/') + 1);
     const bool races = contains(test, "Race");
     const std::string own = contains(fabric_names(), ending) ? ending : races ? usual : "any";
     if (matches_filter(filter, test) && !contains(test, "DISABLED_") &&
         (fabric.empty() || own == "any" || own == fabric))
-      groups[{races, std::ranges::find(fabrics, own) - fabrics.begin()}].push_back(test);
+      groups[{races                                       ? "races-"
+              : program.empty() && contains(test, "Heap") ? "heap-"
+                                                          : "",
+              std::ranges::find(fabrics, own) - fabrics.begin()}]
+          .push_back(test);
   }
 
   Suites suites;
   for (const auto& group : groups) {
-    const bool races = group.first.first;
+    const std::string kind = group.first.first;
     const std::string own = fabrics[group.first.second];
     const auto run = [=](Session& session) {
       for (const std::string& test : group.second) run_test(session, file, test);
-      session.scan_for_leaks((races ? "races-" : "") + own);
+      session.conclude(kind + own);
     };
     const auto adapt = [=](Leg& leg) {
       leg.visible.push_back(file);
       // Its CPUs run at the same time, however crowded the host is.
-      if (races) leg.machine.guests_at_once = 1;
+      if (kind == "races-") leg.machine.guests_at_once = 1;
+      // It looks for old contents of the heap, which Debian's kernels would clear.
+      if (kind == "heap-")
+        leg.machine.arguments.insert(leg.machine.arguments.begin(), "init_on_alloc=0");
       const auto uses_ibacm = [](const std::string& test) { return contains(test, "Ibacm"); };
       if (program.empty() && std::ranges::any_of(group.second, uses_ibacm))
         leg.packages.emplace_back("ibacm");

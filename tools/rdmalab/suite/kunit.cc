@@ -30,43 +30,46 @@ Strings cases_in(const std::string& source) {
 
 Results run_module(Session& session, const std::string& module, const Strings& cases) {
   Results results;
-  if (!session.built.set.kernel.has("KUNIT")) {
+  if (!session.set.kernel.has("KUNIT")) {
     for (const std::string& name : cases)
       results.push_back({name, Verdict::kSkipped, "this kernel has no KUnit; use -k 6.12-debug"});
     return results;
   }
   const Outcome outcome = session.watch([&](Guest& guest) {
-    guest.channel().console().take_recent();
-    guest.channel().write("/proc/sys/kernel/printk", "7");
+    guest.channel().log().forget();
     guest.load({module});
     return 0;
   });
-  results = parse_ktap(cases, session.guest().channel().console().take_recent());
+  if (!outcome.error.empty() && outcome.fault.empty()) throw GuestFailure(outcome);
+  results = parse_ktap(cases, session.guest().channel().log().recent());
   if (outcome.guest_usable()) return results;
   session.running.reset();
   // The fault came while the suite was being torn down.
-  if (std::ranges::count(results, Verdict::kFailed, &Result::verdict) == 0)
+  if (std::ranges::none_of(results, &Result::kernel_fault) &&
+      (!outcome.fault.empty() || results.back().verdict != Verdict::kFailed))
     results.back().outcome = outcome;
   return results;
 }
 
 }  // namespace
 
-Results parse_ktap(const Strings& names, const std::string& console) {
+Results parse_ktap(const Strings& names, const LogLines& log) {
   Results results;
   std::string printed;
   std::string fault;
-  for (const std::string& line : lines(console)) {
-    const std::string message = trim(message_of(line));
+  for (const LogLine& logged : log) {
+    const std::string line = format_log({logged});
+    const std::string message = trim(logged.text);
     const std::string ended = case_ended_by(message);
     if (results.size() == names.size() || !names[results.size()].ends_with("." + ended)) {
-      if (fault.empty() && is_fault(line)) fault = line + "\n";
-      if (!message.starts_with("ok ")) printed += line + "\n";
+      if (fault.empty() && logged.fault) fault = line;
+      if (!message.starts_with("ok ")) printed += line;
       continue;
     }
     Result result{names[results.size()], Verdict::kPassed};
     if (!fault.empty() || message.starts_with("not ")) {
-      result = {.name = result.name, .detail = printed, .outcome = {.fault = fault}};
+      result = {result.name, Verdict::kFailed, printed, kernel_fault(fault),
+                message.starts_with("not ")};
     } else if (contains(message, "# SKIP")) {
       result = {result.name, Verdict::kSkipped, trim(text_between(message, "# SKIP", "\n"))};
     }
@@ -78,7 +81,7 @@ Results parse_ktap(const Strings& names, const std::string& console) {
     results.push_back(
         {.name = names[results.size()],
          .detail = "the suite stopped before this case ended\n" + std::exchange(printed, {}),
-         .outcome = {.fault = std::exchange(fault, {})}});
+         .outcome = kernel_fault(std::exchange(fault, {}))});
   }
   return results;
 }
@@ -103,7 +106,7 @@ Suites kunit_suites(const std::string& filter) {
                  if (result.kernel_fault() || contains(wanted, result.name)) session.record(result);
                }
              }
-             session.scan_for_leaks("KUnit");
+             session.conclude("KUnit");
            }}};
 }
 

@@ -7,7 +7,7 @@ namespace rdmalab {
 
 Guest& Session::guest() {
   if (!running) {
-    running = lab.start(leg, built, timeout);
+    running = lab.start(leg, set, timeout);
     start = Clock::now();
   }
   return *running;
@@ -18,20 +18,24 @@ Outcome Session::watch(const std::function<int(Guest&)>& work) {
 }
 
 void Session::record(Result result) {
-  if (!result.outcome.guest_usable()) {
-    result.verdict = Verdict::kFailed;
+  if (!result.outcome.clean()) {
+    const bool lab_failed = !result.outcome.error.empty() && !result.kernel_fault();
+    if (result.verdict != Verdict::kError)
+      result.verdict = lab_failed ? Verdict::kError : Verdict::kFailed;
     result.detail = describe(result.outcome) + result.detail;
     running.reset();
   }
-  result.kernel = built.set.kernel.name;
+  result.kernel = set.kernel.name;
   result.seconds =
       std::chrono::duration<double>(Clock::now() - std::exchange(start, Clock::now())).count();
   report(std::move(result));
 }
 
-void Session::scan_for_leaks(const std::string& label) {
-  if (running && built.set.kernel.has("DEBUG_KMEMLEAK"))
+void Session::conclude(const std::string& label) {
+  if (running) record({std::string(kTeardown) + label, Verdict::kPassed, "", running->tear_down()});
+  if (running && set.kernel.has("DEBUG_KMEMLEAK"))
     record({"LeakScan." + label, Verdict::kPassed, "", running->scan_for_leaks()});
+  running.reset();
 }
 
 bool matches_filter(const std::string& filter, const std::string& name) {

@@ -6,13 +6,15 @@
 
 namespace rdmalab {
 
-enum class Verdict { kPassed, kFailed, kSkipped };
+// An error is a failure of the lab, and says nothing of the test.
+enum class Verdict { kPassed, kFailed, kSkipped, kError };
 
 struct Result {
   std::string name;
   Verdict verdict = Verdict::kFailed;
   std::string detail = {};  // why it failed or was skipped
   Outcome outcome = {};     // of its guest
+  bool asserted = false;    // the test ran, and a check of its own failed
 
   // For an observation
   std::string device = {}, seen = {}, wanted = {};
@@ -26,9 +28,13 @@ struct Result {
   double seconds = 0;
 
   bool kernel_fault() const { return !outcome.fault.empty(); }
+  // Whether it failed for what it looks at, and not for a time-out, a reboot or a bad start.
+  bool is_witness() const { return verdict == Verdict::kFailed && (asserted || kernel_fault()); }
 };
 
 using Results = std::vector<Result>;
+
+inline constexpr std::string_view kTeardown = "Teardown.";
 
 // One suite's use of one leg. Its guest starts when it is first needed, and again after a result
 // that broke it, so a test that crashes or hangs fails alone.
@@ -36,17 +42,17 @@ class Session {
  public:
   Lab& lab;
   const Leg leg;
-  const Lab::Built& built;
+  const ModuleSet& set;
   const std::chrono::seconds timeout;
   std::function<void(Result)> report;
 
   Guest& guest();
   // As Guest::watch().
   Outcome watch(const std::function<int(Guest&)>& work);
-  // The result fails, and says why, if its outcome left the guest unusable.
+  // The result fails, and says why, unless its outcome is clean.
   void record(Result result);
-  // Records "LeakScan.`label`", on a kernel that can tell.
-  void scan_for_leaks(const std::string& label);
+  // Ends the guest. Records "Teardown.`label`", and "LeakScan.`label`" on a kernel that can tell.
+  void conclude(const std::string& label);
 
   std::unique_ptr<Guest> running = {};
   Clock::time_point start = Clock::now();
@@ -79,8 +85,8 @@ Result gtest_result(const std::string& name, const std::string& report, const st
 
 // kunit.cc
 Suites kunit_suites(const std::string& filter);
-// The results of those cases, from the console. A fault belongs to the case that ends next.
-Results parse_ktap(const Strings& names, const std::string& console);
+// The results of those cases, from the kernel's log. A fault belongs to the case that ends next.
+Results parse_ktap(const Strings& names, const LogLines& log);
 
 // command.cc: a user's command, whose status is in the outcome of its one result.
 Suite command_suite(const Job& job);

@@ -2,6 +2,7 @@
 #include "vm/channel.h"
 
 #include <sys/ioctl.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 
 namespace rdmalab {
@@ -11,8 +12,6 @@ using protocol::Message;
 
 // Also how often a terminal's size is looked at.
 constexpr int kLongestPollMs = 250;
-constexpr int kSilenceMs = 500;
-constexpr std::chrono::seconds kLongestDrain{10};
 
 bool is_done(const Message& message) {
   if (const auto* failed = std::get_if<protocol::Failed>(&message.body))
@@ -24,6 +23,10 @@ int64_t value_of(const Message& done) {
   return std::get<protocol::Done>(done.body).value;
 }
 
+void pass_on(const Message& printed, const Job& job) {
+  (std::get<protocol::Printed>(printed.body).is_error ? job.err : job.out)(printed.data);
+}
+
 protocol::Resize size_of_terminal(int fd) {
   winsize size{};
   ioctl(fd, TIOCGWINSZ, &size);
@@ -33,93 +36,116 @@ protocol::Resize size_of_terminal(int fd) {
 }  // namespace
 
 Channel::Channel(const Machine& machine, const BootImage& image, const fs::path& snapshot)
-    : qemu_(machine, image, snapshot) {}
+    : qemu_(machine, image, snapshot), log_(machine.log), restored_(!snapshot.empty()) {}
 
 void Channel::allow(std::chrono::seconds limit) {
   deadline_ = limit.count() > 0 ? std::optional(Clock::now() + limit) : std::nullopt;
 }
 
 void Channel::abandon_after(std::chrono::seconds limit) {
-  abandoned_ = limit.count() > 0 ? Clock::now() + limit : Clock::time_point::max();
+  abandoned_ = Clock::now() + limit;
+}
+
+pollfd Channel::Line::events() const {
+  return {fd, static_cast<short>(outgoing.empty() ? POLLIN : POLLIN | POLLOUT), 0};
+}
+
+void Channel::Line::move(const pollfd& ready) {
+  if ((ready.revents & POLLOUT) != 0) {
+    const ssize_t done = ::send(fd, outgoing.data(), outgoing.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (done > 0) outgoing.erase(0, static_cast<size_t>(done));
+  }
+  if ((ready.revents & ~POLLOUT) != 0) incoming += read_some(fd);
 }
 
 bool Channel::step(int other) {
-  if (Clock::now() > std::min(deadline_.value_or(Clock::time_point::max()), abandoned_.load()))
-    throw GuestLost(true);
-  const auto port_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
-  std::array<pollfd, 3> watched = {
-      {{qemu_.console(), POLLIN, 0}, {qemu_.port(), port_events, 0}, {other, POLLIN, 0}}};
-  poll(watched.data(), watched.size(), kLongestPollMs);
+  if (deadline_ && Clock::now() > *deadline_) throw GuestFailure({.timed_out = true});
+  std::array<pollfd, 5> watched = {{requests_.events(),
+                                    records_.events(),
+                                    {qemu_.console(), POLLIN, 0},
+                                    {qemu_.monitor(), POLLIN, 0},
+                                    {other, POLLIN, 0}}};
+  const bool ended = qemu_.has_ended();
+  poll(watched.data(), watched.size(), ended ? 0 : kLongestPollMs);
 
-  if (watched[0].revents != 0) console_.feed(read_some(qemu_.console()));
-  if ((watched[1].revents & POLLOUT) != 0) {
-    const ssize_t done =
-        ::send(qemu_.port(), outgoing_.data(), outgoing_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (done > 0) outgoing_.erase(0, static_cast<size_t>(done));
+  const size_t had = requests_.incoming.size() + records_.incoming.size();
+  const std::string printed = watched[2].revents != 0 ? read_some(qemu_.console()) : "";
+  log_.add_console(printed);
+  requests_.move(watched[0]);
+  records_.move(watched[1]);
+  // What a guest sent before its end still counts.
+  if (ended && printed.empty() && had == requests_.incoming.size() + records_.incoming.size())
+    throw GuestFailure({.stopped = true, .error = qemu_.cause_of_death()});
+  if (watched[3].revents != 0) qemu_.hear();
+
+  while (const auto message = protocol::decode(records_.incoming)) {
+    log_.add_records(message->data);
+    if (!is_done(*message)) continue;
+    taint_ = value_of(*message);
+    --unanswered_;
   }
-  if ((watched[1].revents & ~POLLOUT) != 0) {
-    const std::string data = read_some(qemu_.port());
-    if (data.empty()) throw GuestLost(false);
-    incoming_ += data;
-  }
-  return watched[2].revents != 0;
+  return watched[4].revents != 0;
 }
 
-Message Channel::answer() {
+Message Channel::answer(const Job& output) {
   for (;; step()) {
-    while (auto message = protocol::decode(incoming_)) {
+    while (auto message = protocol::decode(requests_.incoming)) {
       if (is_done(*message)) return std::move(*message);
+      if (output.out) pass_on(*message, output);
     }
   }
 }
 
-Message Channel::call(const Message& request) {
-  send(request);
-  return answer();
+Message Channel::call(const Message& request, const Job& output) {
+  requests_.send(request);
+  return answer(output);
+}
+
+void Channel::wake() {
+  std::string seed(32, '\0');
+  checked(getrandom(seed.data(), seed.size(), 0), "getrandom");
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  last_log_ = value_of(call({protocol::Wake{now.count()}, seed}));
 }
 
 int Channel::run(const Job& job, const fs::path& folder) {
-  send({protocol::Run{folder, job.terminal, job.variables, job.argv}});
+  requests_.send({protocol::Run{folder, job.terminal, job.variables, job.argv}});
   bool wants_input = job.input >= 0;
-  if (!wants_input) send({protocol::Input{true}});
+  if (!wants_input) requests_.send({protocol::Input{true}});
 
-  for (protocol::Resize size{};;) {
-    if (job.terminal && size != size_of_terminal(job.input)) {
-      size = size_of_terminal(job.input);
-      send({size});
+  Outcome streams;
+  protocol::Resize size{};
+  const Outcome wait = attempt([&] {
+    while (Clock::now() < abandoned_.load()) {
+      if (job.terminal && size != size_of_terminal(job.input)) {
+        size = size_of_terminal(job.input);
+        requests_.send({size});
+      }
+      if (step(wants_input ? job.input : -1)) {
+        std::string data;
+        streams += attempt([&] { data = read_some(job.input, "cannot read standard input"); });
+        requests_.send({protocol::Input{data.empty()}, data});
+        wants_input = false;
+      }
+      while (const auto message = protocol::decode(requests_.incoming)) {
+        if (is_done(*message)) {
+          streams.status = static_cast<int>(value_of(*message));
+          return;
+        }
+        const auto* printed = std::get_if<protocol::Printed>(&message->body);
+        wants_input = wants_input || printed == nullptr;
+        if (printed == nullptr) continue;
+        // A slow reader of our output is not the guest's time.
+        const auto before = Clock::now();
+        const Outcome copy = attempt([&] { pass_on(*message, job); });
+        if (deadline_) *deadline_ += Clock::now() - before;
+        if (!copy.clean()) requests_.send({protocol::CloseOutput{printed->is_error}});
+        streams += copy;
+      }
     }
-    if (step(wants_input ? job.input : -1)) {
-      const std::string data = read_some(job.input, "cannot read standard input");
-      send({protocol::Input{data.empty()}, data});
-      wants_input = false;
-    }
-    while (const auto message = protocol::decode(incoming_)) {
-      if (is_done(*message)) return static_cast<int>(value_of(*message));
-      const auto* printed = std::get_if<protocol::Printed>(&message->body);
-      wants_input = wants_input || printed == nullptr;
-      // A slow reader of our output is not the guest's time.
-      const auto before = Clock::now();
-      if (printed != nullptr) (printed->is_error ? job.err : job.out)(message->data);
-      if (deadline_) *deadline_ += Clock::now() - before;
-    }
-  }
-}
-
-uint64_t Channel::sync() {
-  const std::string mark = fmt::format("rdmalab-mark {}", ++marks_);
-  const int64_t taint = value_of(call({protocol::Mark{mark}}));
-  while (console_.mark() != mark) step();
-  return static_cast<uint64_t>(taint);
-}
-
-void Channel::drain_console() {
-  const auto end = Clock::now() + kLongestDrain;
-  pollfd watched{qemu_.console(), POLLIN, 0};
-  while (Clock::now() < end && poll(&watched, 1, kSilenceMs) > 0) {
-    const std::string data = read_some(qemu_.console());
-    if (data.empty()) break;
-    console_.feed(data);
-  }
+    streams.timed_out = true;
+  });
+  return status_of(streams += wait);
 }
 
 }  // namespace rdmalab

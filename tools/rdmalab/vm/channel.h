@@ -4,18 +4,10 @@
 #include <atomic>
 
 #include "agent/protocol.h"
-#include "vm/console.h"
+#include "vm/outcome.h"
 #include "vm/qemu.h"
 
 namespace rdmalab {
-
-// The guest has stopped, or did not answer in time.
-struct GuestLost : std::runtime_error {
-  explicit GuestLost(bool late)
-      : std::runtime_error(late ? "the guest does not answer" : "the guest stopped"),
-        timed_out(late) {}
-  bool timed_out;
-};
 
 // A command for the guest, and where its streams go.
 struct Job {
@@ -29,43 +21,64 @@ struct Job {
   Sink err = {};
 };
 
-// The conversation with one guest: its agent's port, and its console. All waits may throw
-// GuestLost.
+// The conversation with one guest: its agent, and its kernel's log. Every wait throws GuestFailure
+// if the guest stops or the time runs out.
 class Channel {
  public:
   Channel(const Machine& machine, const BootImage& image, const fs::path& snapshot);
 
   Qemu& qemu() { return qemu_; }
-  Console& console() { return console_; }
+  KernelLog& log() { return log_; }
 
   // Waits end `limit` from now, or never if that is zero.
   void allow(std::chrono::seconds limit);
-  // The same on top of that, and from any thread.
+  // The same for run() alone, on top of that, and from any thread.
   void abandon_after(std::chrono::seconds limit);
   // The answer to the last request, or the agent's greeting. Throws Error if the agent says no.
-  protocol::Message answer();
-  protocol::Message call(const protocol::Message& request);
+  protocol::Message answer(const Job& output = {});
+  protocol::Message call(const protocol::Message& request, const Job& output = {});
   std::string read(const std::string& file) { return call({protocol::ReadFile{file}}).data; }
   void write(const std::string& file, const std::string& data) {
     call({protocol::WriteFile{file}, data});
   }
+  // Gives the guest the time and new randomness.
+  void wake();
+  // If a stream of ours fails, the command's is closed, and the error is thrown when it has ended.
   int run(const Job& job, const fs::path& folder);
-  // Waits until the console has all that was printed so far. Returns the kernel's taint.
-  uint64_t sync();
-  // Reads the console of a lost guest until it falls silent.
-  void drain_console();
+
+  // Whether the agent sends records as they come. A guest that is to be saved must not.
+  void follow_log(bool follow);
+  // Does `work`, whose result is a status, within `limit`. However that ends, the kernel is then
+  // heard to the end.
+  Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
 
  private:
-  void send(const protocol::Message& message) { outgoing_ += protocol::encode(message); }
+  // A serial port of the agent's.
+  struct Line {
+    int fd;
+    std::string outgoing = {}, incoming = {};
+
+    void send(const protocol::Message& message) { outgoing += protocol::encode(message); }
+    pollfd events() const;
+    void move(const pollfd& ready);
+  };
+
   // Moves what is ready. Returns whether `other` can be read.
   bool step(int other = -1);
+  // Waits until the log has all that the kernel has recorded so far.
+  void catch_up(bool show_blocked_tasks = false);
+  // The same in any state of the guest.
+  Outcome hear_kernel(const Outcome& so_far);
 
   Qemu qemu_;
-  Console console_;
-  std::string outgoing_, incoming_;
+  KernelLog log_;
+  Line requests_{qemu_.port()}, records_{qemu_.log_port()};
   std::optional<Clock::time_point> deadline_;
   std::atomic<Clock::time_point> abandoned_ = Clock::time_point::max();
-  unsigned marks_ = 0;
+  bool restored_, following_ = false;
+  unsigned unanswered_ = 0;  // requests for the log
+  int64_t taint_ = 0;
+  int64_t last_log_ = 0;  // its address in the guest's memory
 };
 
 // While it lives, every key goes to the guest, Ctrl-C too. The settings come back on a signal as

@@ -12,6 +12,9 @@ using DebugFiles = std::map<std::string, fs::path>;
 // `report` with a file and line after each frame that `files` can place.
 std::string with_source_lines(const std::string& report, const DebugFiles& files);
 
+// `report` with a frame in place of each bare address in a module, from an earlier /proc/kallsyms.
+std::string with_module_symbols(const std::string& report, const std::string& kallsyms);
+
 // Stops the guest, tells the user how to attach gdb, and returns once that has let the guest
 // continue. `socket` is the machine's debugger. What was built in `built_in` is now in `source`.
 void wait_for_debugger(Channel& channel, const fs::path& socket, const DebugFiles& files,

@@ -1,49 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include <functional>
+
 #include "base/error.h"
 
 namespace rdmalab {
 
-// How a piece of work in a guest ended.
+// How a piece of work in a guest ended. Several things may have gone wrong at once.
 struct Outcome {
   int status = 0;
   bool timed_out = false;
-  bool stopped = false;    // the guest ended before the work did
-  std::string fault = {};  // what the kernel reported
-  std::string stuck = {};  // the blocked tasks, after a time-out
+  bool stopped = false;      // the guest ended before the work did
+  bool pipe_closed = false;  // nobody reads our output any more
+  std::string fault = {};    // of the kernel, in whole sentences or with its report
+  std::string stuck = {};    // the blocked tasks, after a time-out
+  std::string error = {};    // what the lab could not do
 
   bool guest_usable() const { return !timed_out && !stopped && fault.empty(); }
+  // Whether the status is all that there is to say.
+  bool clean() const { return guest_usable() && !pipe_closed && error.empty(); }
+  // Keeps the causes of both, and the first status that is not 0.
+  Outcome& operator+=(const Outcome& other);
 };
 
-// The exit status that the command line promises for it.
-inline int exit_status(const Outcome& outcome) {
-  if (!outcome.fault.empty()) return kExitKernelFault;
-  if (outcome.timed_out) return kExitTimedOut;
-  return outcome.stopped ? kExitLabError : outcome.status;
-}
+// Clean if the report is empty.
+Outcome kernel_fault(const std::string& report);
 
-// What went wrong apart from the command's status, for the user. Empty if nothing did.
-inline std::string describe(const Outcome& outcome) {
-  if (!outcome.fault.empty()) return "the kernel reported a fault:\n" + outcome.fault;
-  if (outcome.timed_out) {
-    return "timed out; --timeout sets the limit\n" +
-           (outcome.stuck.empty() ? "" : "Blocked tasks:\n" + outcome.stuck);
-  }
-  return outcome.stopped ? "the guest stopped before the command ended\n" : "";
-}
+// The exit status that the command line promises for it. A fault wins over all else.
+int exit_status(const Outcome& outcome);
 
-// Ends a command whose guest is no longer usable.
+// All that went wrong apart from the command's status, for the user. Empty if nothing did.
+std::string describe(const Outcome& outcome);
+
+// Ends a command with an outcome that is not clean.
 struct GuestFailure : std::runtime_error {
-  explicit GuestFailure(const Outcome& outcome)
-      : std::runtime_error(describe(outcome)), status(exit_status(outcome)) {}
-  int status;
+  explicit GuestFailure(const Outcome& failed)
+      : std::runtime_error(describe(failed)), outcome(failed) {}
+  Outcome outcome;
 };
 
-// The status of the work. Throws GuestFailure unless the guest is usable.
+// The status of the work. Throws GuestFailure unless the outcome is clean.
 inline int status_of(const Outcome& outcome) {
-  if (!outcome.guest_usable()) throw GuestFailure(outcome);
+  if (!outcome.clean()) throw GuestFailure(outcome);
   return outcome.status;
 }
+
+// What `work` throws, as an outcome.
+Outcome attempt(const std::function<void()>& work);
 
 }  // namespace rdmalab

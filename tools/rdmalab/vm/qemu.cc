@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <csignal>
 #include <cstring>
 #include <thread>
 
@@ -17,16 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kLongestAnswerMs = 120'000;
-
-// These make faults show, and end the guest.
-constexpr const char* kFaultArguments =
-    "loglevel=5 printk.devkmsg=on panic=-1 oops=panic sysrq_always_enabled kasan_multi_shot "
-    "nokaslr";
-// These save time under emulation. With norandmaps, what QEMU has translated for one process serves
-// the next.
-constexpr const char* kSpeedArguments =
-    "mitigations=off cryptomgr.notests audit=0 init_on_alloc=0 "
-    "rcupdate.rcu_expedited=1 lsm=capability ima_appraise=off norandmaps";
 
 void send_with_file(int socket, std::string text, int file) {
   iovec data{text.data(), text.size()};
@@ -84,11 +75,13 @@ std::string processors(const Machine& machine) {
                                                                    : "tcg -smp 2");
 }
 
-std::string kernel_arguments(const Machine& machine) {
-  std::string always = fmt::format("{} {}", architecture().arguments, kFaultArguments);
-  if (machine.plain) return always;
-  return fmt::format("{} {} {}", always, kSpeedArguments,
-                     architecture().fast_arguments(machine.accelerator == Accelerator::kCounting));
+std::string describe_end(int status, const std::string& errors) {
+  const int signal = status - 128;
+  std::string how = fmt::format("QEMU ended with status {}", status);
+  if (signal > 0) how = fmt::format("QEMU crashed: {}", strsignal(signal));
+  if (signal == SIGKILL) how = fmt::format("{} by SIGKILL, as when memory runs out", kQemuKilled);
+  if (contains(errors, "terminating on signal")) how = kQemuKilled;
+  return fmt::format("{}\n{}", how, indent(errors, "  "));
 }
 
 }  // namespace
@@ -101,22 +94,31 @@ Fd connect_pair(Fd& ours) {
 }
 
 Qemu::Qemu(const Machine& machine, const BootImage& image, const fs::path& snapshot) {
+  // Once this has returned, only QEMU has the far ends of the sockets, and its death closes them.
+  start(machine, image, snapshot);
+  ask("qmp_capabilities");
+  resume();
+}
+
+void Qemu::start(const Machine& machine, const BootImage& image, const fs::path& snapshot) {
   const Fd console = connect_pair(console_);
   const Fd port = connect_pair(port_);
+  const Fd log = connect_pair(log_port_);
   const Fd monitor = connect_pair(monitor_);
   const Fd initramfs = memory_file(image.initramfs);
   const Fd state = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
   const Architecture& arch = architecture();
-  Strings argv = words(
-      fmt::format("{} -nodefaults -no-user-config -display none -nic none -no-reboot {} "
-                  "-machine {},acpi={} -m {}M -initrd /dev/fd/{} "
-                  "-chardev socket,id=console,fd={} -serial chardev:console "
-                  "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
-                  "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports=2 "
-                  "-device virtserialport,chardev=port",
-                  arch.qemu, processors(machine), machine.plain ? arch.plain_board : arch.board,
-                  image.acpi ? "on" : "off", machine.memory_mib, initramfs.get(), console.get(),
-                  monitor.get(), port.get(), virtio_bus(machine)));
+  Strings argv = words(fmt::format(
+      "{} -nodefaults -no-user-config -display none -nic none -no-reboot -no-shutdown -S {} "
+      "-machine {},acpi={} -m {}M -initrd /dev/fd/{} "
+      "-chardev socket,id=console,fd={} -serial chardev:console "
+      "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
+      "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports=3 "
+      "-device virtserialport,chardev=port,nr={} "
+      "-chardev socket,id=log,fd={} -device virtserialport,chardev=log,nr={}",
+      arch.qemu, processors(machine), machine.plain ? arch.plain_board : arch.board,
+      image.acpi ? "on" : "off", machine.memory_mib, initramfs.get(), console.get(), monitor.get(),
+      port.get(), virtio_bus(machine), protocol::kRequestPort, log.get(), protocol::kLogPort));
   append(argv, share(machine, std::string(protocol::kHostShare), "/", "on"));
   for (size_t i = 0; i < machine.writable.size(); ++i) {
     append(argv, share(machine, fmt::format("{}{}", protocol::kWritableShare, i),
@@ -132,35 +134,49 @@ Qemu::Qemu(const Machine& machine, const BootImage& image, const fs::path& snaps
   if (state) append(argv, {"-incoming", fmt::format("fd:{}", state.get())});
 
   const Backend link = machine.link.value_or(Backend());
-  process_.emplace(Command{.argv = argv,
-                           .out = errors_.get(),
-                           .err = errors_.get(),
-                           .inherit = {console.get(), port.get(), monitor.get(), initramfs.get(),
-                                       state.get(), link.socket, link.capture}});
-  if (state) resume();
+  process_.emplace(
+      Command{.argv = argv,
+              .out = errors_.get(),
+              .err = errors_.get(),
+              .inherit = {console.get(), port.get(), log.get(), monitor.get(), initramfs.get(),
+                          state.get(), memory_.get(), link.socket, link.capture}});
+}
+
+void Qemu::hear() {
+  const std::string more = read_some(monitor_.get());
+  if (more.empty() && process_) {
+    ended_ = true;
+    death_ = describe_end(process_->wait(), errors());
+  }
+  from_monitor_ += more;
+  for (size_t end = 0; (end = from_monitor_.find('\n')) != std::string::npos;
+       from_monitor_.erase(0, end + 1)) {
+    const auto message = Json::parse(from_monitor_.substr(0, end));
+    if (message.contains("return") || message.contains("error")) reply_ = message.dump();
+    // When it is the host that asks, QEMU's exit follows.
+    if (message.value("event", "") == "SHUTDOWN" && message["data"].value("guest", false))
+      ended_ = true;
+  }
 }
 
 std::string Qemu::ask(const std::string& command, const std::string& arguments, int file) {
-  if (!std::exchange(greeted_, true)) ask("qmp_capabilities");
   send_with_file(monitor_.get(),
                  fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments), file);
-  for (;;) {
-    const size_t end = from_monitor_.find('\n');
-    if (end == std::string::npos) {
-      pollfd readable{monitor_.get(), POLLIN, 0};
-      if (poll(&readable, 1, kLongestAnswerMs) == 0)
-        throw Error("QEMU does not answer {}", command);
-      const std::string more = read_some(monitor_.get());
-      if (more.empty()) throw Error("QEMU stopped: {}", errors());
-      from_monitor_ += more;
-      continue;
-    }
-    const auto reply = Json::parse(from_monitor_.substr(0, end));
-    from_monitor_.erase(0, end + 1);
-    if (reply.contains("error"))
-      throw Error("QEMU refused {}: {}", command, reply["error"].value("desc", ""));
-    if (reply.contains("return")) return reply["return"].value("status", "");
+  for (reply_.clear(); reply_.empty(); hear()) {
+    if (!death_.empty()) throw Error("{}", trim(death_));
+    pollfd readable{monitor_.get(), POLLIN, 0};
+    if (poll(&readable, 1, kLongestAnswerMs) == 0) throw Error("QEMU does not answer {}", command);
   }
+  const auto reply = Json::parse(reply_);
+  if (reply.contains("error"))
+    throw Error("QEMU refused {}: {}", command, reply["error"].value("desc", ""));
+  return reply["return"].value("status", "");
+}
+
+std::string Qemu::read_memory(int64_t address, size_t size) {
+  ask("pmemsave", fmt::format(R"({{"val":{},"size":{},"filename":"/dev/fd/{}"}})", address, size,
+                              memory_.get()));
+  return read_from_start(memory_);
 }
 
 std::string Qemu::ask_while(const std::string& query, const Strings& passing) {

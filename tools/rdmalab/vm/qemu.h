@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cache.h"
+#include "vm/kernel_log.h"
 
 namespace rdmalab {
 
@@ -27,7 +28,15 @@ struct Machine {
   Accelerator accelerator = Accelerator::kEmulation;
   bool plain = false;         // QEMU's usual machine and an untuned kernel, to compare boots with
   size_t guests_at_once = 1;  // that share the host's cores, with this one
+  Strings arguments = {};     // for its kernel, on top of the lab's
+  LogCopy log = {};
 };
+
+// As the kernel splits them. Throws if they cannot go on its command line.
+Strings split_arguments(const std::string& text);
+// Throws if they are too long for it.
+void check_arguments(const Strings& arguments);
+std::string kernel_arguments(const Machine& machine);
 
 // What a machine starts from.
 struct BootImage {
@@ -46,6 +55,9 @@ Accelerator choose_accelerator(Cache& cache, const BootImage& image);
 // Makes `ours` one end of a socket, and returns the other.
 Fd connect_pair(Fd& ours);
 
+// How the cause of its death begins if it came from outside.
+inline constexpr const char* kQemuKilled = "QEMU was killed";
+
 // A running QEMU. It has no way to any network, and dies with this object or this process.
 class Qemu {
  public:
@@ -54,8 +66,17 @@ class Qemu {
 
   int console() const { return console_.get(); }
   int port() const { return port_.get(); }
-  // What QEMU itself has complained of.
-  std::string errors() const { return trim(read_from_start(errors_)); }
+  int log_port() const { return log_port_.get(); }
+  int monitor() const { return monitor_.get(); }
+
+  // Reads the monitor, which must be readable.
+  void hear();
+  // Whether the guest has rebooted or powered off, or QEMU has died.
+  bool has_ended() const { return ended_; }
+  // Empty while QEMU lives.
+  std::string cause_of_death() const { return death_; }
+  // It works after the guest's end too.
+  std::string read_memory(int64_t address, size_t size);
 
   // Writes the machine's state to `file`, and lets it run on.
   void save(const fs::path& file);
@@ -70,11 +91,14 @@ class Qemu {
   // Repeats `query` while its status is one of `passing`, and returns the first that is not.
   std::string ask_while(const std::string& query, const Strings& passing);
   void resume();
+  void start(const Machine& machine, const BootImage& image, const fs::path& snapshot);
+  // What QEMU itself has complained of.
+  std::string errors() const { return trim(read_from_start(errors_)); }
 
-  Fd console_, port_, monitor_;
-  Fd errors_ = memory_file();
-  std::string from_monitor_;
-  bool greeted_ = false;
+  Fd console_, port_, log_port_, monitor_;
+  Fd errors_ = memory_file(), memory_ = memory_file();
+  std::string from_monitor_, reply_, death_;
+  bool ended_ = false;
   std::optional<Process> process_;
 };
 

@@ -49,6 +49,31 @@ std::string place_of(Dwfl_Module* file, const std::string& function, uint64_t of
 
 }  // namespace
 
+std::string with_module_symbols(const std::string& report, const std::string& kallsyms) {
+  if (report.empty()) return {};
+  // Each is an address, a type, a name, and for a module's its name in brackets.
+  std::map<uint64_t, Strings> symbols;
+  for (const std::string& line : lines(kallsyms)) {
+    if (line.ends_with(']')) symbols[strtoull(line.c_str(), nullptr, 16)] = words(line);
+  }
+  std::string result;
+  for (std::string line : lines(report)) {
+    const size_t last = line.rfind(' ') + 1;
+    const uint64_t address = strtoull(&line[last], nullptr, 16);
+    const auto next = symbols.upper_bound(address);
+    if (line.compare(last, 2, "0x") == 0 && next != symbols.begin() && next != symbols.end()) {
+      const auto& [start, symbol] = *std::prev(next);
+      if (contains("tT", symbol.at(1))) {
+        line.replace(last, std::string::npos,
+                     fmt::format("{}+{:#x}/{:#x} {}", symbol[2], address - start,
+                                 next->first - start, symbol.back()));
+      }
+    }
+    result += line + "\n";
+  }
+  return result;
+}
+
 std::string with_source_lines(const std::string& report, const DebugFiles& files) {
   // The standard search for debug information would also ask servers.
   static const Dwfl_Callbacks kOffline = {nullptr, [](auto...) { return -1; },

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+// Takes a guest apart, so that the faults of removal show. The tool keeps the time of each step.
+
+#include <mntent.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <map>
+#include <sstream>
+
+#include "agent/requests.h"
+#include "live/request.h"
+
+namespace rdmalab::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For timers and work that the command, or a module's exit, has left behind.
+constexpr auto kLinger = 200ms;
+// For the last references to a module that is not ours to judge.
+constexpr auto kLongestRelease = 2s;
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code missing;
+  return {fs::directory_iterator(folder, missing), fs::directory_iterator()};
+}
+
+bool is_kernel_thread(const fs::path& process) {
+  constexpr unsigned kKernelThread = 0x200000;  // PF_KTHREAD
+  const Fd file(open((process / "stat").c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 512> stat{};
+  if (read(file.get(), stat.data(), stat.size() - 1) <= 0) return true;
+  // The flags are the seventh field after the name.
+  std::istringstream fields(strrchr(stat.data(), ')') + 1);
+  std::string field;
+  for (int i = 0; i < 7; ++i) fields >> field;
+  return (std::stoul(field) & kKernelThread) != 0;
+}
+
+// Not kill(-1): some kernel threads take SIGKILL, and their owners do not expect it.
+void end_processes() {
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0;) {
+    if (ended > 0) continue;
+    for (const fs::path& process : entries_of("/proc")) {
+      const auto pid = static_cast<pid_t>(strtol(process.filename().c_str(), nullptr, 10));
+      if (pid > 1 && !is_kernel_thread(process)) kill(pid, SIGKILL);
+    }
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
+Strings mount_points(std::string table) {
+  Strings points;
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(table.data(), table.size(), "r"),
+                                                   fclose);
+  while (const mntent* entry = getmntent(file.get())) points.emplace_back(entry->mnt_dir);
+  return points;
+}
+
+std::map<uint32_t, std::string> rdma_devices() {
+  std::map<uint32_t, std::string> names;
+  // Asking would load the core.
+  if (entries_of("/sys/class/infiniband").empty()) return names;
+  netlink::Request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_GET), NLM_F_DUMP)
+      .send(NETLINK_RDMA, "cannot list the devices", [&](const nlmsghdr& reply) {
+        uint32_t index = 0;
+        const auto* end = static_cast<const char*>(mnl_nlmsg_get_payload_tail(&reply));
+        for (const auto* field = static_cast<const nlattr*>(mnl_nlmsg_get_payload(&reply));
+             mnl_attr_ok(field, static_cast<int>(end - reinterpret_cast<const char*>(field)));
+             field = mnl_attr_next(field)) {
+          if (field->nla_type == RDMA_NLDEV_ATTR_DEV_INDEX) index = mnl_attr_get_u32(field);
+          if (field->nla_type == RDMA_NLDEV_ATTR_DEV_NAME) names[index] = mnl_attr_get_str(field);
+        }
+      });
+  return names;
+}
+
+// A device that neither way removes goes with the module that made it.
+void remove_device(uint32_t index, const std::string& name) {
+  netlink::Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_DELLINK), NLM_F_ACK);
+  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, index);
+  if (request.try_send(NETLINK_RDMA) == 0) return;
+  const Fd simulated(open("/sys/devices/rdmasim/del_device", O_WRONLY | O_CLOEXEC));
+  dprintf(simulated.get(), "%s", name.c_str());
+}
+
+// What is made in configfs pins its module. What the kernel made there cannot be removed.
+void empty_configfs(const fs::path& folder, bool links_only) {
+  for (const fs::path& entry : entries_of(folder)) {
+    const fs::file_status status = fs::symlink_status(entry);
+    if (fs::is_symlink(status)) unlink(entry.c_str());
+    if (!fs::is_directory(status)) continue;
+    empty_configfs(entry, links_only);
+    if (!links_only) rmdir(entry.c_str());
+  }
+}
+
+class Teardown {
+ public:
+  Teardown(const Strings& modules, Port& port) : modules_(modules), port_(port) {}
+
+  void run(const std::string& old_mounts) {
+    const auto start = std::chrono::steady_clock::now();
+    step("end the command's processes");
+    end_processes();
+    const Strings old = mount_points(old_mounts);
+    const Strings mounts = mount_points(read_file("/proc/self/mounts"));
+    for (auto point = mounts.rbegin(); point != mounts.rend(); ++point) {
+      if (contains(old, *point)) continue;
+      step("unmount " + *point);
+      umount2(point->c_str(), MNT_DETACH);
+    }
+    std::this_thread::sleep_until(start + kLinger);
+
+    for (const auto& [index, name] : rdma_devices()) {
+      step("remove the device " + name);
+      remove_device(index, name);
+    }
+    step("empty configfs");
+    for (const bool links_only : {true, false}) empty_configfs("/sys/kernel/config", links_only);
+    for (const std::string& module : modules_) unload(module);
+    std::this_thread::sleep_for(kLinger);
+  }
+
+ private:
+  void step(const std::string& what) { port_.send({protocol::Printed{false}, what}); }
+
+  bool pass_over(const std::string& module, const char* why) {
+    staying_.push_back(module);
+    port_.send({protocol::Printed{true}, "the module " + module + why});
+    return false;
+  }
+
+  // Returns whether it is gone.
+  bool unload(const std::string& module) {
+    const fs::path folder = "/sys/module/" + module;
+    if (!fs::exists(folder / "initstate")) return true;
+    if (contains(staying_, module)) return false;
+    bool unused = true;
+    for (const fs::path& holder : entries_of(folder / "holders"))
+      unused = unload(holder.filename()) && unused;
+    if (!unused) return false;
+
+    step("unload the module " + module);
+    const auto patience = std::chrono::steady_clock::now() + kLongestRelease;
+    for (bool told = false; syscall(SYS_delete_module, module.c_str(), O_NONBLOCK) != 0;) {
+      if (errno == EBUSY) return pass_over(module, " has no exit function");
+      if (errno == ENOENT) break;
+      if (errno != EWOULDBLOCK) check(-1, "cannot unload the module " + module);
+      std::this_thread::sleep_for(10ms);
+      if (std::chrono::steady_clock::now() < patience) continue;
+      // A module that stays may rightly hold this one. Otherwise a reference has leaked.
+      if (!contains(modules_, module) || !staying_.empty()) return pass_over(module, " is in use");
+      if (!std::exchange(told, true)) step("unload the module " + module + ", which is in use,");
+    }
+    return true;
+  }
+
+  const Strings& modules_;
+  Port& port_;
+  Strings staying_;
+};
+
+}  // namespace
+
+void tear_down(const protocol::TearDown& request, const std::string& mounts, Port& port) {
+  Teardown(request.modules, port).run(mounts);
+}
+
+}  // namespace rdmalab::agent

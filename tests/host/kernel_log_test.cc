@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "vm/kernel_log.h"
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr const char* kWarning = "WARNING: CPU: 0 PID: 9 at a.c:1 f+0x1/0x2";
+
+TEST(Faults, AreKnownByTheirReportersForms) {
+  for (const char* line :
+       {kWarning, "WARNING: a.c:1 at f+0x1/0x2 [m], CPU#1: sh/77",
+        "WARNING: at f+0x1/0x2, CPU#0: a/1", "------------[ cut here ]------------",
+        "BUG: KASAN: slab-use-after-free in f+0x1/0x2",
+        "BUG kmalloc-64 (Tainted: G   O): Redzone overwritten", "BUG filp (Not tainted): Poison",
+        "WARNING: possible circular locking dependency detected", "[ BUG: Invalid wait context ]",
+        "UBSAN: shift-out-of-bounds in a.c:1:2", "Kernel panic - not syncing: why",
+        "int3: 0000 [#1] PREEMPT SMP NOPTI", "Oops: divide error: 0000 [#2] SMP",
+        "INFO: task kworker/0:1:9 blocked for more than 120 seconds.",
+        "INFO: task a:9 blocked in I/O wait for more than 120 seconds.",
+        "rcu: INFO: rcu_preempt self-detected stall on CPU",
+        "rcu: INFO: rcu_sched detected expedited stalls on CPUs/tasks: { 1-.... }",
+        "watchdog: BUG: soft lockup - CPU#1 stuck for 22s! [a:1]"}) {
+    EXPECT_TRUE(is_fault(line)) << line;
+  }
+  for (const char* line :
+       {"WARNING: this driver is experimental", "BUG: not yet written", "BUG in my driver",
+        "INFO: task started", "UBSAN: enabled", "mine: attempt [#1]", "WARNING: CPU is hot",
+        "rcu: INFO: Stall ended before state dump start", ""}) {
+    EXPECT_FALSE(is_fault(line)) << line;
+  }
+}
+
+TEST(KernelLog, OnlyTheKernelsOwnFirstLinesCount) {
+  KernelLog log;
+
+  log.add_records(
+      fmt::format("12,1,10,-;{0}\n4,2,20,-;name: x\\x0a{0}\n SUBSYSTEM=1,2,3;{0}\n", kWarning));
+  log.add_console(fmt::format("<4>[    1.000000] {}\r\n", kWarning));
+
+  EXPECT_EQ(log.take_fault(), "");
+  EXPECT_EQ(log.recent().size(), 3U);
+}
+
+TEST(KernelLog, KeepsAFaultAndWhatLedToItThroughAFlood) {
+  KernelLog log;
+  for (int i = 0; i < 20'000; ++i)
+    log.add_records(fmt::format("4,{0},{0},-;{1}\n", i, i == 100 ? kWarning : "a\\x5cb"));
+
+  const Strings fault = lines(log.take_fault());
+
+  EXPECT_EQ(fault.at(0), "[    0.000090] a\\b");
+  EXPECT_THAT(fault.at(10), HasSubstr(kWarning));
+  EXPECT_EQ(fault.size(), 300U);
+  EXPECT_EQ(log.take_fault(), "");
+}
+
+TEST(KernelLog, ConsoleStandsInForWhatIsLost) {
+  const std::string printed = fmt::format(
+      "<4>[ 1.000000] seen\r\n<12>[ 2.000000] {0}\r\n<4>[ 3.000000][  T9] {0}\r\n", kWarning);
+  KernelLog flooded, dead, saved;
+  for (KernelLog* log : {&flooded, &dead, &saved}) {
+    log->add_records("4,1,1000000,-;seen\n");
+    log->add_console(printed);
+  }
+
+  flooded.add_records("6,9,4000000,-;later\n");
+  dead.add_last_words("");
+  saved.add_last_words("<4>[ 1.000000] seen\n<6>[ 5.000000] sysrq: Resetting\n");
+
+  EXPECT_EQ(flooded.take_lost(), 7);
+  EXPECT_TRUE(flooded.recent().at(3).fault);
+  EXPECT_EQ(dead.take_fault(),
+            fmt::format("[    1.000000] seen\n[    2.000000] {0}\n[    3.000000] {0}\n", kWarning));
+  EXPECT_EQ(saved.tail(9), "[    1.000000] seen\n[    5.000000] sysrq: Resetting\n");
+}
+
+}  // namespace
+}  // namespace rdmalab

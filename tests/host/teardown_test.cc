@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <future>
+
+#include "fabric/fabric.h"
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+using LabTeardown = WithFolder;
+
+TEST_F(LabTeardown, IsTheDefaultWithAModuleButNotForAPlainRun) {
+  const std::string script = "modprobe lab_fault fault=exit-warn";
+  const fs::path mine = module_with("");
+
+  EXPECT_THAT(in_guest(script), ExitsWith(0));
+  EXPECT_THAT(in_guest(script, {"--module", mine, "--no-teardown"}), ExitsWith(0));
+  EXPECT_THAT(
+      in_guest(script, {"--module", mine}),
+      testing::AllOf(FailsSaying(kExitKernelFault, "warning at exit"),
+                     FailsSaying(kExitKernelFault, "the module mine has no exit function")));
+}
+
+TEST_F(LabTeardown, UndoesWhatACommandRightlyLeaves) {
+  const std::string script = R"(
+    rping -s -a $RDMALAB_ADDR & until rdma res show cm_id | grep -q LISTEN; do sleep 0.05; done
+    mkdir /sys/kernel/config/rdma_cm/$RDMALAB_DEV; modprobe nvmet_rdma; ip netns add more; exit 4)";
+  for (const std::string& fabric : fabric_names()) {
+    const Output output = in_guest(
+        script, {"--fabric", fabric, "--device", "roce", "--teardown", "--log", folder / "log"});
+
+    EXPECT_THAT(output, ExitsWith(4));
+    EXPECT_THAT(output.err, Not(HasSubstr("passes over")));
+    EXPECT_THAT(read_file(folder / "log"), testing::EndsWith("unload the module ib_core\n"));
+  }
+}
+
+TEST_F(LabTeardown, StuckTaskAndHeldModuleMissTheDeadline) {
+  auto stuck = std::async(std::launch::async, [] {
+    return in_guest(
+        "modprobe lab_fault fault=held-device; rdma link del rxe0 & "
+        "until grep -q disable_device /proc/$!/stack; do sleep 0.1; done",
+        {"--teardown"});
+  });
+
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=held-module", {"--teardown"}),
+              FailsSaying(kExitKernelFault, "lab_fault, which is in use"));
+  EXPECT_THAT(stuck.get(),
+              testing::AllOf(FailsSaying(kExitKernelFault, "end the command's processes"),
+                             FailsSaying(kExitKernelFault, "task:rdma")));
+}
+
+// The manual's figure is from RDMALAB_RUNS=2000.
+TEST(SlowTeardown, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
+  const int64_t runs = parse_integer(environment("RDMALAB_RUNS")).value_or(150);
+  const std::string compile =
+      "echo '#include <regex>' | (sed '$a std::regex r(\"\");') | c++ -O2 -xc++ -S -o /dev/null -";
+  std::vector<std::unique_ptr<Process>> compilers(cpu_count());
+  for (auto& compiler : compilers)
+    compiler =
+        std::make_unique<Process>(Command{{"sh", "-c", "while " + compile + "; do :; done"}});
+
+  std::atomic<int64_t> next = 0;
+  const auto take_runs = [&] {
+    for (int64_t i = next++; i < runs; i = next++) {
+      const Output output =
+          in_guest(fmt::format("rdma link > /dev/null; echo {}; exit {}", i, i % 3),
+                   {"--teardown", "--fabric", fabric_names().at(static_cast<size_t>(i / 3 % 3))});
+      EXPECT_THAT(output, ExitsWith(i % 3));
+      EXPECT_EQ(output.out, fmt::format("{}\n", i));
+    }
+  };
+  auto second = std::async(std::launch::async, take_runs);
+  take_runs();
+  second.get();
+
+  for (auto& compiler : compilers) EXPECT_EQ(compiler->wait_for({}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace rdmalab

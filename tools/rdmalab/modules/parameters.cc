@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/kmod.h"
+#include "modules/user_module.h"
+
+namespace rdmalab {
+namespace {
+
+// The kernel takes no longer string.
+constexpr size_t kLongestValue = 1024;
+// The loader's own, which every module has.
+const Strings kCommonParameters = {"dyndbg", "async_probe"};
+
+// The kernel itself would only log that it ignores an unknown one.
+void require_parameter(bool found, const Parameter& parameter) {
+  if (found || contains(kCommonParameters, parameter.name)) return;
+  throw Error("--param {0}.{1}: {0} has no such parameter; modinfo in a guest lists them",
+              parameter.module, parameter.name);
+}
+
+}  // namespace
+
+Parameter parse_parameter(const std::string& given) {
+  const size_t equals = given.find('=');
+  const std::string key = replace_all(given.substr(0, equals), "-", "_");
+  const size_t dot = key.find('.');
+  if (equals == std::string::npos || dot == std::string::npos || dot == 0 ||
+      dot + 1 == key.size() ||
+      !std::ranges::all_of(key, [](unsigned char c) { return isalnum(c) || c == '_' || c == '.'; }))
+    throw Error("--param {}: write it as MODULE.NAME=VALUE", given);
+  std::string value = given.substr(equals + 1);
+  if (value.size() > 1 && value.starts_with('"') && value.ends_with('"'))
+    value = value.substr(1, value.size() - 2);
+  if (value.size() > kLongestValue)
+    throw Error("--param {}: a value has at most {} bytes", key, kLongestValue);
+  if (value.find_first_of("\"\r\n") != std::string::npos)
+    throw Error("--param {}: a value cannot have a quotation mark or a line break in it", key);
+  const std::string name = key.substr(dot + 1);
+  return {key.substr(0, dot), name, fmt::format("{}=\"{}\"", name, value)};
+}
+
+void add_parameters(ModuleSet& set, const std::vector<Parameter>& parameters) {
+  using namespace std::string_literals;
+  for (const Parameter& parameter : parameters) {
+    const auto& [module, name, text] = parameter;
+    if (const fs::path file = ModuleIndex(set.tree()).file_of(module); !file.empty()) {
+      // The name of its symbol, since modinfo lacks a parameter that has its own setter.
+      require_parameter(contains(read_module(file), "__param_" + name + '\0'), parameter);
+      set.parameters[module] += " " + text;
+      continue;
+    }
+    const fs::path list = set.tree() / "modules.builtin.modinfo";
+    const std::string built_in = "\0"s + (fs::exists(list) ? read_file(list) : "");
+    if (!contains(built_in, '\0' + module + "."))
+      throw Error("--param {0}.{1}: {2} has no module {0}", module, name, set.kernel.name);
+    require_parameter(contains(built_in, fmt::format("{}.parmtype={}:", module, name)) ||
+                          contains(built_in, fmt::format("{}.parm={}:", module, name)),
+                      parameter);
+    set.arguments.push_back(fmt::format("{}.{}", module, text));
+  }
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+// The command line of a guest's kernel.
+
+#include "kernel/architecture.h"
+#include "vm/qemu.h"
+
+namespace rdmalab {
+namespace {
+
+// The kernel takes 2047 bytes, and the lab and QEMU need their share.
+constexpr size_t kLongestArguments = 1024;
+
+// These make faults show, and end the guest.
+constexpr const char* kFaultArguments =
+    "loglevel=5 console_msg_format=syslog printk.time=1 printk.devkmsg=on log_buf_len=2M panic=-1 "
+    "oops=panic sysrq_always_enabled kasan_multi_shot nokaslr";
+// These save time under emulation. With norandmaps, what QEMU has translated for one process serves
+// the next.
+constexpr const char* kSpeedArguments =
+    "mitigations=off cryptomgr.notests audit=0 rcupdate.rcu_expedited=1 lsm=capability "
+    "ima_appraise=off norandmaps";
+
+// The kernel takes a dash for an underscore.
+std::string name_of(const std::string& argument) {
+  return replace_all(replace_all(argument.substr(0, argument.find('=')), "-", "_"), "\"", "");
+}
+
+}  // namespace
+
+Strings split_arguments(const std::string& text) {
+  Strings all = {""};
+  bool quoted = false;
+  for (const char c : text) {
+    quoted = quoted != (c == '"');
+    if (quoted || isspace(static_cast<unsigned char>(c)) == 0) {
+      all.back() += c;
+    } else {
+      all.emplace_back();
+    }
+  }
+  std::erase(all, "");
+  // Either would swallow what QEMU adds.
+  if (quoted) throw Error("--append {}: a quotation mark is not closed", text);
+  if (contains(all, "--")) throw Error("--append {}: the guest's init takes no arguments", text);
+  return all;
+}
+
+void check_arguments(const Strings& arguments) {
+  if (join(arguments, " ").size() > kLongestArguments)
+    throw Error("the limit for added kernel arguments is {} bytes", kLongestArguments);
+}
+
+std::string kernel_arguments(const Machine& machine) {
+  check_arguments(machine.arguments);
+  Strings own = words(kFaultArguments);
+  if (!machine.plain) {
+    append(own, words(kSpeedArguments));
+    append(own,
+           words(architecture().fast_arguments(machine.accelerator == Accelerator::kCounting)));
+  }
+  // A later argument cannot undo every earlier one, so ours make way.
+  for (const std::string& argument : machine.arguments) {
+    std::erase_if(own, [name = name_of(argument)](const std::string& ours) {
+      return contains(Strings{name, "no" + name, "no_" + name}, name_of(ours));
+    });
+  }
+  return fmt::format("{} {} {}", architecture().arguments, join(own, " "),
+                     join(machine.arguments, " "));
+}
+
+}  // namespace rdmalab
