@@ -14,14 +14,14 @@ constexpr size_t kBatch = 32768;
 constexpr size_t kMostBatches = 4096;
 
 // Returns whether there may be more.
-bool send_records(const Fd& log, Port& port) {
+bool send_records(const Fd& log, Port& port, std::string& last) {
   std::string batch;
   std::array<char, kLongestRecord> record;
   ssize_t size = 0;
   // EPIPE says that records were overwritten, which the tool sees from their numbers.
   while (batch.size() < kBatch &&
          ((size = read(log.get(), record.data(), record.size())) > 0 || errno == EPIPE)) {
-    if (size > 0) batch.append(record.data(), static_cast<size_t>(size));
+    if (size > 0) batch += last.assign(record.data(), static_cast<size_t>(size));
   }
   if (!batch.empty()) port.send({protocol::Printed{}, std::move(batch)});
   return size > 0;
@@ -39,21 +39,27 @@ void serve_log(Port& port) {
   const Fd taint = keep("/proc/sys/kernel/tainted", O_RDONLY);
   const Fd sysrq = keep("/proc/sysrq-trigger", O_WRONLY);
 
+  std::string last;
   for (bool follow = false;;) {
     std::array<pollfd, 2> watched = {
         {{port.fd(), POLLIN, 0}, {follow ? log.get() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), -1);
-    if (watched[1].revents != 0) send_records(log, port);
+    if (watched[1].revents != 0) send_records(log, port, last);
     if (watched[0].revents != 0) port.fill();
     while (const auto message = port.next()) {
       const auto& request = std::get<protocol::ReadLog>(message->body);
+      if (request.from_start) {
+        lseek(log.get(), 0, SEEK_SET);
+      } else if (request.follow && !follow) {
+        // After a snapshot, this tells the tool where the log stands.
+        port.send({protocol::Printed{}, last});
+      }
       follow = request.follow;
-      if (request.from_start) lseek(log.get(), 0, SEEK_SET);
       if (request.blocked_tasks) write_all(sysrq.get(), "w", "sysrq");
       // Before the records, since a report comes before its taint.
       lseek(taint.get(), 0, SEEK_SET);
       const int64_t tainted = std::stoll(read_some(taint.get()));
-      for (size_t i = 0; i < kMostBatches && send_records(log, port); ++i) continue;
+      for (size_t i = 0; i < kMostBatches && send_records(log, port, last); ++i) continue;
       port.send({protocol::Done{tainted}});
     }
   }

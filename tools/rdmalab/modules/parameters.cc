@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/kmod.h"
+#include "kernel/architecture.h"
 #include "modules/user_module.h"
 
 namespace rdmalab {
@@ -39,7 +40,6 @@ Parameter parse_parameter(const std::string& given) {
 }
 
 void add_parameters(ModuleSet& set, const std::vector<Parameter>& parameters) {
-  using namespace std::string_literals;
   for (const Parameter& parameter : parameters) {
     const auto& [module, name, text] = parameter;
     if (const fs::path file = ModuleIndex(set.tree()).file_of(module); !file.empty()) {
@@ -48,13 +48,12 @@ void add_parameters(ModuleSet& set, const std::vector<Parameter>& parameters) {
       set.parameters[module] += " " + text;
       continue;
     }
-    const fs::path list = set.tree() / "modules.builtin.modinfo";
-    const std::string built_in = "\0"s + (fs::exists(list) ? read_file(list) : "");
-    if (!contains(built_in, '\0' + module + "."))
+    // Built-in code has the whole name as a string. The kernel's modinfo lacks some, such as RCU's.
+    std::string image = read_file(set.kernel.image);
+    if (!image.starts_with("\177ELF")) image = architecture().unpack_image(image);
+    if (!contains(image, '\0' + module + "."))
       throw Error("--param {0}.{1}: {2} has no module {0}", module, name, set.kernel.name);
-    require_parameter(contains(built_in, fmt::format("{}.parmtype={}:", module, name)) ||
-                          contains(built_in, fmt::format("{}.parm={}:", module, name)),
-                      parameter);
+    require_parameter(contains(image, fmt::format("{}.{}", module, name) + '\0'), parameter);
     set.arguments.push_back(fmt::format("{}.{}", module, text));
   }
 }

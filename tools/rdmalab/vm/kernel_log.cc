@@ -89,6 +89,7 @@ void KernelLog::add_records(std::string_view records) {
     if (record.starts_with(' ') || head.size() < 3) continue;
     const int64_t number = parse_integer(head[1]).value_or(0);
     const int64_t time = parse_integer(head[2]).value_or(-1);
+    if (number < next_record_) continue;
     if (next_record_ >= 0 && number > next_record_) {
       lost_ += number - next_record_;
       add({.text = fmt::format("rdmalab: {} records are lost here", number - next_record_)});
