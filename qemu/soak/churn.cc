@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Operations on devices, clients and modules.
 
+#include <fcntl.h>
+#include <sys/syscall.h>
+
 #include "lib/devices.h"
 #include "lib/kernel_consumer.h"
 #include "lib/raw.h"
@@ -63,9 +66,7 @@ void reload_modules(Turn& turn) {
     modules.push_back(driver == "rxe" ? "rdma_rxe" : driver);
   }
   for (const std::string& module : modules) {
-    require(eventually([&] {
-              return capture({{"rmmod", module}}).status == 0;
-            }),
+    require(eventually([&] { return syscall(SYS_delete_module, module.c_str(), O_NONBLOCK) == 0; }),
             module + " stays in use");
   }
   run("modprobe -a " + join(modules, " "));

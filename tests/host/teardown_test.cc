@@ -70,9 +70,9 @@ TEST(SlowTeardown, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
       EXPECT_EQ(output.out, fmt::format("{}\n", i));
     }
   };
-  auto second = std::async(std::launch::async, take_runs);
-  take_runs();
-  second.get();
+  std::vector<std::future<void>> users(2 * compilers.size());
+  for (auto& user : users) user = std::async(std::launch::async, take_runs);
+  for (auto& user : users) user.get();
 
   for (auto& compiler : compilers) EXPECT_EQ(compiler->wait_for({}), std::nullopt);
 }

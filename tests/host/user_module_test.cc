@@ -146,6 +146,12 @@ TEST(LabArguments, KernelKeepsItsOwnSettingsUnlessTold) {
               Prints("heap alloc:off\n2\n"));
 }
 
+TEST(LabArguments, ReachAModuleThatTheLabLoads) {
+  EXPECT_THAT(in_guest("cat /sys/module/ib_core/parameters/netns_mode",
+                       {"--append", "ib_core.netns_mode=0"}),
+              Prints("N\n"));
+}
+
 TEST(LabArguments, AreRefusedWithTheReason) {
   const std::map<std::string, std::string> reasons = {{"a=\"b", "not closed"},
                                                       {"a -- b", "init takes no arguments"},

@@ -130,10 +130,14 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
 }
 
 void VerdictOptions::add_to(CLI::App& app) {
-  app.add_flag_function(
-         "--teardown,!--no-teardown", [this](int64_t last) { teardown = last > 0; },
-         "Remove the devices and modules before the verdict, or do not")
-      ->take_last();
+  // The last of them holds.
+  app.add_flag_callback(
+         "--teardown", [this] { teardown = true; },
+         "Remove the devices and modules before the verdict")
+      ->trigger_on_parse();
+  app.add_flag_callback(
+         "--no-teardown", [this] { teardown = false; }, "Give the verdict without that")
+      ->trigger_on_parse();
   option(app, "--log", "FILE", log, "Save the kernel's whole log");
 }
 

@@ -44,7 +44,7 @@ ModuleSet Lab::module_set(const Leg& leg) {
 ModuleSet Lab::build(const Leg& leg) {
   ModuleSet set = module_set(leg);
   add_user_modules(cache_, set, leg.modules);
-  add_parameters(set, leg.parameters);
+  add_parameters(set, leg.machine.arguments, leg.parameters);
   return set;
 }
 

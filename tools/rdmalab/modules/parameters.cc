@@ -39,7 +39,15 @@ Parameter parse_parameter(const std::string& given) {
   return {key.substr(0, dot), name, fmt::format("{}=\"{}\"", name, value)};
 }
 
-void add_parameters(ModuleSet& set, const std::vector<Parameter>& parameters) {
+void add_parameters(ModuleSet& set, const Strings& arguments,
+                    const std::vector<Parameter>& parameters) {
+  // The kernel leaves these to modprobe, and the lab loads modules without that.
+  for (const std::string& argument : arguments) {
+    const size_t dot = argument.find('.');
+    const std::string module = module_name(argument.substr(0, dot));
+    if (dot < argument.find('=') && !ModuleIndex(set.tree()).file_of(module).empty())
+      set.parameters[module] += " " + argument.substr(dot + 1);
+  }
   for (const Parameter& parameter : parameters) {
     const auto& [module, name, text] = parameter;
     if (const fs::path file = ModuleIndex(set.tree()).file_of(module); !file.empty()) {

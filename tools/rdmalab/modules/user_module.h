@@ -27,7 +27,9 @@ struct Parameter {
 
 // From MODULE.NAME=VALUE.
 Parameter parse_parameter(const std::string& given);
-// Throws if the set has no such module, or that has no such parameter.
-void add_parameters(ModuleSet& set, const std::vector<Parameter>& parameters);
+// Adds those among the kernel's `arguments` that are for modules, and then `parameters`. Throws if
+// one of the latter names a module or a parameter that the set lacks.
+void add_parameters(ModuleSet& set, const Strings& arguments,
+                    const std::vector<Parameter>& parameters);
 
 }  // namespace rdmalab

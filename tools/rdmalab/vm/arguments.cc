@@ -32,6 +32,7 @@ Strings split_arguments(const std::string& text) {
   bool quoted = false;
   for (const char c : text) {
     quoted = quoted != (c == '"');
+    if (quoted && c == '\n') throw Error("--append {}: a quotation has a line break in it", text);
     if (quoted || isspace(static_cast<unsigned char>(c)) == 0) {
       all.back() += c;
     } else {

@@ -20,7 +20,7 @@ constexpr std::array kForms = {
     "BUG: kernel NULL pointer dereference, address: *",
     "BUG: unable to handle page fault for address: *",
     "BUG: *stack guard page was hit at *",
-    "*: [0-9a-f][0-9a-f][0-9a-f][0-9a-f] \\[#[1-9]*]*",
+    "*: [0-9a-f][0-9a-f][0-9a-f][0-9a-f] \\[#[1-9]*]* SMP*",
     "Kernel panic - not syncing: *",
     // Memory
     "BUG: K[ACM]SAN: *",
