@@ -38,7 +38,7 @@ $(eval $(call unit,planted-tests,$(call in,tests/host/planted)))
 $(eval $(call unit,fuzzer,$(call in,tests/fuzz)))
 
 # The other units only wait for child processes and guests, and optimising triples their build time.
-OPTIMISED := common live bench agent protocol
+OPTIMISED := common live bench soak agent protocol
 $(call units,$(filter-out $(OPTIMISED),$(UNITS))): CXXFLAGS := -O0
 
 $(call units,$(UNITS)): build/obj/%.o: VERSION tools/programs.mk

@@ -79,9 +79,7 @@ std::map<uint32_t, std::string> rdma_devices() {
 
 // A device that neither way removes goes with the module that made it.
 void remove_device(uint32_t index, const std::string& name) {
-  netlink::Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_DELLINK), NLM_F_ACK);
-  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, index);
-  if (request.try_send(NETLINK_RDMA) == 0) return;
+  if (netlink::delete_rdma_link(index).try_send(NETLINK_RDMA) == 0) return;
   const Fd simulated(open("/sys/devices/rdmasim/del_device", O_WRONLY | O_CLOEXEC));
   dprintf(simulated.get(), "%s", name.c_str());
 }

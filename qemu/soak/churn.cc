@@ -62,7 +62,8 @@ void reload_modules(Turn& turn) {
   const std::string driver = fabric() == "roce" ? "rxe" : "siw";
   const bool with_driver = fabric() != "ib" && turn.below(2) == 0;
   if (with_driver) {
-    run("rdma link del " + device_name());
+    netlink::delete_rdma_link(nldev::device(device_name()).index)
+        .send(NETLINK_RDMA, "cannot delete the device");
     modules.push_back(driver == "rxe" ? "rdma_rxe" : driver);
   }
   for (const std::string& module : modules) {
@@ -70,7 +71,7 @@ void reload_modules(Turn& turn) {
             module + " stays in use");
   }
   run("modprobe -a " + join(modules, " "));
-  if (with_driver) run(fmt::format("rdma link add {} type {} netdev lab0", device_name(), driver));
+  if (with_driver) netlink::new_rdma_link(device_name(), driver, "lab0");
   connect_and_send(turn);
 }
 

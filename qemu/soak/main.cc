@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <infiniband/verbs.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+
+#include <atomic>
 
 #include "soak/operations.h"
 
@@ -14,11 +17,18 @@ namespace {
 
 constexpr unsigned kWorkers = 3;
 
+// What an operation needs of the other workers.
+enum class Needs {
+  kNothing,
+  kQuiet,          // they would rightly fail beside it
+  kClosedDevices,  // librdmacm closes them only when its process ends
+};
+
 struct Operation {
   const char* name;
   void (*run)(Turn&);
   unsigned weight;
-  bool alone = false;  // others would rightly fail beside it
+  Needs needs = Needs::kNothing;
 };
 
 constexpr std::array kOperations = {Operation{"connect", connect_and_send, 12},
@@ -29,8 +39,8 @@ constexpr std::array kOperations = {Operation{"connect", connect_and_send, 12},
                                     Operation{"client", churn_client, 5},
                                     Operation{"bad-netlink", send_bad_netlink, 4},
                                     Operation{"bad-options", set_bad_options, 4},
-                                    Operation{"link-fault", fail_link, 1, true},
-                                    Operation{"reload", reload_modules, 1, true}};
+                                    Operation{"link-fault", fail_link, 1, Needs::kQuiet},
+                                    Operation{"reload", reload_modules, 1, Needs::kClosedDevices}};
 
 // A worker that waits to be alone holds the gate, so that it does not starve.
 Fd take_turn(bool alone) {
@@ -41,42 +51,82 @@ Fd take_turn(bool alone) {
   return room;
 }
 
-int work(unsigned worker, unsigned seed, Clock::time_point end) {
-  std::seed_seq sequence{seed, worker};
-  std::mt19937 random(sequence);
-  std::vector<unsigned> weights;
-  for (const Operation& operation : kOperations) weights.push_back(operation.weight);
-  std::discrete_distribution<size_t> choose(weights.begin(), weights.end());
+// Shared by all processes. Starting one takes longer than most operations, so a worker keeps its
+// process until some operation needs the devices closed.
+struct Soak {
+  unsigned seed;
+  Clock::time_point end;
+  std::array<unsigned, kWorkers> steps = {};  // that each worker has done
+  std::atomic<bool> closing = false;
 
-  for (unsigned step = 1; Clock::now() < end; ++step) {
-    const Operation& operation = kOperations.at(choose(random));
-    Turn turn{worker, std::mt19937(random())};
-    const Fd room = take_turn(operation.alone);
-    dprintf(STDOUT_FILENO, "worker %u step %u: %s\n", worker, step, operation.name);
-    // In a process of its own, which closes the devices when it ends.
-    const std::string result = test::in_child([&] {
-      operation.run(turn);
-      return "done";
-    });
-    if (result == "done") continue;
-    dprintf(STDOUT_FILENO, "worker %u step %u failed: %s\n", worker, step,
-            result.empty() ? "it crashed" : result.c_str());
-    return 1;
+  std::pair<const Operation&, Turn> next(unsigned worker) const {
+    std::seed_seq sequence{seed, worker, steps.at(worker)};
+    Turn turn{worker, std::mt19937(sequence)};
+    std::vector<unsigned> weights;
+    for (const Operation& operation : kOperations) weights.push_back(operation.weight);
+    const size_t choice =
+        std::discrete_distribution<size_t>(weights.begin(), weights.end())(turn.random);
+    return {kOperations.at(choice), turn};
   }
-  return 0;
+
+  bool is_waiting_to_close(unsigned worker) const {
+    return next(worker).first.needs == Needs::kClosedDevices;
+  }
+
+  void step(unsigned worker) {
+    auto [operation, turn] = next(worker);
+    const Fd room = take_turn(operation.needs != Needs::kNothing);
+    dprintf(STDOUT_FILENO, "worker %u step %u: %s\n", worker, steps.at(worker) + 1, operation.name);
+    operation.run(turn);
+    ++steps.at(worker);
+  }
+
+  void start(unsigned worker, const std::function<void()>& work) const {
+    if (checked(fork(), "fork") != 0) return;
+    try {
+      work();
+    } catch (const std::exception& error) {
+      dprintf(STDOUT_FILENO, "worker %u step %u failed: %s\n", worker, steps.at(worker) + 1,
+              error.what());
+      _exit(1);
+    }
+    _exit(0);
+  }
+};
+
+bool all_succeed() {
+  for (int status = 0; wait(&status) > 0;) {
+    if (WIFSIGNALED(status))
+      dprintf(STDOUT_FILENO, "a worker crashed: %s\n", strsignal(WTERMSIG(status)));
+    if (status != 0) return false;
+  }
+  return true;
 }
 
 int soak(std::chrono::seconds length, unsigned seed) {
   for (const char* module : {"rdmasim", "lab_cm", "lab_client"}) test::load_module(module);
-  // libibverbs loads its providers at the first call, which takes longer than most operations. This
-  // one opens no device.
+  // libibverbs loads its providers at the first call, which is slow. This one opens no device.
   ibv_free_device_list(test::made(ibv_get_device_list(nullptr), "ibv_get_device_list"));
-  const auto end = Clock::now() + length;
-  for (unsigned worker = 0; worker < kWorkers; ++worker) {
-    if (checked(fork(), "fork") == 0) _exit(work(worker, seed, end));
-  }
-  for (int status = 0; wait(&status) > 0;) {
-    if (status != 0) return 1;
+  void* shared =
+      mmap(nullptr, sizeof(Soak), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  checked(shared != MAP_FAILED ? 0 : -1, "mmap");
+  Soak& state = *new (shared) Soak{seed, Clock::now() + length};
+
+  while (Clock::now() < state.end) {
+    state.closing = false;
+    for (unsigned worker = 0; worker < kWorkers; ++worker) {
+      state.start(worker, [&] {
+        while (!state.closing && Clock::now() < state.end && !state.is_waiting_to_close(worker))
+          state.step(worker);
+        state.closing = true;
+      });
+    }
+    if (!all_succeed()) return 1;
+    for (unsigned worker = 0; worker < kWorkers && Clock::now() < state.end; ++worker) {
+      if (!state.is_waiting_to_close(worker)) continue;
+      state.start(worker, [&] { state.step(worker); });
+      if (!all_succeed()) return 1;
+    }
   }
   return 0;
 }

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // Operations that make connections.
 
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+
 #include "lib/infiniband.h"
 #include "lib/kernel_consumer.h"
 #include "lib/sl_map.h"
+#include "live/request.h"
 #include "soak/operations.h"
 
 namespace rdmalab::soak {
@@ -25,13 +29,19 @@ void exchange(Turn& turn, CmId& one, CmId& other) {
   }
 }
 
+void await_port(const std::string& device) {
+  const fs::path state = "/sys/class/infiniband/" + device + "/ports/1/state";
+  require(eventually([&] { return contains(read_file(state), "ACTIVE"); }), "the port stays down");
+}
+
 void set_ethernet(bool up) {
-  run(fmt::format("ip link set lab0 {}", up ? "up" : "down"));
-  if (up)
-    require(eventually([] {
-              return contains(run("rdma link"), "ACTIVE physical_state LINK_UP netdev lab0");
-            }),
-            "the port stays down");
+  netlink::Request request(RTM_NEWLINK, NLM_F_ACK);
+  auto& header = request.header<ifinfomsg>();
+  header.ifi_change = IFF_UP;
+  header.ifi_flags = up ? IFF_UP : 0;
+  request.put(IFLA_IFNAME, "lab0");
+  request.send(NETLINK_ROUTE, "cannot change lab0");
+  if (up) await_port(device_name());
 }
 
 }  // namespace
@@ -100,7 +110,14 @@ void fail_link(Turn& turn) {
     client.resources().post_send(client.qp(), 100);
     dump(turn);
     fabric() == "ib" ? set_link(port, true) : set_ethernet(true);
-    if (fabric() == "ib") wait_for_fabric();
+    if (fabric() == "ib") {
+      await_port(port);
+      keep_trying([&] {
+        CmId probe;
+        probe.resolve_address(server->where());
+        probe.resolve_route();
+      });
+    }
   }
   std::optional<MadFault> delay;
   if (fabric() == "ib") {

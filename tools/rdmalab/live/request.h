@@ -79,4 +79,11 @@ inline void new_rdma_link(const std::string& name, const std::string& driver,
   request.send(NETLINK_RDMA, "cannot add the device " + name);
 }
 
+// The request of "rdma link del".
+inline Request delete_rdma_link(uint32_t index) {
+  Request request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_DELLINK), NLM_F_ACK);
+  request.put(RDMA_NLDEV_ATTR_DEV_INDEX, index);
+  return request;
+}
+
 }  // namespace rdmalab::netlink

@@ -46,7 +46,8 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
   Result result =
       run_command(session.guest(), "Soak/" + fabric, job,
                   session.timeout.count() == 0 ? session.timeout : length + session.timeout);
-  progress(fmt::format("{} operations on {}", operations, fabric));
+  progress(fmt::format("{} operations on {}, or {} an hour", operations, fabric,
+                       operations * 3600 / length.count()));
   if (result.verdict == Verdict::kFailed) {
     result.detail = fmt::format("With --seed {}, the last operations were:\n{}", seed, recent);
     // The report may be an hour away.
