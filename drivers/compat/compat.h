@@ -49,6 +49,9 @@ static inline void compat_dump_log(struct kmsg_dumper *dumper, char *text, size_
 	kmsg_dump_rewind(&iter);
 	kmsg_dump_get_buffer(&iter, true, text, size, length);
 #else
+	/* kmsg_dump() does these two, but an NMI does not come that way. */
+	dumper->active = true;
+	kmsg_dump_rewind(dumper);
 	kmsg_dump_get_buffer(dumper, true, text, size, length);
 #endif
 }

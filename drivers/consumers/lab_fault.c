@@ -86,6 +86,21 @@ static void lab_fault_unseen(bool reboot)
 	local_irq_enable();
 }
 
+static void lab_fault_spin(void *unused)
+{
+	for (;;)
+		cpu_relax();
+}
+
+static void lab_fault_freeze(void)
+{
+	preempt_disable();
+	smp_call_function(lab_fault_spin, NULL, false);
+	local_irq_disable();
+	WARN(true, "a planted warning\n");
+	lab_fault_spin(NULL);
+}
+
 static int __init lab_fault_init(void)
 {
 	if (!strcmp(fault, "warn")) {
@@ -111,6 +126,8 @@ static int __init lab_fault_init(void)
 		schedule_delayed_work(&late_warning, msecs_to_jiffies(100));
 	} else if (!strcmp(fault, "warn-reboot") || !strcmp(fault, "warn-flood")) {
 		lab_fault_unseen(!strcmp(fault, "warn-reboot"));
+	} else if (!strcmp(fault, "warn-freeze")) {
+		lab_fault_freeze();
 	} else if (!strcmp(fault, "hung-task")) {
 		return PTR_ERR_OR_ZERO(kthread_run(lab_fault_block, NULL, KBUILD_MODNAME));
 	} else if (!strcmp(fault, "held-device")) {

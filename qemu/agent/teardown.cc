@@ -144,14 +144,15 @@ class Teardown {
     step("unload the module " + module);
     const auto patience = std::chrono::steady_clock::now() + kLongestRelease;
     for (bool told = false; syscall(SYS_delete_module, module.c_str(), O_NONBLOCK) != 0;) {
-      if (errno == EBUSY) return pass_over(module, " has no exit function");
+      if (errno == EBUSY) return pass_over(module, ", which has no exit function");
       if (errno == ENOENT) break;
       if (errno != EWOULDBLOCK) check(-1, "cannot unload the module " + module);
       std::this_thread::sleep_for(10ms);
       if (std::chrono::steady_clock::now() < patience) continue;
       // A module that stays may rightly hold this one. Otherwise a reference has leaked.
-      if (!contains(modules_, module) || !staying_.empty()) return pass_over(module, " is in use");
-      if (!std::exchange(told, true)) step("unload the module " + module + ", which is in use,");
+      if (!contains(modules_, module) || !staying_.empty())
+        return pass_over(module, ", which is in use");
+      if (!std::exchange(told, true)) step("unload the module " + module + ", which is in use");
     }
     return true;
   }

@@ -31,7 +31,7 @@ const std::vector<Plant> kPlants = {
     {"WarningThenTimeOut",
      kExitKernelFault,
      {"a planted warning", "timed out"},
-     "--timeout 8",
+     "--timeout 15",
      "dmesg -n 1; plant warn; sleep 100"},
     {"WarningThenReboot",
      kExitKernelFault,
@@ -150,6 +150,12 @@ TEST_F(LabFault, WinsOverTheOtherGuestsFailure) {
 
   EXPECT_THAT(output, FailsSaying(kExitKernelFault, "rank 1:\nthe kernel reported a fault"));
   EXPECT_THAT(output.err, HasSubstr("status was 3"));
+}
+
+TEST_F(LabFault, IsReadFromAFrozenKernelWithASilentConsole) {
+  EXPECT_THAT(in_guest("dmesg -n 1; modprobe lab_fault fault=warn-freeze", {"--timeout", "8"}),
+              testing::AllOf(FailsSaying(kExitKernelFault, "a planted warning"),
+                             FailsSaying(kExitKernelFault, "timed out")));
 }
 
 TEST_F(LabFault, OutlastsAFloodThatOverwritesIt) {

@@ -15,10 +15,9 @@ TEST_F(LabTeardown, IsTheDefaultWithAModuleButNotForAPlainRun) {
 
   EXPECT_THAT(in_guest(script), ExitsWith(0));
   EXPECT_THAT(in_guest(script, {"--module", mine, "--no-teardown"}), ExitsWith(0));
-  EXPECT_THAT(
-      in_guest(script, {"--module", mine}),
-      testing::AllOf(FailsSaying(kExitKernelFault, "warning at exit"),
-                     FailsSaying(kExitKernelFault, "the module mine has no exit function")));
+  EXPECT_THAT(in_guest(script, {"--module", mine}),
+              testing::AllOf(FailsSaying(kExitKernelFault, "warning at exit"),
+                             FailsSaying(kExitKernelFault, "mine, which has no exit function")));
 }
 
 TEST_F(LabTeardown, UndoesWhatACommandRightlyLeaves) {

@@ -4,10 +4,10 @@
 # our patches. Files that come out as they were keep their times. The options of
 # patch-source.sh apply, and these:
 #
-#   PATCHED    a folder that patch-source.sh has already made; it is used up
-#   FOLDERS    what to build; by default "core rxe siw"
-#   LAB=1      adds the modules that only the lab loads
-#   FOR_GDB=1  with LAB, gives all modules full debug information
+#   FOLDERS          what to build; by default "core rxe siw"
+#   LAB=1            adds the modules that only the lab loads
+#   FOR_GDB=1        with LAB, gives all modules full debug information
+#   RDMALAB_PATCHED  a folder that patch-source.sh has already made; it is used up
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=tools/modules/lib.sh
@@ -23,9 +23,9 @@ new=$(cd "$stage" && pwd)/.new
 list=$stage/.staged/list
 touch "$list"
 
-if [ -n "${PATCHED-}" ]; then
+if [ -n "${RDMALAB_PATCHED-}" ]; then
 	rm -rf "$new"
-	mv "$PATCHED" "$new"
+	mv "$RDMALAB_PATCHED" "$new"
 else
 	"$top/tools/modules/patch-source.sh" "$ksrc" "$new"
 fi

@@ -34,7 +34,9 @@ Strings modules_to_unload(const ModuleSet& set) {
 
 Outcome Guest::tear_down() {
   if (!own_mounts_) return watch(kLongestRequest, [] { return 0; });
-  const auto limit = debugger_.empty() ? kLongestStep : 0s;
+  // The adapters go in one step.
+  const std::chrono::seconds more(std::max<size_t>(adapters_, 2) - 2);
+  const auto limit = debugger_.empty() ? kLongestStep + more : 0s;
   std::string step;
   const Job steps{
       .argv = {},

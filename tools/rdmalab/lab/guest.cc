@@ -72,7 +72,10 @@ Job::Sink keep_in(std::string& text) {
 }
 
 Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
-    : set_(set), debug_files_(debug_files_of(set)), debugger_(leg.machine.debugger) {
+    : set_(set),
+      debug_files_(debug_files_of(set)),
+      debugger_(leg.machine.debugger),
+      adapters_(leg.subnet.topology.adapters().size()) {
   const FabricPlan fabric = find_fabric(leg.fabric).plan(cache, leg.machine, leg.subnet);
   variables_ = variables_for(cache, leg, fabric);
   channel_ = boot(cache, leg, set, fabric);

@@ -50,7 +50,8 @@ class Guest {
   fs::path folder_ = fs::current_path();
   std::unique_ptr<Channel> channel_;
   std::optional<std::string> own_mounts_;  // if it is to be torn down
-  std::string symbols_;                    // from before the modules were unloaded
+  size_t adapters_;
+  std::string symbols_;  // from before the modules were unloaded
 };
 
 inline constexpr std::chrono::seconds kLongestRequest{120};

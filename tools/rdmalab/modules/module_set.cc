@@ -42,6 +42,10 @@ std::string work_folder(const Kernel& kernel, const Series& series) {
   return fmt::format("work/{}-{}{}", kernel.lineage, flavour, series.for_gdb ? "-gdb" : "");
 }
 
+void report_fuzz(const Kernel& kernel, const Strings& notes) {
+  for (const std::string& note : notes) progress(fmt::format("on {}, {}", kernel.name, note));
+}
+
 // Returns the notes on fuzz.
 Strings build_set(Step& step, const fs::path& work, const Kernel& kernel, const Series& series) {
   Command command{.argv = {install::data("tools/modules/build.sh"), kernel.headers, kernel.source,
@@ -51,7 +55,7 @@ Strings build_set(Step& step, const fs::path& work, const Kernel& kernel, const 
                           {"SERIES", series.stock ? "" : "features extras"},
                           {"OMIT", join(series.omit, " ")},
                           {"FOLDERS", folders_to_build(kernel, series)},
-                          {"PATCHED", series.patches.empty() ? "" : work / "patched"},
+                          {"RDMALAB_PATCHED", series.patches.empty() ? "" : work / "patched"},
                           {"ALLOW_ABI_CHANGE", series.allow_abi_change ? "1" : "0"}}};
   Strings notes;
   if (!series.patches.empty()) {
@@ -60,7 +64,7 @@ Strings build_set(Step& step, const fs::path& work, const Kernel& kernel, const 
   }
   for (const UserPatch& patch : series.patches)
     append(notes, apply_user_patch(patch, work / "patched"));
-  std::ranges::for_each(notes, progress);
+  report_fuzz(kernel, notes);
   step.run(command);
   return notes;
 }
@@ -137,7 +141,7 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& se
     });
     cache.prune("sets", kKeptSets);
   });
-  if (!told) std::ranges::for_each(lines(read_file(set.folder / "fuzz")), progress);
+  if (!told) report_fuzz(kernel, lines(read_file(set.folder / "fuzz")));
   return set;
 }
 

@@ -165,7 +165,10 @@ std::string Qemu::ask(const std::string& command, const std::string& arguments, 
   for (reply_.clear(); reply_.empty(); hear()) {
     if (!death_.empty()) throw Error("{}", trim(death_));
     pollfd readable{monitor_.get(), POLLIN, 0};
-    if (poll(&readable, 1, kLongestAnswerMs) == 0) throw Error("QEMU does not answer {}", command);
+    if (poll(&readable, 1, kLongestAnswerMs) != 0) continue;
+    ended_ = true;
+    death_ = fmt::format("QEMU does not answer {}\n", command);
+    throw Error("{}", trim(death_));
   }
   const auto reply = Json::parse(reply_);
   if (reply.contains("error"))

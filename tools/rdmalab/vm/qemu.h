@@ -82,6 +82,8 @@ class Qemu {
   void save(const fs::path& file);
   // The magic SysRq key, which works when the agent does not.
   void sysrq(char key);
+  // That works when interrupts are off.
+  void nmi() { ask("inject-nmi"); }
   void pause() { ask("stop"); }
   void wait_until_resumed();
 

@@ -53,14 +53,17 @@ Outcome Channel::hear_kernel(const Outcome& so_far) {
   });
   if (outcome.clean()) return outcome;
 
-  // The keys work when no program runs. After the second, last_log saves the report of the first.
-  for (const char key : {'w', 'b'}) {
+  const auto prod = [&](const std::function<void()>& signal) {
     allow(kLongestSysrq);
     attempt([&] {
-      if (!qemu_.has_ended()) qemu_.sysrq(key);
+      if (!qemu_.has_ended()) signal();
       for (;;) step();
     });
-  }
+  };
+  // The keys work when no program runs. Either of the last two makes last_log save the log.
+  prod([&] { qemu_.sysrq('w'); });
+  prod([&] { qemu_.sysrq('b'); });
+  prod([&] { qemu_.nmi(); });
   std::string text;
   if (last_log_ != 0) attempt([&] { text = qemu_.read_memory(last_log_, LAST_LOG_SIZE); });
   log_.add_last_words(text.substr(0, text.find('\0')));
