@@ -92,8 +92,8 @@ std::string check_landing(const std::string& title, const Strings& hunk, const f
     landed.pass(code[static_cast<size_t>(i)]);
 
   const bool is_code = file.ends_with(".c") || file.ends_with(".h");
-  const std::string report = fmt::format("{}, and landed at {}:{}{}", title, file, change,
-                                         is_code ? ", " + landed.describe() : "");
+  std::string report = fmt::format("{}, and landed at {}:{}{}", title, file, change,
+                                   is_code ? ", " + landed.describe() : "");
   // Between a header's declarations, what looks like a function's heading is only a neighbour.
   if (!is_code || named.heading.empty() || landed.is(named) ||
       (file.ends_with(".h") && !landed.inside && !named.inside))
