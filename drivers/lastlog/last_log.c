@@ -51,7 +51,8 @@ static int last_log_nmi(unsigned int type, struct pt_regs *regs)
 
 static int __init last_log_take_nmi(void)
 {
-	return register_nmi_handler(NMI_UNKNOWN, last_log_nmi, 0, KBUILD_MODNAME);
+	/* A microvm has no port for the reason, so each NMI reads as a system error. */
+	return register_nmi_handler(NMI_SERR, last_log_nmi, 0, KBUILD_MODNAME);
 }
 #else
 static int __init last_log_take_nmi(void)
