@@ -196,7 +196,7 @@ TEST_F(DebugKernel, CatchesPlantedFaults) {
                 FailsSaying(kExitKernelFault, report));
   }
   EXPECT_THAT(in_guest("modprobe lab_fault fault=leak", {"-k", "6.12-debug", "--teardown"}),
-              FailsSaying(kExitKernelFault, "[lab_fault] at lab_fault.c"));
+              FailsSaying(kExitKernelFault, "lab_fault_leak+0x"));
 }
 
 TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
