@@ -19,3 +19,5 @@ export CONFIG_RDMA_RXE := m
 export CONFIG_RDMA_SIW := m
 
 include $(top)/folders.mk
+# The other folders that a user's patch reaches
+-include $(top)/reached.mk

@@ -62,6 +62,7 @@ struct WriteFile {
 // step is Printed before it begins, and what is passed over is Printed as an error.
 struct TearDown {
   Strings modules;
+  Strings others = {};  // which may rightly be in use
 };
 
 // The only request of the log's port, which works while the other is busy. Records of /dev/kmsg

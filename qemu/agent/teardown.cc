@@ -99,7 +99,7 @@ class Teardown {
  public:
   Teardown(const Strings& modules, Port& port) : modules_(modules), port_(port) {}
 
-  void run(const std::string& old_mounts) {
+  void run(const std::string& old_mounts, const Strings& others) {
     const auto start = std::chrono::steady_clock::now();
     step("end the command's processes");
     end_processes();
@@ -119,6 +119,7 @@ class Teardown {
     step("empty configfs");
     for (const bool links_only : {true, false}) empty_configfs("/sys/kernel/config", links_only);
     for (const std::string& module : modules_) unload(module);
+    for (const std::string& module : others) unload(module);
     std::this_thread::sleep_for(kLinger);
   }
 
@@ -165,7 +166,7 @@ class Teardown {
 }  // namespace
 
 void tear_down(const protocol::TearDown& request, const std::string& mounts, Port& port) {
-  Teardown(request.modules, port).run(mounts);
+  Teardown(request.modules, port).run(mounts, request.others);
 }
 
 }  // namespace rdmalab::agent

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "host/git_tree.h"
+#include "host/patches.h"
 
 namespace rdmalab {
 namespace {
@@ -54,6 +55,33 @@ TEST_F(SlowTree, BackportIsVerifiedProvenAndBisected) {
        "! rdma res show cq -r -j | grep -q data"});
   EXPECT_EQ(git({"log", "-1", "--format=%s", "refs/bisect/bad"}),
             "RDMA/rxe: Dump QPs, CQs and MRs in raw format");
+}
+
+TEST_F(SlowTree, PicksAreBuiltBeforeTheyAreCommittedAndThenProven) {
+  const auto patch = [&](const char* name, const std::string& file, const char* from,
+                         const std::string& to) {
+    const std::string text = read_file(folder / file);
+    write_file(scratch.path() / name, diff_of(file, text, replace_all(text, from, to)));
+    return scratch.path() / name;
+  };
+  const fs::path crc = patch("crc", "include/rdma/rdma_cm.h", "int afonly)", "const int afonly)");
+  const fs::path unbuilt = patch("unbuilt", "net/rds/recv.c", "rds_inc_put", "rds_other_put");
+  const fs::path broken = patch("broken", kRxeFile, "int count;", "broken");
+  const fs::path fix =
+      patch("fix", kRxeFile, "#include \"rxe.h\"\n", "#include \"rxe.h\"\n" + mark_of("mended"));
+
+  const Output refused = backport({"--build", "--patch", crc, unbuilt, broken});
+  EXPECT_THAT(refused, FailsSaying(kExitFailed, "nothing was committed"));
+  EXPECT_THAT(refused.out, HasSubstr("crc changes the CRCs of:\n  rdma_set_afonly\n"));
+  EXPECT_THAT(refused.out, HasSubstr("leaves it out:\n  net/rds/recv.c\n"));
+  EXPECT_THAT(refused.out, testing::ContainsRegex("broken does not compile:.*rxe_cq.c"));
+  EXPECT_THAT(subjects(), testing::IsEmpty());
+
+  ASSERT_THAT(backport({"--build", "--patch", fix, crc}), ExitsWith(0));
+  const Output proof = in_tree({"prove", "-k", ".", "--stock", "--base", "base", "--", "sh", "-c",
+                                "modinfo rdma_rxe | grep ^mended"});
+  EXPECT_THAT(proof, ExitsWith(0));
+  EXPECT_THAT(proof.out, HasSubstr("turns at patch 1, \"fix\""));
 }
 
 TEST_F(SlowTree, RunsOnOneTreeDoNotMixTheirBases) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "host/tool.h"
+#include "host/patches.h"
 #include "series/series.h"
 
 namespace rdmalab {
@@ -17,7 +17,8 @@ std::string result_of(const std::string& text) {
   const fs::path folder = tree.path() / "include/rdma";
   fs::create_directories(folder);
   for (const char* file : {"x.h", "y.h"}) write_file(folder / file, "\ta = 1;\n\n-- old\n");
-  for (const UserPatch& patch : parse_patches("my.patch", text))
+  write_file(tree.path() / "my.patch", text);
+  for (const UserPatch& patch : read_patches({tree.path() / "my.patch"}))
     apply_user_patch(patch, tree.path());
   return lines(read_file(folder / "x.h")).back() + " and " +
          lines(read_file(folder / "y.h")).back();
@@ -66,12 +67,66 @@ TEST(UserPatch, MboxGivesItsPatchesInOrderWithoutTheCoverLetter) {
             "new and new");
 }
 
-TEST(UserPatch, OutsideTheStagedFoldersIsToldToUseATree) {
-  for (const char* path : {"net/core/dev.c", "include/rdma/../../../x", "include/rdmax/x.h"}) {
-    EXPECT_THAT(error_of([&] { result_of(replace_all(kDiff, "include/rdma/x.h", path)); }),
-                HasSubstr("-k PATH"))
-        << path;
-  }
+TEST(UserPatch, PathThatLeavesTheTreeIsRefused) {
+  EXPECT_THAT(error_of([] { result_of(replace_all(kDiff, "rdma/x.h", "../../x")); }),
+              HasSubstr("not in a kernel tree"));
+}
+
+std::string mail_about(const std::string& subject, const std::string& file,
+                       const std::string& sender = "author@example.org") {
+  return mail_of(subject, replace_all(kDiff, "x.h", file), sender);
+}
+
+using PatchInput = WithFolder;
+
+Strings files_changed_by(const Strings& names) {
+  Strings files;
+  for (const UserPatch& patch : read_patches(names))
+    files.push_back(fs::path(patch.files.at(0).paths.at(0)).filename());
+  return files;
+}
+
+TEST_F(PatchInput, ThreadGivesTheAuthorsNewestCompleteRevisionInOrder) {
+  const std::string thread =
+      mail_about("[PATCH 1/2] First", "old1") + mail_about("[PATCH 2/2] Second", "old2") +
+      mail_about("[PATCH v2 2/2] Second", "two") + mail_about("[PATCH v2 0/2] Cover", "interdiff") +
+      mail_about("[PATCH v2 1/2] First", "one") +
+      mail_about("Re: [PATCH v2 1/2] First", "review", "reviewer@example.org") +
+      mail_about("[PATCH v3 1/2] First", "lone");
+
+  EXPECT_THAT(files_changed_by({write("t.mbox.gz", output_of({{"gzip"}}, thread))}),
+              testing::ElementsAre("one", "two"));
+}
+
+TEST_F(PatchInput, FilesFoldersAndQuiltSeriesReadAlike) {
+  const Strings files = {write("mails/0000-cover-letter.patch", mail_of("[PATCH 0/2] Cover", "")),
+                         write("mails/0001-b.patch", mail_about("[PATCH 1/2] First", "one")),
+                         write("mails/0002-a.patch", mail_about("[PATCH 2/2] Second", "two"))};
+  write("quilt/patches/z", replace_all(kDiff, "x.h", "one"));
+  write("quilt/patches/a", replace_all(kDiff, "x.h", "two"));
+  const fs::path series = write("quilt/patches/series", "# mine\r\nz -p1\r\n\r\na # last\r\n");
+
+  for (const Strings& names :
+       {files, {folder / "mails"}, {folder / "quilt"}, Strings{series.string()}})
+    EXPECT_THAT(files_changed_by(names), testing::ElementsAre("one", "two")) << names[0];
+  write(series, "z\nlost\n");
+  EXPECT_THAT(error_of([&] { read_patches({series}); }),
+              HasSubstr("lists lost, and there is no such file"));
+}
+
+TEST(UserPatch, RefusalNamesItsCause) {
+  const std::string diff = kDiff;
+  const std::map<std::string, std::string> causes = {
+      {mail_of("[PATCH] A", diff) + mail_of("[PATCH] B", diff), "already applied"},
+      {replace_all(diff, "\t", "        "), "white space"},
+      {replace_all(diff, "\n \t", "\n"), "white space"},
+      {replace_all(diff, "\n", "  \n"), "white space"},
+      {replace_all(diff, "\n", " "), "line breaks"},
+      {replace_all(diff, "old", "other"), "a conflict in include/rdma/x.h, hunk 1"},
+      {replace_all(diff, "x.h", "z.h"), "z.h: there is no such file"}};
+
+  for (const auto& cause : causes)
+    EXPECT_THAT(error_of([&] { result_of(cause.first); }), HasSubstr(cause.second)) << cause.first;
 }
 
 // What is said of a hunk with that heading and those lines, in a file of two functions.
@@ -84,9 +139,8 @@ std::string landing_of(const std::string& heading, const std::string& hunk) {
   const std::string diff =
       fmt::format("--- a/a.c\n+++ b/a.c\n@@ -3,4 +3,5 @@ {}\n{}", heading, hunk);
   std::string said;
-  const std::string refusal = error_of([&] {
-    said = join(apply_user_patch({"my.patch", diff}, tree.path()), "\n");
-  });
+  const std::string refusal = error_of(
+      [&] { said = join(apply_user_patch(parse_diff("my.patch", diff), tree.path()), "\n"); });
   return refusal == "no error" ? said : refusal;
 }
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# patch-source.sh KSRC NEW: makes the folder NEW, with KSRC's RDMA stack and our
-# patches. NEW/applied names the patches that KSRC lacked.
+# patch-source.sh KSRC NEW: applies our patches to NEW, which copy-source.sh has
+# made from KSRC. NEW/applied names the patches that it lacked.
 #
 #   SERIES  which series to apply; by default "features extras"
 #   OMIT    patches to leave out, by name
@@ -10,16 +10,7 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=tools/modules/lib.sh
 . "$top/tools/modules/lib.sh"
 ksrc=$1 new=$2
-
-rm -rf "$new"
-mkdir "$new"
 conflict=$new/conflict
-
-# The source may have been built in, so only its sources are taken.
-# shellcheck disable=SC2046 # the names have no spaces
-(cd "$ksrc" && find $(rows "$top/tools/modules/folders") \
-	\( -name '*.[ch]' -o -name Makefile \) ! -name '*.mod.c' \
-	-exec cp -L --parents --no-preserve=mode -t "$new" {} +)
 
 applied=' '
 for series in ${SERIES-features extras}; do

@@ -27,6 +27,7 @@ if [ -n "${RDMALAB_PATCHED-}" ]; then
 	rm -rf "$new"
 	mv "$RDMALAB_PATCHED" "$new"
 else
+	"$top/tools/modules/copy-source.sh" "$ksrc" "$new"
 	"$top/tools/modules/patch-source.sh" "$ksrc" "$new"
 fi
 

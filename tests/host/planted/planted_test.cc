@@ -64,6 +64,23 @@ TEST(Loud, Fails) {
   shout();
 }
 
+// These tell a guest with a patch that marks rxe from one without.
+bool is_mended() {
+  return system("modinfo rdma_rxe | grep -q ^mended") == 0;
+}
+
+TEST(Patch, Mends) {
+  EXPECT_TRUE(is_mended());
+}
+
+TEST(Patch, Breaks) {
+  EXPECT_FALSE(is_mended());
+}
+
+TEST(Patch, LetsItStart) {
+  if (!is_mended()) exit(1);
+}
+
 TEST(Afterwards, Warns) {
   plant("exit-warn");
 }

@@ -48,16 +48,20 @@ std::string printable(std::string_view text) {
   return units.toUTF8String(result);
 }
 
-std::string decompress(std::string_view bytes) {
+std::string decompress(std::string_view bytes, size_t limit) {
   const Archive in(archive_read_new(), archive_free);
   archive_read_support_filter_all(in.get());
   archive_read_support_format_raw(in.get());
   archive_entry* only = nullptr;
   succeeded(archive_read_open_memory(in.get(), bytes.data(), bytes.size()), in);
   succeeded(archive_read_next_header(in.get(), &only), in);
-  const Fd out = memory_file();
-  succeeded(archive_read_data_into_fd(in.get(), out.get()), in);
-  return read_from_start(out);
+  std::string all;
+  std::array<char, 65536> part{};
+  while (const size_t size = succeeded(archive_read_data(in.get(), part.data(), part.size()), in)) {
+    if (all.append(part.data(), size).size() > limit)
+      throw Error("unpacked, it is larger than the limit of {} MiB", limit >> 20);
+  }
+  return all;
 }
 
 std::string make_cpio(const std::map<std::string, std::string>& files) {

@@ -44,6 +44,11 @@ void write_file(const fs::path& path, std::string_view content) {
             "cannot write " + path.string());
 }
 
+void put_file(const fs::path& path, std::string_view content) {
+  fs::create_directories(path.parent_path());
+  if (!fs::exists(path) || read_file(path) != content) write_file(path, content);
+}
+
 Fd memory_file(std::string_view content) {
   Fd file(memfd_create("rdmalab", MFD_CLOEXEC), "memfd_create");
   write_all(file.get(), content, "cannot write to memory");

@@ -17,6 +17,8 @@ std::string read_file(const fs::path& path);
 // A file or pipe that a user named; "-" is standard input. Refuses more than `limit` bytes.
 std::string read_input(const fs::path& path, size_t limit);
 void write_file(const fs::path& path, std::string_view content);
+// The same, with the folders above it. A file that has that content already keeps its time.
+void put_file(const fs::path& path, std::string_view content);
 // A file in memory, which no crash can leave behind.
 Fd memory_file(std::string_view content = {});
 std::string read_from_start(const Fd& file);

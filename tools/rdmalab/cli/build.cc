@@ -16,7 +16,8 @@ struct Build {
   }
 
   int run() const {
-    const Leg leg = set.legs()[0];
+    Leg leg = set.legs()[0];
+    leg.series.for_hardware = true;
     Lab lab({leg}, {});
     fs::create_directories(output);
     const ModuleSet built = lab.module_set(leg);
@@ -25,9 +26,18 @@ struct Build {
       files.push_back(output / file);
       write_file(files.back(), read_file(built.shipped() / file));
     }
-    print(json,
-          {{"kernel", built.kernel.name}, {"release", built.kernel.release}, {"modules", files}},
-          indent(join(files, "\n"), ""));
+    Json body = {
+        {"kernel", built.kernel.name}, {"release", built.kernel.release}, {"modules", files}};
+    // The modules fit no other kernel than this.
+    if (built.own_kernel) {
+      body["image"] = files.emplace_back(fs::path(output) / ("vmlinuz-" + built.kernel.release));
+      write_file(files.back(), read_file(built.kernel.image));
+      fs::create_directories(fs::path(output) / "lib/modules");
+      fs::copy(built.kernel.modules,
+               files.emplace_back(fs::path(output) / "lib/modules" / built.kernel.release),
+               fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    }
+    print(json, body, indent(join(files, "\n"), ""));
     return 0;
   }
 };

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "kernel/debian.h"
+#include "report/results.h"
+#include "series/overlay.h"
 
 extern "C" {
 #include "rdmasim/spec.h"
@@ -103,7 +105,11 @@ void SetOptions::add_set_options(CLI::App& app, bool several) {
   add_kernel_options(app, several);
   app.add_flag("--stock", series.stock, "Leave our patches out");
   add_without_option(app);
-  option(app, "--patch", "FILE", patch_files, "Apply your own diff or mbox last");
+  option(app, "--patch", "FILE", patch_files, "Apply your own diffs, mails or series last")
+      ->allow_extra_args();
+  option(app, "--revert", "FILE", revert_files, "Take patches out of the kernel's source")
+      ->allow_extra_args();
+  option(app, "--source", "DIR", edited_folder, "Lay your edited folders over the kernel's");
 }
 
 void SetOptions::add_without_option(CLI::App& app) {
@@ -118,6 +124,8 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
   for (const std::string& name : series.omit) find_patch(name);
   Leg leg = base;
   leg.series = series;
+  if (!edited_folder.empty()) leg.series.edited = read_edited_files(edited_folder);
+  leg.series.reverts = reversed(read_patches(revert_files));
   leg.series.patches = read_patches(patch_files);
   std::vector<Leg> all;
   std::set<std::string> seen;
@@ -191,6 +199,22 @@ Leg GuestOptions::leg(bool usual_teardown) const {
     throw Error("--memory {}: this topology needs {}M", memory, least);
   leg.machine.memory_mib = std::max(leg.machine.memory_mib, least);
   return leg;
+}
+
+void show_program(Leg& leg, const std::string& program) {
+  if (std::error_code ignored; contains(program, "/") && fs::is_regular_file(program, ignored))
+    leg.visible.push_back(fs::canonical(program));
+}
+
+void write_report(const std::string& file, const std::string& text, bool last) {
+  if (!file.empty() && (last || !fs::exists(file) || fs::is_regular_file(file)))
+    write_file(file, text);
+}
+
+void void_junit(const std::string& file, const std::string& cause) {
+  const Result run{
+      .name = "Lab.Run", .verdict = Verdict::kError, .detail = cause, .kernel = "rdmalab"};
+  write_report(file, junit_report({run}), false);
 }
 
 Leg stock_beside(Leg leg, const std::string& base) {

@@ -10,9 +10,13 @@ namespace rdmalab::cli {
 // The kernels, and what is applied to them.
 struct SetOptions {
   Strings kernels;
-  std::string source;
+  std::string source, edited_folder;
   Series series;
-  Strings patch_files;
+  Strings patch_files, revert_files;
+
+  bool has_changes() const {
+    return !patch_files.empty() || !revert_files.empty() || !edited_folder.empty();
+  }
 
   // Each of these adds to the options of the one before.
   void add_build_options(CLI::App& app);
@@ -49,6 +53,14 @@ struct GuestOptions {
   // Without a kernel. Throws if an option is wrong.
   Leg leg(bool usual_teardown) const;
 };
+
+// Lets the guest see a program that is named by its path, wherever that lies.
+void show_program(Leg& leg, const std::string& program);
+
+// Does nothing if `file` is empty. A pipe takes only the `last` version of a report.
+void write_report(const std::string& file, const std::string& text, bool last = true);
+// An earlier run's report must not outlive this one, however this one ends.
+void void_junit(const std::string& file, const std::string& cause);
 
 // What counts as stock beside `leg`. For a tree it is the revision `base`.
 Leg stock_beside(Leg leg, const std::string& base = {});

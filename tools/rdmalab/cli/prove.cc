@@ -1,105 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0
-// For each of our patches, its tests on a leg without it and on one with it.
+// A user's reproducer, on legs before and after the user's patches.
 
-#include "cli/options.h"
-#include "report/table.h"
+#include "cli/prove.h"
+
+#include "base/codec.h"
+#include "base/install.h"
+#include "report/proof.h"
+#include "report/results.h"
 
 namespace rdmalab::cli {
 namespace {
 
-struct Proof {
-  Witnesses found;
-  bool applicable = true;
-  Strings left_out = {};
-};
+constexpr unsigned kUsualRepeats = 3;
+constexpr const char* kUsage = "as in \"rdmalab prove --patch fix.mbox -- ./reproduce\"";
 
-Proof not_applied(const char* why) {
-  return {{.remark = why}, false};
-}
-
-Proof prove_patch(Lab& lab, const Leg& with, const std::string& base, const Patch& patch) {
-  const fs::path& source = lab.kernel(with.kernel).source;
-  const PatchState state = state_of(patch, source).state;
-  if (state == PatchState::kNeedless) return not_applied("this kernel lacks the fault");
-  const bool in_tree = state == PatchState::kPresent;
-  if (patch.is_shim && !in_tree &&
-      state_of(find_patch(patch.needs[0]), source).state == PatchState::kPresent)
-    return not_applied("the tree has the filter itself, and needs no shim");
-  if (in_tree && base.empty())
-    return {{.remark = "it is in the tree; name the revision before it with --base"}};
-
-  progress("proving " + patch.name);
-  Experiment experiment{{in_tree ? stock_beside(with, base) : with, with},
-                        gtest_suites({}, patch.test, "")};
-  append(experiment.suites, kunit_suites(patch.test));
-  if (!in_tree) experiment.legs[0].series.omit = {patch.name};
-  return {find_witnesses(lab, experiment), true, in_tree ? Strings() : with_dependents(patch.name)};
+// This command line as a shell takes it, without the files that it writes.
+std::string command_to_repeat() {
+  const Strings given = split(read_file("/proc/self/cmdline"), '\0');
+  std::string text = "rdmalab";
+  bool is_ours = true;
+  for (size_t i = 1; i < given.size(); ++i) {
+    const std::string& word = given[i];
+    is_ours = is_ours && word != "--";
+    if (is_ours &&
+        contains(words("--report --junit --log --json"), word.substr(0, word.find('=')))) {
+      if (word != "--json" && !contains(word, "=")) ++i;
+      continue;
+    }
+    const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
+      return isalnum(c) != 0 || contains("_-./=:,+@", std::string(1, static_cast<char>(c)));
+    });
+    text += plain ? " " + word : " '" + replace_all(word, "'", "'\\''") + "'";
+  }
+  return printable(text);
 }
 
 struct Prove {
   SetOptions set;
-  VerdictOptions verdict_options;
-  Strings features;
-  std::string base;
-  bool json = false;
+  GuestOptions guest;
+  Strings features, command;
+  std::string base, program, filter = "*", report, junit;
+  std::optional<unsigned> repeat;
+  bool gdb = false, json = false;
+  const CLI::App* parser = nullptr;
 
   void add_to(CLI::App& app) {
-    set.add_kernel_options(app);
-    option(app, "--feature", "NAME", features, "A feature or an extra; by default all");
-    option(app, "--base", "REV", base, "The revision of a kernel tree before its backport");
-    verdict_options.add_to(app);
+    parser = &app;
+    set.add_set_options(app, true);
+    option(app, "--base", "REV", base, "Prove a tree's commits since this one")
+        ->excludes("--patch", "--revert", "--source");
+    option(app, "--program", "FILE", program, "A GoogleTest program, in place of a command")
+        ->check(CLI::ExistingFile.description(""));
+    option(app, "--filter", "F", filter, "Which of its tests")->needs("--program");
+    option(app, "--repeat", "N", repeat, "How often each side runs; by default 3")
+        ->check(CLI::Range(1, 1000).description(""));
+    guest.add_to(app);
+    app.add_flag("--gdb", gdb, "Wait for gdb on each side")->excludes("--program");
+    option(app, "--report", "FILE", report, "Also write text for a review mail");
+    option(app, "--junit", "FILE", junit, "Also write a JUnit report");
+    option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");
     json_flag(app, json);
+    app.footer("The command that reproduces the fault follows, after \"--\".");
+  }
+
+  int run_ours() const {
+    const Strings known = words(
+        "--kernel --ksrc --allow-abi-change --feature --base --teardown --no-teardown --log "
+        "--json");
+    for (const CLI::Option* given : parser->parse_order()) {
+      if (!contains(known, given->get_name()))
+        throw Error("{} goes with a patch and a command, {}", given->get_name(), kUsage);
+    }
+    if (set.kernels.size() > 1) throw Error("several -k go with a patch and a command, {}", kUsage);
+    return prove_series(set.legs(guest.verdict.applied_to({}, true))[0], features, base, json);
+  }
+
+  std::vector<Leg> legs() const {
+    if (!features.empty()) throw Error("--feature proves our own patches, by our own tests");
+    if (command.empty() == program.empty())
+      throw Error("name either a command or a --program, {}", kUsage);
+    if (!set.has_changes() && base.empty())
+      throw Error("name what to prove with --patch, --revert, --source or --base, {}", kUsage);
+    std::vector<Leg> all = set.legs(guest.leg(true));
+    for (Leg& leg : all) {
+      leg.series.for_gdb = gdb;
+      if (!command.empty()) show_program(leg, command[0]);
+      if (base.empty()) continue;
+      if (!is_tree(leg.kernel.name)) throw Error("--base goes with -k and the path of a git tree");
+      leg.series.reverts = reversed(patches_since(leg.kernel.name, base));
+    }
+    return all;
+  }
+
+  Proofs prove(std::vector<Leg>& all) const {
+    Lab lab(all);
+    const Suites suites = program.empty() ? Suites{reproducer_suite(command)}
+                                          : gtest_suites(program, filter, all[0].fabric);
+    if (suites.empty()) throw Error("no test of {} matches \"{}\"", program, filter);
+    // Not in TMPDIR, which may be too long for the address of a socket.
+    std::optional<ScratchFolder> for_gdb;
+    if (gdb) for_gdb.emplace("/tmp");
+    Proofs proofs;
+    for (Leg& leg : all) {
+      if (for_gdb) leg.machine.debugger = for_gdb->path() / "socket";
+      proofs.push_back(prove_changes(lab, {{leg},
+                                           suites,
+                                           std::chrono::seconds(gdb ? 0 : guest.timeout),
+                                           repeat.value_or(gdb ? 1 : kUsualRepeats)}));
+    }
+    return proofs;
+  }
+
+  void void_reports(const std::string& cause) const {
+    void_junit(junit, cause);
+    write_report(report, "Outcome: none; " + trim(cause) + "\n", false);
   }
 
   int run() const {
-    const std::vector<Patch> patches =
-        features.empty() ? all_patches() : patches_for(features, true);
-    Leg with = set.legs(verdict_options.applied_to({}, true))[0];
-    // Without the shim the CRCs change, which is the point of it.
-    with.series.allow_abi_change = true;
-    Lab lab({with, stock_beside(with, base)}, gtest_packages());
+    if (!set.has_changes() && command.empty() && program.empty()) return run_ours();
+    void_reports("the run has not finished");
+    std::vector<Leg> all;
+    Proofs proofs;
+    if (Outcome failure = attempt([&] { proofs = prove(all = legs()); }); !failure.clean())
+      throw GuestFailure(failure += attempt([&] { void_reports(describe(failure)); }));
 
-    std::vector<Strings> table = {{"patch", "", "fails without it, passes with it"}};
-    Json list = Json::array();
-    size_t unproven = 0;
-    size_t proven = 0;
-    Outcome trouble;
-    for (const Patch& patch : patches) {
-      const Proof proof = prove_patch(lab, with, base, patch);
-      if (!proof.found.error.clean())
-        trouble += {.error = patch.name + " proves nothing; " + describe(proof.found.error)};
-      const size_t count = proof.found.tests.size();
-      if (proof.applicable) ++(count > 0 ? proven : unproven);
-      const char* verdict = !proof.applicable ? "not applied" : count > 0 ? "proven" : "UNPROVEN";
-      table.push_back({patch.name, verdict,
-                       count == 0 ? proof.found.remark
-                                  : proof.found.tests[0] +
-                                        (count > 1 ? fmt::format(" and {} more", count - 1) : "")});
-      list.push_back({{"name", patch.name},
-                      {"subject", patch.subject()},
-                      {"proven", count > 0},
-                      {"applicable", proof.applicable},
-                      {"tests", proof.found.tests},
-                      {"left_out", proof.left_out},
-                      {"remark", proof.found.remark}});
-    }
-
-    const Kernel& kernel = lab.kernel(with.kernel);
-    print(json,
-          {{"kernel", kernel.name},
-           {"release", kernel.release},
-           {"ok", unproven == 0},
-           {"patches", list}},
-          fmt::format("Linux {}\n\n{}\n{} of {} patches proven\n", kernel.release,
-                      format_table(table), proven, proven + unproven));
-    status_of(trouble += log_outcome(with));
-    return unproven == 0 ? 0 : kExitFailed;
+    const std::string text = proof_text(proofs);
+    Outcome trouble = log_outcome(all[0]);
+    trouble += attempt([&] { write_report(junit, junit_report(proof_results(proofs))); });
+    trouble += attempt([&] {
+      write_report(report,
+                   fmt::format("{}\nTested in QEMU with rdmalab " RDMALAB_VERSION
+                               ", {} its own patches. To repeat it:\n\n  {}\n",
+                               text, set.series.stock ? "without" : "with", command_to_repeat()));
+    });
+    // With no outcome at all, the text would only repeat the errors.
+    const bool any = std::ranges::any_of(proofs, [](const auto& one) { return one.error.empty(); });
+    print(json, proof_json(proofs), any ? text : "");
+    for (const KernelProof& proof : proofs) trouble += {.error = proof.error};
+    status_of(trouble);
+    return finding_of(proofs) == Finding::kProven ? 0 : kExitFailed;
   }
 };
 
 }  // namespace
 
-const Subcommand kProve = {"prove", "Show for each patch a test that fails without it",
+const Subcommand kProve = {"prove", "Show that a test fails without a patch and passes with it",
                            action_of<Prove>};
 
 }  // namespace rdmalab::cli

@@ -40,9 +40,7 @@ struct Shell {
   Leg leg(bool usual_teardown) const {
     Leg leg = set.legs(guest.leg(usual_teardown))[0];
     leg.series.for_gdb = gdb;
-    if (std::error_code ignored;
-        contains(command[0], "/") && fs::is_regular_file(command[0], ignored))
-      leg.visible.push_back(fs::canonical(command[0]));
+    show_program(leg, command[0]);
     return leg;
   }
 
@@ -102,7 +100,7 @@ struct Run : Shell {
     if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
     if (guests == 1 && (!pcap.empty() || !peer_kernel.empty() || peer_stock || peer_patched))
       throw Error("--pcap and the --peer options go with --guests 2");
-    const Leg chosen = leg(!guest.given.modules.empty() || !set.patch_files.empty());
+    const Leg chosen = leg(!guest.given.modules.empty() || set.has_changes());
     return guests == 2 ? run_pair(chosen) : run_alone(chosen, false);
   }
 };

@@ -44,20 +44,6 @@ struct Test {
                 fabric.empty() ? "" : " on " + fabric);
   }
 
-  // A pipe takes only the last of them.
-  void write_junit(const Results& results, bool last) const {
-    if (junit.empty() || list || (!last && fs::exists(junit) && !fs::is_regular_file(junit)))
-      return;
-    write_file(junit, junit_report(results));
-  }
-
-  // An earlier run's report must not outlive this one, however this one ends.
-  void void_junit(const std::string& cause) const {
-    write_junit(
-        {{.name = "Lab.Run", .verdict = Verdict::kError, .detail = cause, .kernel = "rdmalab"}},
-        false);
-  }
-
   int report(Results results, const Leg& leg) const {
     // A teardown is no test, unless it fails.
     std::erase_if(results, [](const Result& result) {
@@ -65,7 +51,7 @@ struct Test {
     });
     Outcome trouble = errors_in(results);
     trouble += log_outcome(leg);
-    trouble += attempt([&] { write_junit(results, true); });
+    trouble += attempt([&] { write_report(junit, junit_report(results)); });
     // The table would only repeat the one cause.
     const bool none_ran =
         std::ranges::count(results, Verdict::kError, &Result::verdict) == std::ssize(results);
@@ -91,7 +77,8 @@ struct Test {
 
   int run() const {
     const bool soak = soak_minutes > 0;
-    void_junit("the run has not finished");
+    const std::string file = list ? "" : junit;
+    void_junit(file, "the run has not finished");
     std::vector<Leg> legs;
     Results results;
     Outcome failure = attempt([&] {
@@ -110,7 +97,7 @@ struct Test {
                                      .keep_going = true});
     });
     if (failure.clean()) return list ? 0 : report(results, legs[0]);
-    throw GuestFailure(failure += attempt([&] { void_junit(describe(failure)); }));
+    throw GuestFailure(failure += attempt([&] { void_junit(file, describe(failure)); }));
   }
 };
 

@@ -85,9 +85,9 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
       if (!suite.fabric.empty()) leg.fabric = suite.fabric;
       leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, guests);
       if (tasks.size() * width > 1) {
-        leg.machine.log.prefix =
-            fmt::format("guest {} ({}, {}): ", task * width + sessions.size() + 1, leg.kernel.name,
-                        find_fabric(leg.fabric).name);
+        leg.machine.log.prefix = fmt::format(
+            "guest {} ({}, {}{}): ", task * width + sessions.size() + 1, leg.kernel.name,
+            find_fabric(leg.fabric).name, leg.label.empty() ? "" : ", " + leg.label);
       }
       suite.adapt(leg);
       sessions.push_back({lab, leg, sets[i], experiment.timeout, [&, i](Result result) {

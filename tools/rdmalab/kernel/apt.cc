@@ -4,10 +4,11 @@
 namespace rdmalab {
 namespace {
 
-// The archive that the machine's own main suite comes from.
-std::string mirror(const Strings& apt_get) {
+// The archive that has `suite`: that of the machine's own main suite, or of its security updates.
+std::string mirror(const Strings& apt_get, const std::string& suite) {
   Strings query = apt_get;
-  append(query, {"indextargets", "--format", "$(REPO_URI)", "Label: Debian"});
+  append(query, {"indextargets", "--format", "$(REPO_URI)",
+                 suite.ends_with("-security") ? "Label: Debian-Security" : "Label: Debian"});
   const Strings mirrors = lines(output_of({query}));
   if (mirrors.empty()) throw Error("apt knows no Debian archive here; use -k with a kernel tree");
   return mirrors[0];
@@ -46,7 +47,7 @@ Apt::Apt(Step& step, const fs::path& parent, const std::string& suite)
   write_file(
       folder_ / "sources.list",
       fmt::format("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
-                  mirror(command("apt-get", {})), suite));
+                  mirror(command("apt-get", {}), suite), suite));
   write_file(folder_ / "apt.conf",
              settings + fmt::format("Dir::Etc::SourceList \"{}/sources.list\";\n"
                                     "Dir::Etc::SourceParts \"/dev/null\";\n",

@@ -9,7 +9,8 @@ namespace rdmalab {
 struct Architecture {
   std::string debian;  // its name in packages
   std::string gdb;
-  std::string image;  // where Kbuild leaves it; the last part is its make target
+  std::string folder;  // in a kernel tree
+  std::string image;   // where Kbuild leaves it; the last part is its make target
   // What QEMU boots fastest, from the distribution's image.
   std::string (*unpack_image)(const std::string& image);
 

@@ -60,15 +60,14 @@ Strings missing_options(const Config& config, const Config& wanted) {
   return missing;
 }
 
+Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments) {
+  step.run(make(build, arguments));
+  return parse_config(read_file(build.objects / ".config"));
+}
+
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
                       const Strings& fragments) {
-  const fs::path file = build.objects / ".config";
-  const auto kconfig = [&](const std::string& target) {
-    step.run(make(build, {target}));
-    return parse_config(read_file(file));
-  };
-
-  Config config = own.empty() ? kconfig("tinyconfig") : own;
+  Config config = own.empty() ? run_kconfig(step, build, {"tinyconfig"}) : own;
   Config needed;
   for (const std::string& fragment : fragments) {
     for (const auto& [name, value] : read_fragment(fragment)) {
@@ -76,8 +75,8 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
       if (fragment != "small") needed[name] = value;
     }
   }
-  write_file(file, format_config(config));
-  const Config result = kconfig("olddefconfig");
+  write_file(build.objects / ".config", format_config(config));
+  const Config result = run_kconfig(step, build, {"olddefconfig"});
   if (const Strings missing = missing_options(result, needed); !missing.empty()) {
     throw Error("the lab needs these options, and this tree's Kconfig does not grant them: {}",
                 join(missing, " "));

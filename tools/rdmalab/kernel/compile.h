@@ -16,11 +16,17 @@ Config read_fragment(const std::string& name);
 // The options of `wanted` that `config` does not meet, as "CONFIG_X=y".
 Strings missing_options(const Config& config, const Config& wanted);
 
+inline constexpr size_t kMostSourceFiles = 500'000;
+// In the cache's tree-kernels.
+inline constexpr size_t kKeptBuilds = 8;
+
 struct KernelBuild {
   fs::path source;
   fs::path objects;  // may be the source
 };
 
+// Returns the configuration that a target such as olddefconfig makes of the present one.
+Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments);
 // Starts from `own`, or from tinyconfig if that is empty, and adds the fragments. Throws with
 // the options that Kconfig does not grant, except those of "small", which are only wishes.
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,

@@ -25,14 +25,11 @@ bool is_generic_headers(const std::string& name, const std::string& series) {
 }
 
 void unpack_tarball(Step& step, const fs::path& folder, const std::string& series,
-                    const Strings& members) {
+                    Strings members) {
   const std::string name = "linux-source-" + series;
-  const fs::path tarball = folder / "usr/src" / (name + ".tar.xz");
-  fs::create_directories(folder / "source");
-  Strings argv = {"tar", "-xf", tarball, "-I", "xz -T0", "--no-same-owner", "--strip-components=1"};
-  for (const std::string& member : members) argv.push_back(fs::path(name) / member);
-  step.run({.argv = argv, .cwd = folder / "source"});
-  fs::remove(tarball);
+  fs::rename(folder / "usr/src" / (name + ".tar.xz"), folder / kTarball);
+  for (std::string& member : members) member = fs::path(name) / member;
+  unpack_source(step, folder / kTarball, folder / "source", members);
 }
 
 void fetch_source(Step& step, const DebianKernel& spec, const fs::path& folder,
@@ -52,7 +49,7 @@ void decompress_modules(Step& step, const fs::path& modules) {
   step.run({.argv = words(fmt::format("xargs -0rn200 -P{} xz -d", cpu_count())), .in = list.get()});
 }
 
-// Both of these leave release, image, headers, source and lib/modules in the folder.
+// Both of these leave release, image, headers, source, its tarball and lib/modules in the folder.
 void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) {
   const fs::path& folder = dir.folder;
   Step step = dir.step(fmt::format("fetching Linux {}", spec.name));
@@ -93,8 +90,7 @@ void compile_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir)
        {"drivers", "Documentation", "fs", "net", "sound", "tools/testing", "tools/perf"})
     fs::remove_all(source / unused);
   for (const auto& arch : fs::directory_iterator(source / "arch")) {
-    if (arch.is_directory() && !is_within(source / architecture().image, arch))
-      fs::remove_all(arch);
+    if (arch.is_directory() && arch != source / architecture().folder) fs::remove_all(arch);
   }
   fs::create_directory(source / "drivers");
   fs::rename(dir.folder / "infiniband", source / "drivers/infiniband");
@@ -102,7 +98,7 @@ void compile_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir)
 
 fs::path entry_name(const DebianKernel& spec) {
   // Raise this when a cached kernel's folder changes its layout.
-  Hash recipe = Hash().add("1");
+  Hash recipe = Hash().add("2");
   for (const std::string& name : words(spec.fragments))
     recipe.add(format_config(read_fragment(name)));
   return fmt::format("kernels/{}-{}", spec.name, recipe.hex());
@@ -118,7 +114,8 @@ Kernel kernel_in(const DebianKernel& spec, const fs::path& folder) {
           .image = folder / "image",
           .headers = fs::canonical(folder / "headers"),
           .source = folder / "source",
-          .modules = folder / "lib/modules" / release};
+          .modules = folder / "lib/modules" / release,
+          .tarball = folder / kTarball};
 }
 
 Strings check_debian(Cache& cache, const KernelName& kernel) {
@@ -189,9 +186,17 @@ std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
       series);
 }
 
+void unpack_source(Step& step, const fs::path& tarball, const fs::path& folder,
+                   const Strings& members) {
+  fs::create_directories(folder);
+  Strings argv = {"tar", "-xf", tarball, "-I", "xz -T0", "--no-same-owner", "--strip-components=1"};
+  append(argv, members);
+  step.run({.argv = argv, .cwd = folder});
+}
+
 fs::path debian_source(Cache& cache, const DebianKernel& spec, const std::string& version) {
   const std::string name =
-      "sources/" + (version.empty() ? spec.series : replace_all(version, ":", "_"));
+      "sources/rdma-" + (version.empty() ? spec.series : replace_all(version, ":", "_"));
   return cache.entry(name, [&](const Cache::BuildDir& dir) {
     Step step = dir.step(fmt::format("fetching the source of Linux {}", spec.series));
     fetch_source(step, spec, dir.folder, version, rdma_source());

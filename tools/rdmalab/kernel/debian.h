@@ -60,6 +60,12 @@ std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec);
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
                                             const std::string& series);
 
+// Beside the folder of a package's source.
+inline constexpr const char* kTarball = "source.tar.xz";
+// By default all of it.
+void unpack_source(Step& step, const fs::path& tarball, const fs::path& folder,
+                   const Strings& members = {});
+
 // The RDMA folders of the source package, by default its newest version.
 fs::path debian_source(Cache& cache, const DebianKernel& spec, const std::string& version = {});
 

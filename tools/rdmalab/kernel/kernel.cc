@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/kernel.h"
 
+#include "base/hash.h"
 #include "base/install.h"
+#include "base/pattern.h"
 #include "kernel/debian.h"
 
 namespace rdmalab {
@@ -41,8 +43,23 @@ fs::path Kernel::packed_image() const {
   return fs::exists(packed) ? packed : image;
 }
 
+std::string Kernel::version() const {
+  static const Pattern kHeading("# Linux/[^ ]+ ([0-9.]+)");
+  const Strings found = kHeading.find(read_file(headers / ".config"));
+  return found.empty() ? release : found[1];
+}
+
 bool Kernel::has(const std::string& option) const {
   return contains(read_file(headers / ".config"), "\nCONFIG_" + option + "=");
+}
+
+fs::path whole_source(Cache& cache, const Kernel& kernel) {
+  if (kernel.tarball.empty()) return kernel.source;
+  const std::string name = "sources/whole-" + Hash().add_identity(kernel.tarball).hex();
+  return cache.entry(name, [&](const Cache::BuildDir& dir) {
+    Step step = dir.step(fmt::format("unpacking all the source of Linux {} (once)", kernel.name));
+    unpack_source(step, kernel.tarball, dir.folder / "source");
+  }) / "source";
 }
 
 void check_source(const fs::path& tree) {

@@ -12,6 +12,7 @@ struct KernelName {
   std::string name;
   std::string source = {};    // for "running": --ksrc
   std::string revision = {};  // for a git tree: this in place of its files
+  fs::path objects = {};      // a folder of git objects, if the tree itself lacks that revision
 
   // The same for all names of one kernel.
   std::string identity() const;
@@ -28,9 +29,12 @@ struct Kernel {
   fs::path source;                // at least the RDMA folders
   fs::path modules;               // holds kernel/ and modules.builtin
   std::shared_ptr<Fd> lock = {};  // keeps a tree's build as it is while this run needs it
+  fs::path tarball = {};          // of the whole source, if `source` is only a part
 
   // The distribution's image, where `image` is unpacked from that.
   fs::path packed_image() const;
+  // That of its source, such as 6.1.176, which a distribution's release need not show.
+  std::string version() const;
   // Whether `option`, such as "KUNIT", is y or m.
   bool has(const std::string& option) const;
 };
@@ -50,6 +54,9 @@ inline constexpr const char* kRunningKernel = "running";
 // Throws if there is none, or if it does not take the other parts of the name.
 const KernelSource& source_of(const KernelName& kernel);
 bool is_tree(const std::string& name);
+
+// All of the kernel's source, which may have to be unpacked first.
+fs::path whole_source(Cache& cache, const Kernel& kernel);
 
 // Throws unless `tree` is Linux with an RDMA stack that is new enough.
 void check_source(const fs::path& tree);

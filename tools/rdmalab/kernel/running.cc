@@ -44,6 +44,7 @@ Kernel obtain_running(Cache& cache, const KernelName& name) {
                 .source = source.empty() ? packaged_source(cache, release) : fs::canonical(source),
                 .modules = modules};
   kernel.key = Hash().add(release).add_file(kernel.headers / "Module.symvers").hex();
+  if (source.empty()) kernel.tarball = kernel.source.parent_path() / kTarball;
   return kernel;
 }
 

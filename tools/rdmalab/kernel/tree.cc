@@ -10,9 +10,6 @@
 namespace rdmalab {
 namespace {
 
-constexpr size_t kMostSourceFiles = 500'000;
-constexpr size_t kKeptBuilds = 8;
-
 Config own_config(const fs::path& tree) {
   return fs::exists(tree / ".config") ? parse_config(read_file(tree / ".config")) : Config();
 }
@@ -25,10 +22,17 @@ std::string digest_of_build(const fs::path& objects) {
   return hash.hex();
 }
 
+Command git_in(const KernelName& kernel, const Strings& arguments) {
+  Command git{.argv = {"git"}, .cwd = kernel.name};
+  append(git.argv, arguments);
+  if (!kernel.objects.empty()) git.env["GIT_OBJECT_DIRECTORY"] = kernel.objects;
+  return git;
+}
+
 std::string commit_of(const KernelName& kernel) {
-  const Output commit = capture({.argv = {"git", "rev-parse", "--verify", "--quiet",
-                                          "--end-of-options", kernel.revision + "^{commit}"},
-                                 .cwd = kernel.name});
+  const Output commit =
+      capture(git_in(kernel, {"rev-parse", "--verify", "--quiet", "--end-of-options",
+                              kernel.revision + "^{commit}"}));
   if (commit.status != 0)
     throw Error("{} has no git revision \"{}\"", kernel.name, kernel.revision);
   return trim(commit.out);
@@ -40,10 +44,10 @@ fs::path check_out(Step& step, const KernelName& kernel, const fs::path& folder)
   fs::path checkout = folder / "tree";
   fs::create_directories(checkout);
   fs::remove(folder / "index.lock");
-  step.run(
-      {.argv = {"git", "--work-tree", checkout, "read-tree", "--reset", "-u", commit_of(kernel)},
-       .env = {{"GIT_INDEX_FILE", folder / "index"}},
-       .cwd = tree});
+  Command git =
+      git_in(kernel, {"--work-tree", checkout, "read-tree", "--reset", "-u", commit_of(kernel)});
+  git.env["GIT_INDEX_FILE"] = folder / "index";
+  step.run(git);
   fs::remove(checkout / ".config");
   if (fs::exists(tree / ".config")) fs::copy_file(tree / ".config", checkout / ".config");
   return checkout;

@@ -53,6 +53,7 @@ std::string fast_arguments(bool counting) {
 const Architecture& architecture() {
   static const Architecture kX86 = {.debian = "amd64",
                                     .gdb = "i386:x86-64",
+                                    .folder = "arch/x86",
                                     .image = "arch/x86/boot/bzImage",
                                     .unpack_image = extract_vmlinux,
                                     .qemu = "qemu-system-x86_64",

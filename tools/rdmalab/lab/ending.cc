@@ -18,7 +18,7 @@ constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 constexpr auto kLeakAge = 5100ms;
 
 // The InfiniBand adapters go with their module, and so first, as the other devices do.
-Strings modules_to_unload(const ModuleSet& set) {
+protocol::TearDown modules_to_unload(const ModuleSet& set) {
   Strings names = {"rdmasim_ib"};
   const Strings users = set.user_module_names();
   names.insert(names.end(), users.rbegin(), users.rend());
@@ -26,8 +26,15 @@ Strings modules_to_unload(const ModuleSet& set) {
     if (!contains(kBootModules, name)) names.push_back(name);
   }
   const Strings stack = install::names_in("tools/modules/modules");
+  Strings others;
+  for (const std::string& path : set.reached()) {
+    const std::string name = module_name(path);
+    // The guest's files and ports depend on these.
+    if (contains(name, "virtio") || contains(name, "9p") || contains(stack, name)) continue;
+    (is_within(path, "drivers/infiniband") ? names : others).push_back(name);
+  }
   names.insert(names.end(), stack.rbegin(), stack.rend());
-  return names;
+  return {names, others};
 }
 
 }  // namespace
@@ -49,7 +56,7 @@ Outcome Guest::tear_down() {
       .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
   Outcome outcome = watch(kLongestRequest, [&] {
     if (set_.kernel.has("DEBUG_KMEMLEAK")) symbols_ = channel_->read("/proc/kallsyms");
-    channel_->call({protocol::TearDown{modules_to_unload(set_)}, *own_mounts_}, steps);
+    channel_->call({modules_to_unload(set_), *own_mounts_}, steps);
     return 0;
   });
   if (!step.empty() && std::exchange(outcome.timed_out, false)) {

@@ -97,6 +97,11 @@ Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
 
 void Guest::wait_for_debugger() {
   channel_->allow(kLongestRequest);
+  // gdb gets the addresses of what is loaded now.
+  for (const std::string& path : set_.reached()) {
+    if (!contains(install::names_in("tools/modules/modules"), module_name(path)))
+      load({module_name(path)});
+  }
   rdmalab::wait_for_debugger(*channel_, debugger_, debug_files_, set_.built_in(), set_.source());
 }
 

@@ -16,6 +16,7 @@ struct Leg {
   bool cold = false;  // not from a snapshot
   bool teardown = false;
   std::vector<Parameter> parameters = {};
+  std::string label = {};  // such as "before", among legs of one kernel
 
   // What is added once it runs
   Strings modules = {};   // Kbuild folders

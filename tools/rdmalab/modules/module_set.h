@@ -12,6 +12,7 @@ struct ModuleSet {
   std::string key;
   fs::path folder;
   bool stock = false;
+  bool own_kernel = false;  // the kernel was built again for this set
 
   // What a user has added
   std::vector<fs::path> user_modules = {};             // .ko files
@@ -35,9 +36,19 @@ struct ModuleSet {
   fs::path symbols() const { return folder / "Module.symvers"; }
   // Those of ours that the kernel's source lacked.
   Strings added_patches() const { return words(read_file(folder / "applied")); }
+  // The modules that were built for the sake of the user's changes, as Series::rebuilt has them.
+  Strings reached() const { return lines(read_file(folder / "reached")); }
 };
 
 ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& series);
+
+inline constexpr size_t kMostStagedFiles = 20'000;
+
+std::string key_of_set(const Kernel& kernel, const Series& series);
+// set_build.cc: fills the set's folder, and may give the set another kernel.
+void build_module_set(Cache& cache, const Series& series, ModuleSet& set);
+// Says what a user should know of a build. Several sets of one run have much of that in common.
+void tell_once(const Kernel& kernel, const std::string& note);
 
 // The .ko files that Kbuild built in `folder`, in the order of its Makefiles.
 std::vector<fs::path> built_modules(const fs::path& folder);

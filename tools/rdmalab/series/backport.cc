@@ -2,6 +2,7 @@
 #include "series/backport.h"
 
 #include "kernel/kernel.h"
+#include "series/stop.h"
 
 namespace rdmalab {
 namespace {
@@ -22,14 +23,8 @@ bool has_conflict(const Attempts& attempts) {
   return std::ranges::count(attempts, PatchState::kConflicts, &Attempt::state) > 0;
 }
 
-Backport::Backport(const fs::path& tree)
-    : git_(tree), stop_file_(git_.internal("rdmalab-backport")) {}
-
 void Backport::check_idle() const {
-  if (fs::exists(stop_file_)) {
-    throw Error("a backport has stopped at a conflict in {}; use --continue or --abort",
-                git_.tree().string());
-  }
+  Stop::check_none(git_);
   check_source(git_.tree());
   git_.check_clean();
 }
@@ -80,29 +75,22 @@ Attempts Backport::advance(const std::vector<Patch>& patches, bool sign_off,
         .run({"merge", "--ff-only", "--no-verify-signatures", "--quiet", draft.tip()});
   }
   if (!has_conflict(attempts)) {
-    fs::remove(stop_file_);
+    fs::remove(Stop::file(git_));
     return attempts;
   }
 
-  Strings stop = {origin, git_.head(), sign_off ? "sign-off" : "plain"};
-  for (size_t i = attempts.size() - 1; i < patches.size(); ++i) stop.push_back(patches[i].name);
-  write_file(stop_file_, join(stop, "\n") + "\n");
+  Stop stop{origin, git_.head(), sign_off};
+  for (size_t i = attempts.size() - 1; i < patches.size(); ++i)
+    stop.patches.push_back(patches[i].name);
+  stop.write(git_);
   const Patch& stuck = attempts.back().patch;
   apply_patch(stuck, git_.tree(), true);
   for (const std::string& file : stuck.adds) git_.run({"add", "--force", "--", file});
   return attempts;
 }
 
-Backport::Stop Backport::read_stop() const {
-  if (!fs::exists(stop_file_)) throw Error("no backport has stopped in {}", git_.tree().string());
-  const Strings line = lines(read_file(stop_file_));
-  if (line.size() < 4)
-    throw Error("{} is damaged; remove it, and reset the tree by hand", stop_file_.string());
-  return {line[0], line[1], line[2] == "sign-off", {line.begin() + 3, line.end()}};
-}
-
 Attempts Backport::resume() {
-  const Stop stop = read_stop();
+  const Stop stop = Stop::read(git_);
   Strings search = {"grep", "-lE", "^(<{7}|>{7})( |$)", "--"};
   append(search, staged_folders());
   if (const Strings marked = lines(git_.attempt(search).out); !marked.empty())
@@ -127,18 +115,6 @@ Attempts Backport::resume() {
   Attempts attempts = advance(rest, stop.sign_off, stop.origin);
   attempts.insert(attempts.begin(), {resolved, PatchState::kMissing});
   return attempts;
-}
-
-void Backport::abort() {
-  const Stop stop = read_stop();
-  fs::remove(stop_file_);
-  // As "git am --abort", it does not throw away commits that the user has made since.
-  if (git_.head() != stop.reached) {
-    throw Error(
-        "HEAD has moved since the conflict, so nothing was rewound; the backport began at {}",
-        stop.origin);
-  }
-  git_.run({"reset", "--hard", "--quiet", stop.origin});
 }
 
 }  // namespace rdmalab

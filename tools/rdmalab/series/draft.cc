@@ -12,13 +12,7 @@ std::string commit_patch(const Git& git, const Patch& patch, const std::string& 
 
 Draft::Draft(const Git& git, bool keep_objects)
     : git_(git.with("GIT_INDEX_FILE", scratch_.path() / "index")), tip_(git.head()) {
-  if (!keep_objects) {
-    // The file, unlike the variable, takes a path with a colon in it.
-    const fs::path objects = scratch_.path() / "objects";
-    fs::create_directories(objects / "info");
-    write_file(objects / "info/alternates", git.internal("objects").string() + "\n");
-    git_ = git_.with("GIT_OBJECT_DIRECTORY", objects);
-  }
+  if (!keep_objects) git_ = git_.writing_to(scratch_.path() / "objects");
   git_.run({"read-tree", tip_});
   Strings list = {"ls-files", "-z", "--"};
   append(list, staged_folders());

@@ -1,46 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Applies a user's diff with GNU patch, and checks where the hunks that needed fuzz have landed.
+// Where a hunk that needed fuzz has landed.
 
-#include "base/process.h"
-#include "series/series.h"
+#include "series/user_patch.h"
 
 namespace rdmalab {
 namespace {
-
-// The hunks for one file, each as its lines, and all the text that patch needs for them.
-struct Section {
-  std::string text = {};
-  std::vector<Strings> hunks = {};
-};
-
-// As 7 in "+20,7". It is 1 if the comma is missing.
-int64_t length_of(const std::string& range) {
-  return contains(range, ",") ? parse_integer(range.substr(range.find(',') + 1)).value_or(0) : 1;
-}
-
-std::vector<Section> sections_of(const std::string& diff) {
-  std::vector<Section> sections(1);
-  std::string between;
-  int64_t old_lines = 0, new_lines = 0;
-  for (const std::string& line : lines(diff)) {
-    if (old_lines > 0 || new_lines > 0) {
-      old_lines -= line.starts_with('+') || line.starts_with('\\') ? 0 : 1;
-      new_lines -= line.starts_with('-') || line.starts_with('\\') ? 0 : 1;
-    } else if (const Strings head = words(line); line.starts_with("@@ -") && head.size() > 2) {
-      if (!between.empty() && !sections.back().hunks.empty()) sections.emplace_back();
-      sections.back().hunks.emplace_back();
-      old_lines = length_of(head[1]);
-      new_lines = length_of(head[2]);
-    } else if (!line.starts_with('\\') || !between.empty() || sections.back().hunks.empty()) {
-      between += line + "\n";
-      continue;
-    }
-    sections.back().text += std::exchange(between, {}) + line + "\n";
-    sections.back().hunks.back().push_back(line);
-  }
-  sections.back().text += between;
-  return sections;
-}
 
 // The function, or other definition, that C code in the kernel's style has reached.
 struct Place {
@@ -77,7 +41,8 @@ struct Place {
   }
 };
 
-// `start` is the line of the patched `file` at which the hunk begins.
+}  // namespace
+
 std::string check_landing(const std::string& title, const Strings& hunk, const fs::path& tree,
                           const std::string& file, int64_t start) {
   Place named;
@@ -98,41 +63,8 @@ std::string check_landing(const std::string& title, const Strings& hunk, const f
   if (!is_code || named.heading.empty() || landed.is(named) ||
       (file.ends_with(".h") && !landed.inside && !named.inside))
     return report;
-  throw Error("{}. It belongs {}, so it is refused; rebase it:\n{}", report, named.describe(),
-              indent(join(hunk, "\n"), "  "));
-}
-
-}  // namespace
-
-Strings apply_user_patch(const UserPatch& patch, const fs::path& tree) {
-  Strings notes;
-  for (const Section& section : sections_of(patch.diff)) {
-    const Output output = capture(
-        {words(fmt::format(
-             "patch -p{} --unified --batch --forward --no-backup-if-mismatch --reject-file=-",
-             patch.strip)),
-         {{"LC_ALL", "C"}, {"QUOTING_STYLE", "literal"}},
-         tree},
-        section.text);
-    if (output.status != 0) {
-      throw Error("the patch {} does not apply; rebase it, or try it with or without --stock\n{}",
-                  patch.name, indent(output.out + output.err, "  "));
-    }
-    std::string file;
-    for (const std::string& line : lines(output.out)) {
-      constexpr std::string_view kFile = "patching file ";
-      if (line.starts_with(kFile)) file = line.substr(kFile.size());
-      size_t hunk = 0;
-      int start = 0, fuzz = 0;
-      // NOLINTNEXTLINE(cert-err34-c): these are patch's own numbers
-      if (sscanf(line.c_str(), "Hunk #%zu succeeded at %d with fuzz %d", &hunk, &start, &fuzz) != 3)
-        continue;
-      notes.push_back(
-          check_landing(fmt::format("{}: hunk {} needed fuzz {}", patch.name, hunk, fuzz),
-                        section.hunks.at(hunk - 1), tree, file, start));
-    }
-  }
-  return notes;
+  throw Refusal("{}. It belongs {}, so it is refused; rebase it:\n{}", report, named.describe(),
+                indent(join(hunk, "\n"), "  "));
 }
 
 }  // namespace rdmalab

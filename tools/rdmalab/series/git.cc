@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "series/backport.h"
+#include "series/git.h"
 
 #include "base/install.h"
 
@@ -18,6 +18,19 @@ Git::Git(const fs::path& tree) {
     throw Error("{} has no commit yet", tree.string());
 }
 
+Git Git::any(const fs::path& repository) {
+  install::require({"backport"});
+  if (!is_folder(repository))
+    throw Error("{}: no such folder; name a clone on this machine", repository.string());
+  Git git;
+  git.tree_ = fs::canonical(repository);
+  // A folder that merely lies in some repository is not one.
+  const Output place = git.attempt({"rev-parse", "--show-prefix"});
+  if (place.status != 0 || !trim(place.out).empty())
+    throw Error("{} is not the top of a git repository", repository.string());
+  return git;
+}
+
 Command Git::command(Strings arguments) const {
   arguments.insert(arguments.begin(), "git");
   return {arguments, variables_, tree_};
@@ -27,8 +40,12 @@ fs::path Git::internal(const std::string& name) const {
   return tree_ / run({"rev-parse", "--git-path", name});
 }
 
+std::string Git::output(const Strings& arguments, std::string_view input) const {
+  return output_of(command(arguments), input);
+}
+
 std::string Git::run(const Strings& arguments, std::string_view input) const {
-  return trim(output_of(command(arguments), input));
+  return trim(output(arguments, input));
 }
 
 Output Git::attempt(const Strings& arguments, std::string_view input) const {
@@ -39,6 +56,26 @@ Git Git::with(const std::string& variable, const std::string& value) const {
   Git other = *this;
   other.variables_[variable] = value;
   return other;
+}
+
+Git Git::writing_to(const fs::path& folder, const std::vector<Git>& others) const {
+  // The file, unlike the variable, takes a path with a colon in it.
+  std::string alternates = internal("objects").string() + "\n";
+  for (const Git& other : others) alternates += other.internal("objects").string() + "\n";
+  put_file(folder / "info/alternates", alternates);
+  return with("GIT_OBJECT_DIRECTORY", folder);
+}
+
+std::string Git::commit_of(const std::string& revision) const {
+  const Output found =
+      attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
+  if (found.status != 0) throw Error("{} has no git revision \"{}\"", tree_.string(), revision);
+  return trim(found.out);
+}
+
+std::string Git::field(const std::string& commit, const std::string& format) const {
+  return run(
+      {"rev-list", "-1", "--no-commit-header", "--date=raw", "--format=" + format, commit, "--"});
 }
 
 std::string Git::committer() const {

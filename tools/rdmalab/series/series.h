@@ -2,7 +2,9 @@
 // Our patches and users', and the series that they make.
 #pragma once
 
-#include "base/files.h"
+#include <memory>
+
+#include "series/user_patch.h"
 
 namespace rdmalab {
 
@@ -44,30 +46,32 @@ std::vector<Patch> patches_for(const Strings& features, bool with_shim);
 // `name` and every patch that needs it.
 Strings with_dependents(const std::string& name);
 
-// One diff of a user's.
-struct UserPatch {
-  std::string name;
-  std::string diff;
-  int strip = 1;  // as for patch -p
-};
-
-// The parts of a kernel tree that are staged, and so can be patched without building the kernel.
+// The parts of a kernel tree that every set is built from.
 Strings staged_folders();
 
-// The diffs in a plain diff, a mail or an mbox, in order. `name` is for messages.
-std::vector<UserPatch> parse_patches(const std::string& name, const std::string& text);
-std::vector<UserPatch> read_patches(const Strings& files);
-// Returns a line for each hunk that needed fuzz. Throws if a hunk fails, or if it needed fuzz and
-// landed outside the function that it names.
-Strings apply_user_patch(const UserPatch& patch, const fs::path& tree);
+// Contents, by their paths in a kernel tree.
+using EditedFiles = std::map<std::string, std::string>;
 
-// What is applied to a kernel's source.
+// What is applied to a kernel's source, and how that is built.
 struct Series {
   bool stock = false;  // none of our patches
   Strings omit = {};   // those of ours to leave out, by name
-  std::vector<UserPatch> patches = {};
+
+  // The user's changes, in the order of applying. Ours come before the last.
+  std::shared_ptr<const EditedFiles> edited = {};
+  UserPatches reverts = {};
+  UserPatches patches = {};
+
   bool allow_abi_change = false;
-  bool for_gdb = false;  // built with full debug information
+  bool for_gdb = false;       // built with full debug information
+  bool for_hardware = false;  // its users have devices that no guest has
+
+  // So that two series which are compared are built alike: more modules to build, by their paths
+  // without ".ko", and whether the kernel is built too.
+  std::set<std::string> rebuilt = {};
+  bool own_kernel = false;
+
+  bool has_changes() const { return edited || !reverts.empty() || !patches.empty(); }
 };
 
 }  // namespace rdmalab

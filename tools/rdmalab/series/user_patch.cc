@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// git reads the mails and the diffs. GNU patch applies them later, because git allows no fuzz.
+// From what a user names to patches in their order.
+
+#include "series/user_patch.h"
 
 #include "base/codec.h"
-#include "base/process.h"
-#include "series/series.h"
+#include "base/install.h"
+#include "base/step.h"
+#include "series/git.h"
 
 namespace rdmalab {
 namespace {
@@ -11,96 +14,184 @@ namespace {
 constexpr size_t kLargestPatch = 16 << 20;
 constexpr size_t kMostPatches = 1000;
 
-// Within a repository, git would pass over the files outside the current folder.
-Command git_in(const ScratchFolder& scratch, const std::string& arguments) {
-  return {words("git " + arguments), {{"GIT_DIR", "none"}, {"LC_ALL", "C"}}, scratch.path()};
+// Mails among which to choose.
+using Pool = std::vector<Mail>;
+
+void check_count(size_t patches) {
+  if (patches > kMostPatches) throw Error("the limit is {} patches", kMostPatches);
 }
 
-// The decoded patch of each mail in an mbox. Text that is no mail is its own one body.
-Strings mail_bodies(const ScratchFolder& scratch, const std::string& text) {
-  const std::string first = text.substr(0, text.find_first_of(" \t\n"));
-  if (first != "From" && !first.ends_with(':')) return {text};
-  const fs::path mails = scratch.path() / "mails";
-  fs::create_directory(mails);
-  output_of(git_in(scratch, "mailsplit -b -omails"), text);
-  Strings bodies;
-  for (const fs::path& mail : files_below(mails)) {
-    output_of(git_in(scratch, "mailinfo -n message patch"), read_file(mails / mail));
-    bodies.push_back(read_file(scratch.path() / "patch"));
+std::string text_of(const fs::path& file) {
+  const std::string bytes = read_input(file, kLargestPatch);
+  try {
+    return bytes.empty() ? bytes : decompress(bytes, kLargestPatch);
+  } catch (const Error& error) {
+    throw Error("{}: {}", file.string(), error.what());
   }
-  return bodies;
 }
 
-std::string tidied(const std::string& body) {
-  std::string diff;
-  for (const std::string& line : lines(body)) {
-    // GNU patch would also apply a diff that is only quoted, as an interdiff is.
-    const std::string text = trim(line);
-    if (line.starts_with(' ') && (text.starts_with("@@ -") || text.starts_with("diff --git ")))
-      continue;
-    // Editors and mailers strip the space from a line of context.
-    diff += (line.starts_with('\t') ? " " : "") + line + "\n";
+std::string short_name(const fs::path& file) {
+  return printable(file.filename().string().substr(0, 200));
+}
+
+std::vector<Strings> rows_of_series(const std::string& text) {
+  std::vector<Strings> rows;
+  for (const std::string& line : lines(as_plain_text(text))) {
+    Strings row = words(line);
+    row.erase(std::ranges::find_if(row, [](const auto& word) { return word.starts_with('#'); }),
+              row.end());
+    if (!row.empty()) rows.push_back(row);
   }
-  return diff;
+  return rows;
 }
 
-// Why the patch cannot be staged. Empty if it can.
-std::string obstacle_to(const ScratchFolder& scratch, const UserPatch& patch) {
-  const Output listed = capture(
-      git_in(scratch,
-             fmt::format("apply --whitespace=nowarn --numstat --summary -p{}", patch.strip)),
-      patch.diff);
-  if (listed.status != 0)
-    return "is damaged or cut short: " + trim(replace_all(listed.err, "error: ", ""));
-  const Strings folders = staged_folders();
-  for (const std::string& line : lines(listed.out)) {
-    if (line.starts_with(" rename ") || line.starts_with(" copy ") || line.starts_with('-') ||
-        contains(line, " mode 120000 "))
-      return "renames or copies a file, or changes a binary or a link; apply it to a tree and use "
-             "-k PATH";
-    const fs::path path = fs::path(line.substr(line.rfind('\t') + 1)).lexically_normal();
-    if (!line.starts_with(' ') &&
-        std::ranges::none_of(folders, [&](const auto& top) { return is_within(path, top); })) {
-      return fmt::format(
-          "changes {}, which is outside the staged folders ({}); apply it to a kernel "
-          "tree and use -k PATH",
-          path.string(), join(folders, ", "));
-    }
+// quilt may keep the patches in a folder beside the list.
+fs::path listed_file(const fs::path& series, const std::string& name) {
+  std::error_code unreachable;
+  for (const char* folder : {"", "patches"}) {
+    fs::path file = series.parent_path() / folder / name;
+    if (fs::is_regular_file(file, unreachable)) return file;
   }
   return {};
 }
 
+bool is_quilt_series(const fs::path& file, const std::string& text) {
+  if (contains(text, "@@ -") || contains(text, "diff --git ")) return false;
+  const std::vector<Strings> rows = rows_of_series(text);
+  return file.filename() == "series" || (!rows.empty() && !listed_file(file, rows[0][0]).empty());
+}
+
+std::vector<Pool> read_quilt_series(const fs::path& series, const std::string& text) {
+  const std::vector<Strings> rows = rows_of_series(text);
+  check_count(rows.size());
+  std::vector<Pool> pools;
+  for (const Strings& row : rows) {
+    const fs::path file = listed_file(series, row[0]);
+    if (file.empty())
+      throw Error("{} lists {}, and there is no such file", series.string(), row[0]);
+    std::optional<int> strip;
+    for (size_t i = 1; i < row.size(); ++i) {
+      if (row[i].size() == 3 && row[i].starts_with("-p") && isdigit(row[i][2]) != 0) {
+        strip = row[i][2] - '0';
+      } else if (row[i] != "-R") {
+        throw Error("{} has \"{}\" after {}; only -pN and -R can follow a name", series.string(),
+                    row[i], row[0]);
+      }
+    }
+    pools.push_back(split_mails(short_name(file), text_of(file), strip));
+    for (Mail& mail : pools.back()) mail.patch.reverse = contains(row, "-R");
+  }
+  return pools;
+}
+
+std::vector<Pool> read_folder(const fs::path& folder) {
+  for (const char* list : {"series", "patches/series"}) {
+    if (fs::is_regular_file(folder / list))
+      return read_quilt_series(folder / list, text_of(folder / list));
+  }
+  const bool is_maildir = is_folder(folder / "cur") && is_folder(folder / "new");
+  std::set<fs::path> files;
+  for (const std::string& part : is_maildir ? Strings{"cur", "new"} : Strings{""}) {
+    for (const auto& entry : fs::directory_iterator(folder / part)) {
+      if (!entry.path().filename().native().starts_with('.')) files.insert(entry.path());
+      check_count(files.size());
+    }
+  }
+  Pool pool;
+  for (const fs::path& file : files) {
+    const bool packed = contains(Strings{".gz", ".xz", ".bz2", ".zst"}, file.extension().native());
+    const std::string ending = (packed ? file.stem() : file).extension();
+    if (fs::is_regular_file(file) &&
+        (is_maildir || contains(Strings{".patch", ".diff", ".mbox", ".mbx", ".eml"}, ending))) {
+      append(pool, split_mails(short_name(file), text_of(file)));
+    } else {
+      progress(fmt::format("passing over {}: it is not named as a patch is", short_name(file)));
+    }
+  }
+  return {pool};
+}
+
+// As "*.patch" gives them in a folder that has two revisions.
+bool has_two_revisions(const Pool& mails) {
+  std::map<std::string, int64_t> versions;
+  return std::ranges::any_of(mails, [&](const Mail& mail) {
+    return !mail.heading.empty() && mail.number > 0 &&
+           versions.emplace(mail.patch.subject, mail.version).first->second != mail.version;
+  });
+}
+
+// The parts of an input, each to be chosen from.
+std::vector<Pool> read_one(const std::string& name) {
+  if (is_folder(name)) return read_folder(name);
+  const std::string text = text_of(name);
+  if (is_quilt_series(name, text)) return read_quilt_series(name, text);
+  Pool mails = split_mails(short_name(name), text);
+  if (mails.size() == 1 && mails[0].heading.empty() &&
+      parse_diff(name, mails[0].diff).files.empty())
+    throw Error("{} holds no unified diff; make one with git diff or diff -u", name);
+  return {mails};
+}
+
 }  // namespace
 
-std::vector<UserPatch> parse_patches(const std::string& name, const std::string& text) {
-  const ScratchFolder scratch;
-  const Strings bodies = mail_bodies(scratch, join(lines(decode_text(text)), "\n") + "\n");
-  const std::string file = fs::path(name).filename().string().substr(0, 200);
-  std::vector<UserPatch> patches;
-  for (size_t i = 0; i < bodies.size() && patches.size() <= kMostPatches; ++i) {
-    UserPatch patch{bodies.size() > 1 ? fmt::format("{} (mail {})", file, i + 1) : file,
-                    tidied(bodies[i])};
-    if (!contains(patch.diff, "\n+++ ") && !contains("\n" + patch.diff, "\ndiff --git ")) continue;
-    // A diff without prefixes begins its paths at the top of the tree.
-    for (const char* start :
-         {"\n+++ drivers/", "\n+++ include/", "\ndiff --git drivers/", "\ndiff --git include/"}) {
-      if (contains("\n" + patch.diff, start)) patch.strip = 0;
+UserPatches read_patches(const Strings& names) {
+  if (names.empty()) return {};
+  install::require({"backport"});
+  check_count(names.size());
+  std::vector<Pool> pools;
+  for (const std::string& name : names) append(pools, read_one(name));
+  Pool all;
+  for (const Pool& pool : pools) append(all, pool);
+  if (names.size() > 1 && has_two_revisions(all)) pools = {all};
+
+  UserPatches patches;
+  for (const Pool& pool : pools) {
+    Strings notes;
+    const Pool taken = newest_revision(pool, notes);
+    for (const std::string& note : notes) progress("passing over " + note);
+    check_count(patches.size() + taken.size());
+    for (const Mail& mail : taken) {
+      UserPatch& patch = patches.emplace_back(mail.patch);
+      patch.name = mail.name;
+      patch.files = parse_diff(mail.name, mail.diff, mail.strip).files;
+      if (patch.files.empty()) throw Error("{} has a hunk, but names no file for it", mail.name);
+      if (!mail.heading.empty() || all.size() > 1)
+        progress("taking " + mail.name +
+                 (mail.heading.empty() ? "" : ", \"" + mail.heading + "\""));
     }
-    if (const std::string obstacle = obstacle_to(scratch, patch); !obstacle.empty())
-      throw Error("{} {}", name, obstacle);
-    patches.push_back(std::move(patch));
   }
-  if (patches.empty())
-    throw Error("{} holds no unified diff; make one with git diff or diff -u", name);
+  if (patches.empty()) {
+    throw Error("{} holds no unified diff to apply; make one with git diff or diff -u",
+                join(names, ", "));
+  }
   return patches;
 }
 
-std::vector<UserPatch> read_patches(const Strings& files) {
-  std::vector<UserPatch> patches;
-  for (const std::string& file : files) {
-    append(patches, parse_patches(file, read_input(file, kLargestPatch)));
-    if (patches.size() > kMostPatches) throw Error("the limit is {} patches", kMostPatches);
+UserPatches patches_since(const fs::path& tree, const std::string& base) {
+  const Git git(tree);
+  std::string last = git.commit_of(base);
+  Strings commits = lines(git.run({"rev-list", "--first-parent", "--reverse", last + "..HEAD"}));
+  check_count(commits.size());
+  commits.emplace_back();
+  UserPatches patches;
+  for (const std::string& commit : commits) {
+    const std::string diff = git.output(commit.empty() ? Strings{"diff-index", "-p", last}
+                                                       : Strings{"diff-tree", "-p", last, commit});
+    UserPatch patch =
+        parse_diff(commit.empty() ? "the uncommitted changes" : commit.substr(0, 12), diff, 1);
+    if (diff.size() > kLargestPatch)
+      throw Error("{} is larger than the limit of {} MiB", patch.name, kLargestPatch >> 20);
+    if (!commit.empty()) patch.subject = printable(git.field(commit, "%s"));
+    if (!patch.files.empty()) patches.push_back(patch);
+    last = commit;
   }
+  if (patches.empty()) throw Error("{} has no change since {}", tree.string(), base);
+  return patches;
+}
+
+UserPatches reversed(UserPatches patches) {
+  std::ranges::reverse(patches);
+  for (UserPatch& patch : patches) patch.reverse = !patch.reverse;
   return patches;
 }
 

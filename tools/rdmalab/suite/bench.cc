@@ -42,6 +42,30 @@ void measure_boots(Session& session) {
   }
 }
 
+// A new edit of one rxe file each time: from there to a verdict, and to a proof.
+void measure_proofs(Session& session) {
+  if (session.leg.series.stock) return;
+  const std::string file = "drivers/infiniband/sw/rxe/rxe_cq.c";
+  const size_t end = lines(read_file(session.set.kernel.source / file)).size();
+  const ScratchFolder scratch;
+  const auto time = [&](const std::string& command) {
+    const fs::path patch = scratch.path() / "edit.diff";
+    write_file(patch, fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2},2 @@\n"
+                                  "+#include <linux/module.h>\n+MODULE_INFO(edit, \"{3}\");\n",
+                                  file, end, end + 1, Clock::now().time_since_epoch().count()));
+    return seconds_for([&] {
+      output_of({{install::executable(), command, "-k", session.leg.kernel.name, "--patch", patch,
+                  "--", "sh", "-c", "modinfo rdma_rxe | grep -q ^edit:"}});
+    });
+  };
+  time("prove");
+  const double verdict = time("run");
+  const double proof = time("prove");
+  sample(session, "edit to verdict", "s", verdict);
+  sample(session, "edit to proof", "s", proof);
+  sample(session, "proof over verdict", "times", proof / verdict);
+}
+
 // Time and memory until OpenSM has brought up fabrics of several sizes.
 void measure_subnets(Session& session) {
   if (session.leg.series.stock) return;
@@ -62,7 +86,9 @@ void measure_subnets(Session& session) {
 }  // namespace
 
 Suites bench_suites(const std::string& filter) {
-  Suites suites = {{"", {"boot"}, measure_boots}, {kInfiniband.name, {"subnet"}, measure_subnets}};
+  Suites suites = {{"", {"boot"}, measure_boots},
+                   {"", {"proof"}, measure_proofs},
+                   {kInfiniband.name, {"subnet"}, measure_subnets}};
   for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
     const Json listed = Json::parse(line);
     const std::string name = listed.at("name");

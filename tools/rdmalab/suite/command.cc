@@ -65,6 +65,28 @@ Suite command_suite(const Job& job) {
           }};
 }
 
+Suite reproducer_suite(const Strings& argv) {
+  const auto run = [=](Session& session) {
+    if (!session.leg.machine.debugger.empty()) {
+      progress(fmt::format("this guest is \"{}\"", session.leg.label));
+      session.guest().wait_for_debugger();
+    }
+    std::string output;
+    const Job job{.argv = argv, .out = keep_in(output), .err = keep_in(output)};
+    Result result = run_command(session.guest(), argv[0], job, session.timeout);
+    result.detail = output;
+    result.asserted = true;
+    // As a shell and git bisect take these
+    if (const int status = result.outcome.status; status == 126 || status == 127) {
+      result.outcome.error += fmt::format(
+          "the command, or one that it calls, could not be started (status {})\n", status);
+    }
+    session.record(result);
+    session.running.reset();
+  };
+  return {"", {argv.at(0)}, run};
+}
+
 Suites soak_suites(const std::string& fabric, double minutes, unsigned seed) {
   const Strings names = fabric.empty() ? fabric_names() : Strings{fabric};
   const std::chrono::seconds length(

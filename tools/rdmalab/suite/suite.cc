@@ -34,7 +34,7 @@ void Session::record(Result result) {
 void Session::conclude(const std::string& label) {
   if (running) record({std::string(kTeardown) + label, Verdict::kPassed, "", running->tear_down()});
   if (running && set.kernel.has("DEBUG_KMEMLEAK"))
-    record({"LeakScan." + label, Verdict::kPassed, "", running->scan_for_leaks()});
+    record({std::string(kLeakScan) + label, Verdict::kPassed, "", running->scan_for_leaks()});
   running.reset();
 }
 

@@ -35,6 +35,7 @@ struct Result {
 using Results = std::vector<Result>;
 
 inline constexpr std::string_view kTeardown = "Teardown.";
+inline constexpr std::string_view kLeakScan = "LeakScan.";
 
 // One suite's use of one leg. Its guest starts when it is first needed, and again after a result
 // that broke it, so a test that crashes or hangs fails alone.
@@ -90,6 +91,9 @@ Results parse_ktap(const Strings& names, const LogLines& log);
 
 // command.cc: a user's command, whose status is in the outcome of its one result.
 Suite command_suite(const Job& job);
+// The same in a fresh guest for each round, with its output in the result. It is an error if the
+// command cannot be started, and a witness if it fails or times out.
+Suite reproducer_suite(const Strings& argv);
 // Random operations for `minutes` on `fabric`, or shared among all fabrics if that is empty.
 Suites soak_suites(const std::string& fabric, double minutes, unsigned seed);
 

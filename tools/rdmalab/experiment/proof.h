@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+// Whether a user's patches mend what a reproducer shows.
+#pragma once
+
+#include "experiment/experiment.h"
+
+namespace rdmalab {
+
+// Of a kernel's tests, the first in this order speaks for all.
+enum class Finding { kRegression, kFlaky, kProven, kNotFixed, kNotReproduced };
+
+const char* name_of(Finding finding);
+
+// The runs of a test on one leg, without the skips.
+struct Tally {
+  unsigned runs = 0, failures = 0;
+  std::optional<Result> failure = {};  // the one that says most
+};
+
+// Fisher's one-sided test: the chance that so many of the failures fall to `before` by luck.
+double chance_of(const Tally& before, const Tally& after);
+Finding judge(const Tally& before, const Tally& after);
+
+struct TestProof {
+  std::string name;
+  std::vector<Tally> steps;  // before the first patch, and after each
+  Finding finding = Finding::kFlaky;
+  size_t turn = 0;  // the step at which a proof or a regression sets in
+  std::string remark = {};
+};
+
+struct KernelProof {
+  Kernel kernel = {};
+  UserPatches patches = {};  // none if edited files are what is proven
+  std::vector<TestProof> tests = {};
+  Strings skipped = {};
+  std::string error = {};  // why nothing is known
+
+  std::optional<Finding> finding() const;
+};
+
+// Proven only if each is. Nothing if one has an error.
+std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs);
+
+// Of `experiment`, whose one leg has all of the user's changes. With `patches` among them, those
+// are proven. Otherwise what the `reverts` take out is, or else the edited files.
+KernelProof prove_changes(Lab& lab, Experiment experiment);
+
+}  // namespace rdmalab

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/pick_build.h"
+
+#include "base/install.h"
+#include "kernel/kernel.h"
+#include "modules/abi.h"
+
+namespace rdmalab {
+namespace {
+
+Symbols exports_of(const Kernel& kernel) {
+  Symbols symbols;
+  for (const std::string& line : lines(read_file(kernel.headers / "Module.symvers"))) {
+    const Strings word = words(line);
+    symbols[word.at(1)] = static_cast<uint32_t>(std::stoul(word[0], nullptr, 16));
+  }
+  return symbols;
+}
+
+}  // namespace
+
+void build_picks(const fs::path& tree, const History& history, const std::string& base,
+                 Picks& picks) {
+  Cache cache;
+  const auto named = [&](const std::string& commit) {
+    return KernelName{tree, "", short_id(commit), history.objects()};
+  };
+  install::require(kTree.check(cache, named(base)));
+  Symbols before = exports_of(kTree.obtain(cache, named(base)));
+  for (Pick& pick : picks) {
+    if (pick.state != Pick::State::kApplies) continue;
+    Kernel kernel;
+    try {
+      kernel = kTree.obtain(cache, named(pick.commit));
+    } catch (const Error& error) {
+      pick.build_error = error.what();
+      return;
+    }
+    for (const fs::path file : history.files_of(pick.commit)) {
+      if (file.extension() == ".c" && fs::exists(kernel.source / file) &&
+          !fs::exists((kernel.headers / file).replace_extension(".o")))
+        pick.uncompiled.push_back(file);
+    }
+    const Symbols after = exports_of(kernel);
+    const AbiReport abi =
+        compare_exports(std::exchange(before, after), after, kernel.headers / ".config");
+    pick.changed_exports = abi.changed;
+    pick.removed_exports = abi.removed;
+  }
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+// Fills the folder of a module set.
+
+#include "base/install.h"
+#include "modules/abi.h"
+#include "modules/module_set.h"
+#include "modules/reach.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kNamedModules = 12;
+
+// Without the shim a header differs, and so does every object.
+bool is_unshimmed(const Series& series) {
+  return std::ranges::any_of(series.omit,
+                             [](const std::string& name) { return find_patch(name).is_shim; });
+}
+
+std::string listed(const Strings& names) {
+  if (names.size() <= kNamedModules) return join(names, ", ");
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kNamedModules}, ", "),
+                     names.size() - kNamedModules);
+}
+
+// The paths of the kernel's own modules, by their names.
+std::map<std::string, std::string> stock_paths(const Kernel& kernel) {
+  std::map<std::string, std::string> paths;
+  for (const auto& [name, file] : modules_in(kernel.modules / "kernel")) {
+    const std::string path = file.lexically_relative(kernel.modules / "kernel");
+    paths[name] = path.substr(0, path.rfind(".ko"));
+  }
+  return paths;
+}
+
+class SetBuild {
+ public:
+  SetBuild(Cache& cache, const Series& series, ModuleSet& set)
+      : cache_(cache), series_(series), set_(set), kernel_(set.kernel) {}
+
+  void run() {
+    install::require({"modules"});
+    survey();
+    if (series_.own_kernel && reach_.kernel_cause.empty())
+      reach_.kernel_cause = "the other side needs one";
+    if (reach_.kernel_cause.empty()) {
+      check_unbuilt();
+      add_header_users();
+    }
+    while (reach_.kernel_cause.empty() && !build()) lay_overlay();
+    if (!reach_.kernel_cause.empty()) build_with_kernel();
+    write_file(set_.folder / "notes", join(notes_, "\n"));
+  }
+
+ private:
+  void tell(const std::string& note) {
+    notes_.push_back(note);
+    tell_once(kernel_, note);
+  }
+
+  void lay_overlay() {
+    overlay_ = make_overlay(cache_, kernel_, series_, set_.folder / "patched");
+    for (const std::string& note : overlay_.notes) tell(note);
+  }
+
+  void survey() {
+    lay_overlay();
+    Sources sources(cache_, set_.kernel, overlay_);
+    reach_ = find_reach(sources);
+    reach_.modules.insert(series_.rebuilt.begin(), series_.rebuilt.end());
+  }
+
+  void check_unbuilt() {
+    if (reach_.unbuilt.empty()) return;
+    const std::string text =
+        "the kernel's configuration builds nothing from " + listed(reach_.unbuilt);
+    if (!set_.own_kernel && reach_.modules.empty() && reach_.by_rdma_header.empty())
+      throw Error("on {}, {}; choose a kernel that does with -k", kernel_.name, text);
+    tell(text);
+  }
+
+  void add_header_users() {
+    Strings kept;
+    for (const std::string& module : reach_.by_rdma_header) {
+      if (series_.for_hardware || !needs_hardware(module)) reach_.modules.insert(module);
+      if (!reach_.modules.contains(module)) kept.push_back(module_name(module));
+    }
+    if (!kept.empty())
+      tell("a changed header also reaches drivers whose devices no guest has: " + listed(kept));
+  }
+
+  void build_with_kernel() {
+    tell(
+        fmt::format("{}, so this takes a kernel build. It has the modules of the lab, of the patch "
+                    "and of RDMA's upper layers",
+                    reach_.kernel_cause));
+    Paths wanted = reach_.modules;
+    const ModuleIndex index(kernel_.modules);
+    const ModuleFiles files = modules_in(kernel_.modules / "kernel");
+    for (const auto& [name, path] : stock_paths(kernel_)) {
+      if (!needs_hardware(path) && !is_within(path, "fs") &&
+          contains(split(index.info(files.at(name), "depends"), ','), "ib_core"))
+        wanted.insert(path);
+    }
+    Strings names;
+    for (const std::string& path : wanted) names.push_back(module_name(path));
+    set_.kernel = rebuild_kernel(cache_, kernel_, overlay_, names);
+    set_.own_kernel = true;
+    write_file(set_.folder / "kernel", set_.kernel.key);
+    survey();
+    check_unbuilt();
+    build();
+  }
+
+  // Returns false, and widens the reach, if the kernel would refuse others of its modules now.
+  bool build() {
+    const char* flavour = series_.stock ? "stock" : "patched";
+    bool done = false;
+    cache_.update(fmt::format("work/{}-{}{}", set_.kernel.lineage,
+                              !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
+                              series_.for_gdb ? "-gdb" : ""),
+                  [&](const Cache::BuildDir& work) {
+                    Step step = work.step(
+                        fmt::format("building the {} modules for {}", flavour, kernel_.name));
+                    compile(step, work.folder);
+                    done = !widen_for_crcs(work.folder / "stage");
+                    if (done) publish(step, work.folder / "stage");
+                  });
+    return done;
+  }
+
+  bool follows_crcs() const {
+    return series_.has_changes() && !series_.allow_abi_change && !is_unshimmed(series_);
+  }
+
+  void compile(Step& step, const fs::path& work) {
+    // Each rebuilt kernel has headers of its own, and their times say nothing.
+    if (set_.own_kernel) fs::remove_all(work / "stage");
+    Paths modules = reach_.modules;
+    if (!set_.kernel.has("RDMA_RXE")) modules.insert("drivers/infiniband/sw/rxe/rdma_rxe");
+    if (!set_.kernel.has("RDMA_SIW")) modules.insert("drivers/infiniband/sw/siw/siw");
+    Sources sources(cache_, set_.kernel, overlay_);
+    const std::string folders =
+        stage_modules(sources, modules, reach_.headers, !series_.stock || series_.for_gdb, work);
+    step.run(
+        {.argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
+                  work / "stage"},
+         .env = {{"LAB", "1"},
+                 {"FOR_GDB", series_.for_gdb ? "1" : ""},
+                 {"SERIES", series_.stock ? "" : "features extras"},
+                 {"FOLDERS", folders},
+                 {"RDMALAB_PATCHED", overlay_.folder},
+                 {"ALLOW_ABI_CHANGE", series_.allow_abi_change || follows_crcs() ? "1" : "0"}}});
+  }
+
+  bool widen_for_crcs(const fs::path& stage) {
+    if (!follows_crcs() || set_.own_kernel) return false;
+    ModuleFiles ours;
+    for (const fs::path& file : built_modules(stage)) ours[module_name(file)] = file;
+    const AbiReport abi = compare_abi(ours, kernel_.modules);
+    if (!reach_.stale_built_in.empty() && !abi.compatible()) {
+      reach_.kernel_cause = reach_.stale_built_in + ", and CRCs change";
+      return true;
+    }
+    if (!reach_.stale_built_in.empty())
+      tell(reach_.stale_built_in + "; no CRC changes, so the image stays as it is");
+
+    const size_t before = reach_.modules.size();
+    const auto paths =
+        abi.refused.empty() ? std::map<std::string, std::string>() : stock_paths(kernel_);
+    Strings refused;
+    for (const auto& [name, symbols] : abi.refused) {
+      refused.push_back(name);
+      if (paths.contains(name)) reach_.modules.insert(paths.at(name));
+    }
+    const bool wider = reach_.modules.size() > before;
+    Strings changed = abi.changed;
+    append(changed, abi.removed);
+    if (!refused.empty()) {
+      tell(fmt::format("the exports {} change, so {}: {}", listed(changed),
+                       wider ? "their users are built too, unless you pass --allow-abi-change"
+                             : "the kernel will refuse modules whose source is not here",
+                       listed(refused)));
+    }
+    return wider;
+  }
+
+  void publish(Step& step, const fs::path& stage) {
+    // Otherwise this set would be filed under sources that it was not built from.
+    if (key_of_set(kernel_, series_) != set_.key)
+      throw Error("the sources changed during the build; run the command again");
+    for (const fs::path& folder : {set_.shipped(), set_.lab_modules(), set_.unstripped()})
+      fs::create_directories(folder);
+    Strings outer;
+    for (const fs::path& module : built_modules(stage)) {
+      const bool is_lab = is_within(module, stage / "lab");
+      step.run({{"strip", "--strip-debug", "-o",
+                 (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename(), module}});
+      fs::copy_file(module, set_.unstripped() / module.filename());
+      if (!is_lab && !is_staged(module.parent_path().lexically_relative(stage) / "Makefile"))
+        outer.push_back(module_name(module));
+    }
+    if (!outer.empty()) tell("these take the place of the kernel's own modules: " + listed(outer));
+    write_file(set_.folder / "reached", join({reach_.modules.begin(), reach_.modules.end()}, "\n"));
+    publish_sources(stage);
+    index_modules(cache_, step, set_);
+  }
+
+  void publish_sources(const fs::path& stage) const {
+    for (const fs::path& file : sources_below(stage, kMostStagedFiles)) {
+      fs::create_directories((set_.source() / file).parent_path());
+      fs::copy_file(stage / file, set_.source() / file);
+    }
+    write_file(set_.folder / "built-in", fs::canonical(stage).native());
+    fs::copy(stage / "include", set_.headers(), fs::copy_options::recursive);
+    fs::create_directory(set_.headers() / "rdmasim");
+    for (const fs::path header : {"rdmasim/rdmasim.h", "rdmasim/spec.h", "rdmasim/shape.h",
+                                  "compat/compat.h", "compat/probes.h"}) {
+      fs::copy_file(stage / "lab" / header, set_.headers() / "rdmasim" / header.filename());
+    }
+    fs::copy_file(stage / "Module.symvers", set_.symbols());
+    fs::copy_file(stage / "applied", set_.folder / "applied");
+  }
+
+  Cache& cache_;
+  const Series& series_;
+  ModuleSet& set_;
+  const Kernel kernel_;  // as the user named it
+  Overlay overlay_;
+  Reach reach_;
+  Strings notes_;
+};
+
+}  // namespace
+
+void build_module_set(Cache& cache, const Series& series, ModuleSet& set) {
+  SetBuild(cache, series, set).run();
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/proof.h"
+
+#include "base/codec.h"
+#include "base/pattern.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kReportLines = 14;
+constexpr size_t kOutputLines = 6;
+constexpr size_t kLongestLine = 200;
+
+std::string how(const Result& run) {
+  if (run.kernel_fault()) return "a kernel fault";
+  if (run.outcome.timed_out) return "a time-out";
+  return fmt::format("status {}", run.outcome.status);
+}
+
+// The head of the kernel's report, without registers and guessed frames; or the end of the output.
+std::string excerpt(const Result& run) {
+  static const Pattern kNoise(
+      R"(^ *(\[[ 0-9.]+\] *)?( *\? |-+\[ |=====|</?(TASK|IRQ)>|Modules linked|Hardware name|Code:|)"
+      R"(CPU:|Tainted:|#PF:|PGD |(R[A-Z0-9]{2}|FS|CS|CR2|DR[03]|PKRU):  ?[0-9a-f]{4}[ 0-9a-f(]|RSP:|$))");
+  Strings text = lines(run.kernel_fault() ? run.outcome.fault : run.detail);
+  std::erase_if(text, [&](const std::string& line) {
+    return line == "the kernel reported a fault:" || line.starts_with("timed out; ") ||
+           (run.kernel_fault() ? kNoise.matches(line) : line.empty());
+  });
+  const size_t most = run.outcome.clean() ? kOutputLines : kReportLines;
+  if (text.size() > most && run.outcome.clean())
+    text.erase(text.begin(), text.end() - kOutputLines);
+  if (text.size() > most) text.resize(most);
+  for (std::string& line : text) line = line.substr(0, kLongestLine);
+  return join(text, "\n");
+}
+
+std::string step_text(const std::string& label, const Tally& step, bool with_excerpt) {
+  if (step.runs == 0) return fmt::format("{}: did not run\n", label);
+  if (!step.failure) return fmt::format("{}: passed {} of {}\n", label, step.runs, step.runs);
+  return fmt::format("{}: failed {} of {}, with {}\n{}", label, step.failures, step.runs,
+                     how(*step.failure), with_excerpt ? indent(excerpt(*step.failure), "  ") : "");
+}
+
+bool has_chance(const TestProof& test) {
+  const Tally& before = test.steps.front();
+  return before.failures > 0 && before.failures < before.runs && test.steps.back().failures == 0;
+}
+
+std::string test_text(const KernelProof& proof, const TestProof& test) {
+  std::string text = step_text("before", test.steps.front(), true);
+  for (size_t i = 1; i + 1 < test.steps.size(); ++i)
+    text += step_text(fmt::format("after patch {}", i), test.steps[i], false);
+  text += step_text("after", test.steps.back(), true);
+  if (has_chance(test)) {
+    text += fmt::format("Fisher's one-sided test gives p = {:.2g}.\n",
+                        chance_of(test.steps.front(), test.steps.back()));
+  }
+  if (test.turn > 0 && proof.patches.size() > 1) {
+    text += fmt::format("The verdict turns at patch {}, \"{}\".\n", test.turn,
+                        proof.patches[test.turn - 1].title());
+  }
+  return text + indent(test.remark, "");
+}
+
+std::string kernel_text(const KernelProof& proof) {
+  if (!proof.error.empty()) return proof.error;
+  std::string text;
+  size_t passing = 0;
+  for (const TestProof& test : proof.tests) {
+    if (proof.tests.size() == 1) {
+      text = test_text(proof, test);
+    } else if (test.finding == Finding::kNotReproduced) {
+      ++passing;
+    } else {
+      text += fmt::format("{}: {}\n{}", test.name, name_of(test.finding),
+                          indent(test_text(proof, test), "  "));
+    }
+  }
+  if (passing > 0) text += fmt::format("tests that pass on both sides: {}\n", passing);
+  return text + indent(join(proof.skipped, "\n"), "skipped ");
+}
+
+std::string patches_text(const UserPatches& patches) {
+  std::string text;
+  for (size_t i = 0; i < patches.size(); ++i) {
+    text += fmt::format("Patch{}: {}\n  patch id {}\n",
+                        patches.size() > 1 ? fmt::format(" {}", i + 1) : "", patches[i].title(),
+                        patches[i].id());
+  }
+  return text;
+}
+
+Json step_json(const Tally& step) {
+  Json json = {{"runs", step.runs}, {"failures", step.failures}, {"failure", nullptr}};
+  if (const auto& run = step.failure) {
+    json["failure"] = {{"how", how(*run)},
+                       {"status", run->outcome.status},
+                       {"timed_out", run->outcome.timed_out},
+                       {"kernel_fault", run->kernel_fault()},
+                       {"detail", run->detail}};
+  }
+  return json;
+}
+
+Json finding_json(const std::optional<Finding>& finding) {
+  return finding ? Json(name_of(*finding)) : Json();
+}
+
+Json test_json(const KernelProof& proof, const TestProof& test) {
+  Json steps = Json::array();
+  for (const Tally& step : test.steps) steps.push_back(step_json(step));
+  const bool turns = test.turn > 0 && !proof.patches.empty();
+  return {{"name", test.name},
+          {"outcome", name_of(test.finding)},
+          {"before", steps.front()},
+          {"after", steps.back()},
+          {"steps", steps},
+          {"turns_at", turns ? Json(test.turn) : Json()},
+          {"p", has_chance(test) ? Json(chance_of(test.steps.front(), test.steps.back())) : Json()},
+          {"remark", test.remark}};
+}
+
+}  // namespace
+
+std::string proof_text(const Proofs& proofs) {
+  std::string text, patches;
+  for (const KernelProof& proof : proofs) {
+    if (const std::string own = patches_text(proof.patches); own != patches)
+      text += (patches = own) + "\n";
+    const Kernel& kernel = proof.kernel;
+    const auto finding = proof.finding();
+    std::string title = kernel.release.empty() ? kernel.name : kernel.release;
+    if (!kernel.release.empty() && !title.starts_with(kernel.version()))
+      title += " (" + kernel.version() + ")";
+    text += fmt::format("Linux {}: {}\n{}\n", title, finding ? name_of(*finding) : "no outcome",
+                        indent(kernel_text(proof), "  "));
+  }
+  const auto finding = finding_of(proofs);
+  return printable(text) + fmt::format("Outcome: {}\n", finding ? name_of(*finding) : "none");
+}
+
+Json proof_json(const Proofs& proofs) {
+  Json kernels = Json::array();
+  for (const KernelProof& proof : proofs) {
+    Json patches = Json::array(), tests = Json::array();
+    for (const UserPatch& patch : proof.patches)
+      patches.push_back(
+          {{"name", patch.name}, {"subject", patch.subject}, {"patch_id", patch.id()}});
+    for (const TestProof& test : proof.tests) tests.push_back(test_json(proof, test));
+    kernels.push_back({{"kernel", proof.kernel.name},
+                       {"release", proof.kernel.release},
+                       {"outcome", finding_json(proof.finding())},
+                       {"error", proof.error},
+                       {"patches", patches},
+                       {"tests", tests},
+                       {"skipped", proof.skipped}});
+  }
+  return {{"outcome", finding_json(finding_of(proofs))},
+          {"ok", finding_of(proofs) == Finding::kProven},
+          {"kernels", kernels}};
+}
+
+Results proof_results(const Proofs& proofs) {
+  Results results;
+  for (const KernelProof& proof : proofs) {
+    const auto finding = proof.finding();
+    results.push_back(
+        {.name = "Proof.Outcome",
+         .verdict = !finding                      ? Verdict::kError
+                    : finding == Finding::kProven ? Verdict::kPassed
+                                                  : Verdict::kFailed,
+         .detail = (finding ? name_of(*finding) + std::string("\n") : "") + kernel_text(proof),
+         .kernel = proof.kernel.name});
+    if (proof.tests.size() == 1) continue;
+    for (const TestProof& test : proof.tests) {
+      results.push_back(
+          {.name = test.name,
+           .verdict = test.finding < Finding::kProven    ? Verdict::kFailed
+                      : test.finding == Finding::kProven ? Verdict::kPassed
+                                                         : Verdict::kSkipped,
+           .detail = fmt::format("{}\n{}", name_of(test.finding), test_text(proof, test)),
+           .kernel = proof.kernel.name});
+    }
+  }
+  return results;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+// Users' patches: reading them as people have them, and applying them.
+#pragma once
+
+#include "base/process.h"
+
+namespace rdmalab {
+
+// The part of a diff that changes one file.
+struct FileDiff {
+  std::string text = {};
+  std::vector<Strings> hunks = {};  // each as its lines
+  Strings paths = {};               // the file, and then the one that it is renamed or copied from
+  int strip = 1;                    // as for patch -p
+  bool is_text = true;              // and neither a binary nor a link
+};
+
+struct UserPatch {
+  std::string name;  // for messages
+  std::vector<FileDiff> files = {};
+  bool reverse = false;
+
+  // What a mail says of it. `commit` is the id in the first line of git format-patch.
+  std::string subject = {}, body = {}, author = {}, email = {}, date = {}, commit = {};
+
+  std::string diff() const;
+  std::string title() const { return subject.empty() ? name : subject; }
+  // As git patch-id --stable gives it.
+  std::string id() const;
+};
+
+using UserPatches = std::vector<UserPatch>;
+
+// diff.cc
+// No files if `text` has no diff. Throws if it has a damaged one. `strip` is guessed by default.
+UserPatch parse_diff(const std::string& name, const std::string& text,
+                     std::optional<int> strip = {});
+// git outside any repository, where it passes over no file and reads no settings of one.
+Command plain_git(const std::string& arguments, const fs::path& folder = "/");
+
+// mail.cc: a mail, or a file that is only a diff.
+struct Mail {
+  std::string name;
+  std::string diff = {};  // not yet parsed: only those that are taken need be whole
+  std::optional<int> strip = {};
+  UserPatch patch = {};
+  std::string heading = {};  // the subject with its tags
+  std::string sender = {};
+  bool is_reply = false;    // by its subject
+  bool has_parent = false;  // in a thread
+  int64_t version = 1, number = 1, total = 1;
+};
+
+std::vector<Mail> split_mails(const std::string& name, const std::string& text,
+                              std::optional<int> strip = {});
+
+// revision.cc: the patches of the author's newest complete revision, in their order. `notes` gets a
+// line for each patch, cover letter or diff that is left out.
+std::vector<Mail> newest_revision(const std::vector<Mail>& mails, Strings& notes);
+
+// user_patch.cc: from diffs, mails and mboxes, compressed or not, folders of them, and quilt
+// series. It says what it takes from mails, and what it does not.
+UserPatches read_patches(const Strings& names);
+// One for each commit of `tree` since `base`, and one for what is not yet committed.
+UserPatches patches_since(const fs::path& tree, const std::string& base);
+// What takes `patches` out again.
+UserPatches reversed(UserPatches patches);
+
+// apply.cc
+struct Refusal : Error {
+  using Error::Error;
+  bool already_applied = false;
+  Strings places = {};  // of a conflict
+};
+
+// Returns a line for each hunk that needed fuzz. Throws Refusal with the cause, and then leaves the
+// files as they were.
+Strings apply_user_patch(const UserPatch& patch, const fs::path& tree);
+// Applies what applies, and marks the rest in the files.
+void merge_user_patch(const UserPatch& patch, const fs::path& tree);
+
+// fuzz.cc: `title` with the place of a hunk that begins at line `start` of the patched `file`.
+// Throws Refusal if that is outside the function that the hunk names.
+std::string check_landing(const std::string& title, const Strings& hunk, const fs::path& tree,
+                          const std::string& file, int64_t start);
+
+}  // namespace rdmalab
