@@ -115,7 +115,7 @@ TEST_F(LabProve, WarningIsARegressionWithFileAndLine) {
 
   EXPECT_THAT(output, HasOutcome("regression"));
   EXPECT_THAT(output.out,
-              testing::ContainsRegex("with a kernel fault\n.*WARNING: [^\n]*rxe_cq.c:[0-9]+"));
+              testing::ContainsRegex("with a kernel fault\n    WARNING: [^\n]*rxe_cq.c:[0-9]+"));
 }
 
 TEST_F(LabProve, TimeOutIsAFailureAndIsNamed) {

@@ -7,8 +7,7 @@
 namespace rdmalab {
 namespace {
 
-constexpr size_t kReportLines = 14;
-constexpr size_t kOutputLines = 6;
+constexpr size_t kExcerptLines = 10;
 constexpr size_t kLongestLine = 200;
 
 std::string how(const Result& run) {
@@ -17,20 +16,30 @@ std::string how(const Result& run) {
   return fmt::format("status {}", run.outcome.status);
 }
 
-// The head of the kernel's report, without registers and guessed frames; or the end of the output.
-std::string excerpt(const Result& run) {
+// The kernel's report from its start, without times, registers and guessed frames.
+Strings head_of_fault(const std::string& fault) {
+  static const Pattern kTime(R"(^ *\[[ 0-9.]+\] )");
   static const Pattern kNoise(
-      R"(^ *(\[[ 0-9.]+\] *)?( *\? |-+\[ |=====|</?(TASK|IRQ)>|Modules linked|Hardware name|Code:|)"
-      R"(CPU:|Tainted:|#PF:|PGD |(R[A-Z0-9]{2}|FS|CS|CR2|DR[03]|PKRU):  ?[0-9a-f]{4}[ 0-9a-f(]|RSP:|$))");
-  Strings text = lines(run.kernel_fault() ? run.outcome.fault : run.detail);
-  std::erase_if(text, [&](const std::string& line) {
-    return line == "the kernel reported a fault:" || line.starts_with("timed out; ") ||
-           (run.kernel_fault() ? kNoise.matches(line) : line.empty());
-  });
-  const size_t most = run.outcome.clean() ? kOutputLines : kReportLines;
-  if (text.size() > most && run.outcome.clean())
-    text.erase(text.begin(), text.end() - kOutputLines);
-  if (text.size() > most) text.resize(most);
+      R"(^ *(\? |-+\[ |=====|</?(TASK|IRQ)>|Modules linked|Hardware name|Code:|CPU:|Tainted:|)"
+      R"(#PF:|PGD |RSP:|(R[A-Z0-9]{2}|FS|CS|CR2|DR[03]|PKRU):  ?[0-9a-f]{4}[ 0-9a-f(]|$))");
+  Strings text = lines(fault);
+  for (std::string& line : text) {
+    if (const Strings time = kTime.find(line); !time.empty()) line.erase(0, time[0].size());
+  }
+  if (const auto start = std::ranges::find_if(text, is_fault); start != text.end())
+    text.erase(text.begin(), start);
+  std::erase_if(text, [&](const std::string& line) { return kNoise.matches(line); });
+  return text;
+}
+
+// The head of a fault or of the blocked tasks, or else the end of the output.
+std::string excerpt(const Result& run) {
+  Strings text = run.kernel_fault() ? head_of_fault(run.outcome.fault) : lines(run.detail);
+  std::erase_if(text,
+                [](const auto& line) { return line.empty() || line.starts_with("timed out; "); });
+  if (text.size() > kExcerptLines && run.outcome.clean())
+    text.erase(text.begin(), text.end() - kExcerptLines);
+  if (text.size() > kExcerptLines) text.resize(kExcerptLines);
   for (std::string& line : text) line = line.substr(0, kLongestLine);
   return join(text, "\n");
 }
