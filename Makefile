@@ -14,7 +14,7 @@ export JOBS PREFIX DESTDIR KDIR KSRC STAGE ALLOW_ABI_CHANGE INSTALL_MOD_PATH SIG
 MAKEFLAGS += --no-print-directory
 say = $(if $(V),,@echo '  $(1) $(2)' >&2;)
 # As a second make, so that packages are installed before anything is compiled.
-build = @$(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+build = +@$(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all programs run check check-debug check-all lint fuzz modules modules_install install deb clean
 .DELETE_ON_ERROR:
