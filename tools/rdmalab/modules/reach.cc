@@ -24,9 +24,9 @@ class Search {
     const std::string name = path.filename();
     const bool is_code = contains(Strings{".c", ".h", ".S"}, path.extension().native());
     const bool is_makefile = (name == "Makefile" || name == "Kbuild") && path.has_parent_path();
-    if (is_within(path, "arch") && !is_within(path, architecture().folder) && name != "Kconfig") {
-      reach.unbuilt.push_back(path);
-    } else if (name.starts_with("Kconfig")) {
+    if (is_within(path, "arch") && !is_within(path, architecture().folder) && name != "Kconfig")
+      return reach.unbuilt.push_back(path);
+    if (name.starts_with("Kconfig")) {
       need_kernel(path.string() + " changes the configuration");
     } else if (is_within_any(path, "arch scripts") || (!is_code && !is_makefile) ||
                (is_makefile && is_within(path, "include"))) {
