@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pty.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -58,6 +59,13 @@ class Relay {
     fcntl(streams_.in.get(), F_SETFL, O_NONBLOCK);
   }
 
+  // The sooner a mark follows the output, the surer it is which of a fault and a test came first.
+  void mark_output() {
+    log_ = Fd(open("/dev/kmsg", O_WRONLY | O_CLOEXEC), "/dev/kmsg");
+    const sched_param first{1};
+    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &first);
+  }
+
   // Moves what is ready. Returns whether `other` can be read.
   bool step(int other) {
     while (const auto message = port_.next()) take(*message);
@@ -114,6 +122,9 @@ class Relay {
     if (poll(&ready, 1, 0) == 0) return false;
     std::string data = read_some(stream.get());
     if (data.empty()) return false;
+    if (!is_error) printed_ += data.size();
+    if (log_ && !is_error && contains(data, "ok"))
+      dprintf(log_.get(), "<15>%s%zu\n", std::string(protocol::kPrinted).c_str(), printed_);
     port_.send({protocol::Printed{is_error}, std::move(data)});
     return true;
   }
@@ -121,7 +132,8 @@ class Relay {
   Port& port_;
   Streams streams_;
   std::string input_;
-  size_t offered_ = 0;
+  size_t offered_ = 0, printed_ = 0;
+  Fd log_;
 };
 
 }  // namespace
@@ -155,11 +167,12 @@ int run_job(const protocol::Run& job, Port& port) {
 
   const sigset_t children = child_signals();
   const Fd exits(signalfd(-1, &children, SFD_CLOEXEC), "signalfd");
+  Relay relay(port, std::move(ours));
+  if (job.marks) relay.mark_output();
   const pid_t command = check(fork(), "fork");
   if (command == 0) become(job, theirs);
   theirs = {};
 
-  Relay relay(port, std::move(ours));
   for (;;) {
     if (!relay.step(exits.get())) continue;
     read_some(exits.get());

@@ -64,6 +64,7 @@ struct Server {
     value = kLastLog;
   }
   void operator()(const protocol::TearDown& request) const { tear_down(request, data, port); }
+  void operator()(const protocol::MountHost& view) const { mount_host(view, data); }
   void operator()(const protocol::Run& job) { value = run_job(job, port); }
   void operator()(const protocol::ReadFile& file) { content = read_file(file.path); }
 

@@ -2,7 +2,7 @@
 #include <sys/mount.h>
 
 #include <algorithm>
-#include <map>
+#include <cstring>
 
 #include "agent/requests.h"
 
@@ -15,6 +15,7 @@ constexpr std::array kOwnFolders = {"/tmp", "/run", "/dev/shm"};
 // The host's files as they are, and the root that is being put together from them.
 constexpr const char* kHost = "/host";
 constexpr const char* kRoot = "/new";
+constexpr const char* kLayers = "/layers";
 
 fs::path below(const char* top, const fs::path& path) {
   return top / path.relative_path();
@@ -38,32 +39,58 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-// The host need not have a /lib/modules to mount on, so one is laid over its /lib.
-void show_modules(const protocol::MountHost& view) {
-  const fs::path lib = fs::is_symlink(below(kHost, "/lib")) ? "usr/lib" : "lib";
-  mount_at("/extra", "tmpfs", "tmpfs");
-  fs::create_directory("/extra/modules");
-  // Not a mount, from which the relative links in that tree would lead astray.
-  fs::create_directory_symlink(view.module_tree, fs::path("/extra/modules") / view.release);
-  mount_at(below(kRoot, lib), "overlay", "overlay", MS_RDONLY,
-           "lowerdir=/extra:" + below(kHost, lib).string());
+// Shows `source` at `target`, with what is written there kept in memory.
+void lay_over(const fs::path& source, const fs::path& target) {
+  static unsigned count = 0;
+  const fs::path layers = kLayers / fs::path(std::to_string(count++));
+  // By way of a plain name, since the options cannot take every one.
+  bind(source, layers / "lower");
+  fs::create_directory(layers / "upper", source);
+  fs::create_directory(layers / "work");
+  const std::string in = layers.string() + "/";
+  mount_at(
+      target, "overlay", "overlay", 0,
+      "redirect_dir=on,lowerdir=" + in + "lower,upperdir=" + in + "upper,workdir=" + in + "work");
 }
 
-void show(const fs::path& path) {
-  for (const fs::path own : kOwnFolders) {
-    if (path == own) {
-      // Both the host's files and a place to write.
-      const fs::path scratch = below("/scratch", own);
-      mount_at(scratch, "tmpfs", "tmpfs");
-      fs::create_directory(scratch / "upper");
-      fs::permissions(scratch / "upper", fs::perms::all | fs::perms::sticky_bit);
-      fs::create_directory(scratch / "work");
-      mount_at(below(kRoot, own), "overlay", "overlay", 0,
-               "lowerdir=" + below(kHost, own).string() + ",upperdir=" +
-                   (scratch / "upper").string() + ",workdir=" + (scratch / "work").string());
-    } else if (is_within(path, own)) {
-      bind(below(kHost, path), below(kRoot, path));
+void show(const protocol::MountHost& view, const fs::path& path) {
+  const auto has_it = [&](const fs::path& own) { return is_within(path, own); };
+  const bool is_own = std::ranges::find(kOwnFolders, path) != kOwnFolders.end();
+  if (view.root.empty() && std::ranges::none_of(kOwnFolders, has_it)) return;
+  const fs::path source = below(kHost, path);
+  (is_own || (view.overlay && fs::is_directory(source)) ? lay_over : bind)(source,
+                                                                           below(kRoot, path));
+}
+
+// In this order a folder is mounted before those within it. Writable wins.
+void show_shares(const protocol::MountHost& view) {
+  std::map<fs::path, std::string> shares;
+  for (const fs::path path : view.visible) {
+    const auto covers = [&](const fs::path& folder) { return is_within(path, folder); };
+    if (std::ranges::none_of(view.writable, covers)) shares[path] = "";
+  }
+  for (size_t i = 0; i < view.writable.size(); ++i) {
+    shares[view.writable[i]] = std::string(protocol::kWritableShare) + std::to_string(i);
+  }
+  for (const auto& [path, tag] : shares) {
+    if (tag.empty()) {
+      show(view, path);
+    } else {
+      mount_at(below(kRoot, path), "9p", tag, 0, std::string(k9p) + ",cache=mmap,access=any");
     }
+  }
+}
+
+// There can be thousands, and an emulated CPU takes long to parse a path.
+void make_links(const fs::path& folder, const std::string& links) {
+  const Fd top(open(folder.c_str(), O_PATH | O_CLOEXEC), folder);
+  for (size_t at = 0; at < links.size();) {
+    const char* name = &links[at];
+    const char* target = name + strlen(name) + 1;
+    at += strlen(name) + strlen(target) + 2;
+    if (symlinkat(target, top.get(), name) == 0) continue;
+    fs::create_directories((folder / name).parent_path());
+    check(symlinkat(target, top.get(), name), name);
   }
 }
 
@@ -84,32 +111,34 @@ void mount_kernel_filesystems() {
   fs::create_symlink("fd/2", "/dev/stderr");
 }
 
-void serve(const protocol::MountHost& view) {
+void mount_host(const protocol::MountHost& view, const std::string& links) {
   mount_at(kHost, "9p", std::string(protocol::kHostShare), MS_RDONLY | MS_NOATIME,
            std::string(k9p) + ",cache=loose,access=any");
-  bind(kHost, kRoot);
-  show_modules(view);
+  mount_at(kLayers, "tmpfs", "tmpfs");
+  const fs::path root = below(kHost, view.root);
+  const fs::path lib = fs::is_symlink(root / "lib") ? "usr/lib" : "lib";
+  // The root need not have the folders to mount on. A layer makes every lookup below it slower.
+  std::vector<fs::path> layered = {""};
+  if (view.root.empty() && !view.overlay) {
+    bind(root, kRoot);
+    layered = {lib};
+    if (view.binds.contains("/boot/config-" + view.release)) layered.emplace_back("boot");
+  }
+  for (const fs::path& folder : layered) lay_over(root / folder, kRoot / folder);
+
   mount_at("/sys/kernel/config", "configfs", "configfs");
   for (const char* folder : {"/proc", "/sys", "/dev", "/run"}) {
     mount_at(below(kRoot, folder), "", folder, MS_BIND | MS_REC);
   }
   mount_at(below(kRoot, "/tmp"), "tmpfs", "tmpfs");
-
-  // In this order a folder is mounted before those within it. Writable wins.
-  std::map<fs::path, std::string> shares;
-  for (const fs::path path : view.visible) {
-    const auto covers = [&](const fs::path& folder) { return is_within(path, folder); };
-    if (std::ranges::none_of(view.writable, covers)) shares[path] = "";
-  }
-  for (size_t i = 0; i < view.writable.size(); ++i) {
-    shares[view.writable[i]] = std::string(protocol::kWritableShare) + std::to_string(i);
-  }
-  for (const auto& [path, tag] : shares) {
-    if (tag.empty()) {
-      show(path);
-    } else {
-      mount_at(below(kRoot, path), "9p", tag, 0, std::string(k9p) + ",cache=mmap,access=any");
-    }
+  show_shares(view);
+  const fs::path modules = kRoot / lib / "modules" / view.release;
+  mount_at(modules, "tmpfs", "tmpfs", 0, "mode=755");
+  make_links(modules, links);
+  for (const auto& [place, source] : view.binds)
+    bind(below(kHost, source), place.starts_with('/') ? below(kRoot, place) : modules / place);
+  for (const fs::path& folder : layered) {
+    if (!view.overlay) mount_at(kRoot / folder, "", "", MS_REMOUNT | MS_BIND | MS_RDONLY);
   }
 
   // Kernel threads share this root, so the kernel finds modprobe.

@@ -2,6 +2,7 @@
 // What the tool and the guest agent say to each other over two virtio serial ports.
 #pragma once
 
+#include <map>
 #include <variant>
 
 #include "base/text.h"
@@ -42,11 +43,15 @@ struct Wake {
   int64_t nanoseconds;
 };
 
-// Makes the host's files the root of the guest.
+// Makes the host's files, or a folder of them, the root of the guest. The data has the links of
+// /lib/modules/RELEASE, as names and targets that each end in a null byte.
 struct MountHost {
-  std::string release, module_tree;
+  std::string release, root;
+  bool overlay;  // it can be written, until the guest ends
   Strings writable;
-  Strings visible;  // even below /tmp, which is otherwise the guest's own
+  Strings visible;  // even below /tmp, which is otherwise the guest's own, and in another root
+  // Paths of the host, by where they are to appear. A relative place is in /lib/modules/RELEASE.
+  std::map<std::string, std::string> binds;
 };
 
 struct ReadFile {
@@ -78,6 +83,8 @@ struct Run {
   std::string folder;
   bool terminal;
   Strings variables, arguments;
+  // After output that may end a TAP test, log kPrinted and the count of bytes so far.
+  bool marks = false;
 };
 
 // To a running command. Input comes one message at a time, each answered by InputTaken.
@@ -124,6 +131,7 @@ struct Message {
 };
 
 inline constexpr int kRequestPort = 1, kLogPort = 2;
+inline constexpr std::string_view kPrinted = "rdmalab: bytes printed: ";
 inline constexpr std::string_view kHostShare = "host";
 inline constexpr std::string_view kWritableShare = "rw";  // and its number
 

@@ -19,7 +19,7 @@ void serve(const protocol::StartManager& request);
 
 // mounts.cc
 void mount_kernel_filesystems();
-void serve(const protocol::MountHost& view);
+void mount_host(const protocol::MountHost& view, const std::string& links);
 
 // network.cc
 void serve(const protocol::AddLink& link);

@@ -5,9 +5,9 @@ find = $(sort $(shell find $(1) -type f \( $(2) \) 2>/dev/null))
 CXX_SOURCES = $(call find,tools qemu tests,-name '*.cc')
 CXX_HEADERS = $(call find,tools qemu tests,-name '*.h')
 
-.PHONY: lint-all lint-layers lint-format lint-shell lint-docs lint-kernel format
+.PHONY: lint-all lint-layers lint-format lint-shell lint-python lint-docs lint-kernel format
 
-lint-all: lint-layers lint-format lint-shell lint-docs lint-kernel $(UNITS:%=build/tidy/%.ok)
+lint-all: lint-layers lint-format lint-shell lint-python lint-docs lint-kernel $(UNITS:%=build/tidy/%.ok)
 	@echo 'lint: clean'
 
 format:
@@ -21,6 +21,10 @@ lint-format:
 
 lint-shell:
 	$(call say,SHELLCHECK,scripts)shellcheck -x .ci/run $(call find,tools examples,-name '*.sh' -o -name '*.bash')
+
+lint-python:
+	$(call say,PYTHON,mypy and flake8)mypy --strict --cache-dir build/mypy --no-error-summary qemu/unittest && \
+		flake8 --max-line-length 100 qemu/unittest
 
 lint-docs:
 	$(call say,RST,Documentation)for page in Documentation/*.rst; do rst2html --strict $$page >/dev/null || exit; done

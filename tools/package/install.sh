@@ -16,6 +16,6 @@ install -D -m 644 -t "$prefix/include/rdma" include/uapi/rdma/*.h
 # A patch of an earlier version must not linger.
 rm -rf "$data"
 mkdir -p "$data"
-cp -R --parents Kbuild VERSION drivers include qemu/config tools/modules tools/packages "$data"
+cp -R --parents Kbuild VERSION drivers include qemu/config qemu/unittest tools/modules tools/packages "$data"
 chmod -R a+rX "$data"
 echo "Installed $prefix/bin/rdmalab"

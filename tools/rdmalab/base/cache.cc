@@ -13,9 +13,9 @@ namespace {
 // It holds the manifest, and its time is that of the last use.
 constexpr const char* kComplete = ".complete";
 // All that rdmalab puts in the cache, and so all that it removes.
-constexpr std::array kKinds = {"kernels",      "sources",  "sets",  "user-modules",
-                               "work",         "logs",     "locks", "snapshots",
-                               "tree-kernels", "programs", "trials"};
+constexpr std::array kKinds = {"kernels", "sources", "sets",      "user-modules", "work",
+                               "logs",    "locks",   "snapshots", "tree-kernels", "programs",
+                               "trials",  "roots",   "portable",  "suites"};
 
 bool is_own_folder(const fs::path& path) {
   struct stat status {};
@@ -70,7 +70,8 @@ Cache::BuildDir Cache::lock_dir(const fs::path& name) {
   for (const char* kind : {"locks", "logs"}) fs::create_directories(root_ / kind);
   Fd lock = open_file(beside("locks", name), O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (!name.native().starts_with("snapshots/") && !name.native().starts_with("programs/"))
+    // These take seconds, and the guests of one run wait for them too.
+    if (!contains(words("snapshots programs portable"), name.parent_path().native()))
       progress(fmt::format("waiting for another run to finish {}", name.string()));
     checked(flock(lock.get(), LOCK_EX), "cannot lock " + name.string());
   }

@@ -14,24 +14,7 @@ extern "C" {
 namespace rdmalab::cli {
 namespace {
 
-constexpr uint64_t kLeastMemory = 256;
-constexpr uint64_t kMostMemory = 256 << 10;
-// The machine has eight virtio slots.
-constexpr size_t kMostWritable = 4;
 constexpr size_t kLongestSpec = 4000;
-
-Strings writable_folders(const Strings& names) {
-  std::set<std::string> folders;
-  for (const std::string& name : names) {
-    if (!is_folder(name)) throw Error("--rw {}: no such folder; make it first", name);
-    if (access(name.c_str(), W_OK) != 0) throw Error("--rw {}: you cannot write to it", name);
-    if (fs::canonical(name) == "/")
-      throw Error("--rw /: name a folder for the results, not the root");
-    folders.insert(fs::canonical(name));
-  }
-  if (folders.size() > kMostWritable) throw Error("--rw: the limit is {} folders", kMostWritable);
-  return {folders.begin(), folders.end()};
-}
 
 // Each once.
 Strings module_folders(const Strings& names) {
@@ -45,28 +28,6 @@ Strings module_folders(const Strings& names) {
     std::ranges::for_each(notes, progress);
   }
   return folders;
-}
-
-size_t guests_at_once() {
-  const std::string text = environment("RDMALAB_GUESTS", "1");
-  const int64_t count = parse_integer(text).value_or(0);
-  if (count < 1)
-    throw Error("RDMALAB_GUESTS={}: set it to how many guests run at once, or not at all", text);
-  return static_cast<size_t>(count);
-}
-
-uint64_t parse_memory(const std::string& text) {
-  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto number = static_cast<uint64_t>(parse_integer(text.substr(0, digits)).value_or(0));
-  const std::string unit = text.substr(digits);
-  uint64_t mib = 0;
-  if (contains(Strings{"", "M", "m", "MB", "MiB"}, unit)) mib = number;
-  if (contains(Strings{"G", "g", "GB", "GiB"}, unit) && number <= kMostMemory) mib = number << 10;
-  if (mib < kLeastMemory || mib > kMostMemory) {
-    throw Error("--memory {}: give a whole number of M or G, from {}M to {}G", text, kLeastMemory,
-                kMostMemory >> 10);
-  }
-  return mib;
 }
 
 void check_devices(const Strings& specs) {
@@ -130,7 +91,7 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
   std::vector<Leg> all;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    leg.kernel = {name, source};
+    leg.kernel = {.name = name, .source = source, .additions = base.kernel.additions};
     source_of(leg.kernel);
     if (seen.insert(leg.kernel.identity()).second) all.push_back(leg);
   }
@@ -165,9 +126,8 @@ void GuestOptions::add_to(CLI::App& app) {
   option(app, "--param", "MODULE.NAME=VALUE", parameters, "Set a parameter of any module");
   option(app, "--append", "ARGS", arguments, "Add kernel arguments, or override the lab's");
   option(app, "--device", "PORTS", given.devices, "Add a simulated device, such as switchdev:512");
-  option(app, "--package", "NAME", given.packages, "Unpack a Debian package for the guest");
-  option(app, "--rw", "DIR", given.machine.writable, "Let the guest write to a folder");
-  option(app, "--memory", "SIZE", memory, "The guest's memory; by default 1G");
+  option(app, "--package", "NAME", given.packages, "Give the guest a Debian package");
+  machine.add_to(app);
   option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
   verdict.add_to(app);
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
@@ -184,9 +144,7 @@ Leg GuestOptions::leg(bool usual_teardown) const {
   check_arguments(leg.machine.arguments);
   check_devices(leg.devices);
   find_fabric(leg.fabric);
-  leg.machine.writable = writable_folders(leg.machine.writable);
-  leg.machine.guests_at_once = guests_at_once();
-  if (!memory.empty()) leg.machine.memory_mib = parse_memory(memory);
+  machine.apply_to(leg);
   if ((topology + opensm_config + qos_policy).empty()) return leg;
 
   if (!leg.fabric.empty() && leg.fabric != kInfiniband.name)
@@ -195,10 +153,24 @@ Leg GuestOptions::leg(bool usual_teardown) const {
   leg.fabric = kInfiniband.name;
   leg.subnet = read_subnet(topology, opensm_config, qos_policy);
   const uint64_t least = leg.subnet.least_memory_mib();
-  if (leg.machine.memory_mib < least && !memory.empty())
-    throw Error("--memory {}: this topology needs {}M", memory, least);
+  if (leg.machine.memory_mib < least && !machine.memory.empty())
+    throw Error("--memory {}: this topology needs {}M", machine.memory, least);
   leg.machine.memory_mib = std::max(leg.machine.memory_mib, least);
   return leg;
+}
+
+void SuiteOptions::add_to(CLI::App& app) {
+  option(app, "--suite", "S", suites,
+         fmt::format("Run {}, or an executable or a folder of them", join(suite_names(), ", ")));
+  option(app, "--program", "FILE", program, "Run your own GoogleTest program")
+      ->check(CLI::ExistingFile.description(""));
+  option(app, "--filter", "F", filter, "Which tests, as for --gtest_filter");
+}
+
+Suites SuiteOptions::make(Lab& lab, const std::vector<Leg>& legs, size_t guests) const {
+  Suites all = outside_suites(suites, {lab, legs, filter, guests});
+  if (!program.empty()) append(all, gtest_suites(lab, legs.at(0), program, filter));
+  return all;
 }
 
 void show_program(Leg& leg, const std::string& program) {

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "experiment/experiment.h"
+#include "suite/outside.h"
 
 namespace rdmalab::cli {
 
@@ -41,12 +42,35 @@ struct VerdictOptions {
 // The failure to write the log of `leg`, if there was one.
 Outcome log_outcome(const Leg& leg);
 
+// machine_options.cc: the hardware, and the root.
+struct MachineOptions {
+  std::string memory = {}, root = {};
+  Strings writable = {}, disks = {}, qemu_arguments = {}, configs = {};
+  unsigned cpus = kUsualCpus;
+  bool overlay = false;
+
+  void add_to(CLI::App& app);
+  void apply_to(Leg& leg) const;
+};
+
+// What is run in place of our own tests.
+struct SuiteOptions {
+  Strings suites = {};
+  std::string program = {}, filter = "*";
+
+  bool any() const { return !suites.empty() || !program.empty(); }
+  void add_to(CLI::App& app);
+  // For legs that prepare_suites() has seen. A long suite is shared among `guests`.
+  Suites make(Lab& lab, const std::vector<Leg>& legs, size_t guests) const;
+};
+
 // The machine and the fabric.
 struct GuestOptions {
   Leg given;
   VerdictOptions verdict = {};
   Strings arguments = {}, parameters = {};
-  std::string memory = {}, topology = {}, opensm_config = {}, qos_policy = {};
+  MachineOptions machine = {};
+  std::string topology = {}, opensm_config = {}, qos_policy = {};
   unsigned timeout = 600;
 
   void add_to(CLI::App& app);

@@ -39,7 +39,8 @@ struct Prove {
   SetOptions set;
   GuestOptions guest;
   Strings features, command;
-  std::string base, program, filter = "*", report, junit;
+  SuiteOptions tests;
+  std::string base, report, junit;
   std::optional<unsigned> repeat;
   bool gdb = false, json = false;
   const CLI::App* parser = nullptr;
@@ -49,13 +50,11 @@ struct Prove {
     set.add_set_options(app, true);
     option(app, "--base", "REV", base, "Prove a tree's commits since this one")
         ->excludes("--patch", "--revert", "--source");
-    option(app, "--program", "FILE", program, "A GoogleTest program, in place of a command")
-        ->check(CLI::ExistingFile.description(""));
-    option(app, "--filter", "F", filter, "Which of its tests")->needs("--program");
+    tests.add_to(app);
     option(app, "--repeat", "N", repeat, "How often each side runs; by default 3")
         ->check(CLI::Range(1, 1000).description(""));
     guest.add_to(app);
-    app.add_flag("--gdb", gdb, "Wait for gdb on each side")->excludes("--program");
+    app.add_flag("--gdb", gdb, "Wait for gdb on each side")->excludes("--program", "--suite");
     option(app, "--report", "FILE", report, "Also write text for a review mail");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");
@@ -77,11 +76,14 @@ struct Prove {
 
   std::vector<Leg> legs() const {
     if (!features.empty()) throw Error("--feature proves our own patches, by our own tests");
-    if (command.empty() == program.empty())
-      throw Error("name either a command or a --program, {}", kUsage);
+    if (command.empty() != tests.any())
+      throw Error("name either a command, or a --suite or --program, {}", kUsage);
+    if (!command.empty() && tests.filter != "*")
+      throw Error("--filter goes with --suite or --program");
     if (!set.has_changes() && base.empty())
       throw Error("name what to prove with --patch, --revert, --source or --base, {}", kUsage);
     std::vector<Leg> all = set.legs(guest.leg(true));
+    prepare_suites(tests.suites, all);
     for (Leg& leg : all) {
       leg.series.for_gdb = gdb;
       if (!command.empty()) show_program(leg, command[0]);
@@ -94,9 +96,8 @@ struct Prove {
 
   Proofs prove(std::vector<Leg>& all) const {
     Lab lab(all);
-    const Suites suites = program.empty() ? Suites{reproducer_suite(command)}
-                                          : gtest_suites(program, filter, all[0].fabric);
-    if (suites.empty()) throw Error("no test of {} matches \"{}\"", program, filter);
+    const Suites suites = tests.any() ? tests.make(lab, all, 1) : Suites{reproducer_suite(command)};
+    if (suites.empty()) throw Error("no test matches \"{}\"", tests.filter);
     // Not in TMPDIR, which may be too long for the address of a socket.
     std::optional<ScratchFolder> for_gdb;
     if (gdb) for_gdb.emplace("/tmp");
@@ -117,7 +118,7 @@ struct Prove {
   }
 
   int run() const {
-    if (!set.has_changes() && command.empty() && program.empty()) return run_ours();
+    if (!set.has_changes() && command.empty() && !tests.any()) return run_ours();
     void_reports("the run has not finished");
     std::vector<Leg> all;
     Proofs proofs;

@@ -48,6 +48,14 @@ struct Shell {
     Experiment experiment{{alone},
                           {command_suite(job_for(command, usable_input(), terminal))},
                           std::chrono::seconds(gdb ? 0 : guest.timeout)};
+    // Only here does an image belong to one guest.
+    for (Disk& disk : experiment.legs[0].machine.disks) {
+      if (disk.image.empty()) continue;
+      disk.keeps_writes = access(disk.image.c_str(), W_OK) == 0;
+      if (!disk.keeps_writes)
+        progress(disk.image.string() +
+                 " is read-only, so what the guest writes there ends with it");
+    }
     // Not in TMPDIR, which may be too long for the address of a socket.
     std::optional<ScratchFolder> for_gdb;
     if (gdb) experiment.legs[0].machine.debugger = for_gdb.emplace("/tmp").path() / "socket";

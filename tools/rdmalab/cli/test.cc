@@ -13,7 +13,8 @@ namespace {
 struct Test {
   SetOptions set;
   GuestOptions guest;
-  std::string filter = "*", program, junit;
+  SuiteOptions tests;
+  std::string junit, baseline;
   double soak_minutes = 0;
   std::optional<unsigned> seed;
   bool list = false, json = false, tap = false;
@@ -21,58 +22,89 @@ struct Test {
   void add_to(CLI::App& app) {
     set.add_set_options(app, true);
     guest.add_to(app);
-    option(app, "--filter", "F", filter, "Which tests, as for --gtest_filter");
-    option(app, "--program", "FILE", program, "Run your own GoogleTest program")
-        ->check(CLI::ExistingFile.description(""));
+    tests.add_to(app);
     app.add_flag("--list", list, "Only print the names");
     option(app, "--soak", "MINUTES", soak_minutes, "Run random operations in place of the suites")
         ->check(CLI::Range(0.01, 10'000.0).description(""))
-        ->excludes("--filter", "--program", "--list", "--stock");
+        ->excludes("--filter", "--program", "--suite", "--list", "--stock");
     option(app, "--seed", "N", seed, "For the soak; by default a new one")->needs("--soak");
+    option(app, "--baseline", "FILE", baseline,
+           "Fail only on what is worse than in this JSON report")
+        ->excludes("--list");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     json_flag(app, json);
     app.add_flag("--tap", tap, "Print TAP")->excludes("--json");
   }
 
-  Suites suites(const std::string& fabric) const {
+  // Without a lab, only our own tests can be listed.
+  Suites suites(const std::vector<Leg>& legs, Lab* lab) const {
+    const std::string& fabric = legs[0].fabric;
     if (soak_minutes > 0)
       return soak_suites(fabric, soak_minutes, seed ? *seed : std::random_device()());
-    Suites all = gtest_suites(program, filter, fabric);
-    if (program.empty()) append(all, kunit_suites(filter));
+    Suites all = tests.any() ? tests.make(*lab, legs, most_guests())
+                             : gtest_suites({}, tests.filter, fabric);
+    if (!tests.any()) append(all, kunit_suites(tests.filter));
     if (!all.empty()) return all;
-    throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", filter,
+    throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", tests.filter,
                 fabric.empty() ? "" : " on " + fabric);
   }
 
-  int report(Results results, const Leg& leg) const {
-    // A teardown is no test, unless it fails.
+  void print_names(const std::vector<Leg>& legs) const {
+    std::optional<Lab> lab;
+    if (tests.any()) lab.emplace(legs);
+    if (!tests.any() && install::in_checkout()) install::require({"gtest"});
+    Strings names;
+    for (const Suite& suite : suites(legs, lab ? &*lab : nullptr)) append(names, suite.names);
+    if (!tests.suites.empty()) std::ranges::sort(names);
+    fmt::print("{}\n", join(names, "\n"));
+  }
+
+  // Those that decide the status.
+  static Results bad_results(Results results, const std::optional<Changes>& changes) {
+    std::erase_if(results, [&](const Result& result) {
+      return changes || (result.verdict != Verdict::kFailed && !result.kernel_fault());
+    });
+    for (const Change& change : changes.value_or(Changes()).worse) results.push_back(change.now);
+    return results;
+  }
+
+  int report(Results results, const Leg& leg, const std::optional<Results>& earlier) const {
+    // Guests that share a suite take its tests in turns.
+    if (!tests.suites.empty()) std::ranges::stable_sort(results, {}, &Result::name);
+    std::optional<Changes> changes;
+    if (earlier) changes = compare_with_baseline(*earlier, results);
     std::erase_if(results, [](const Result& result) {
-      return result.verdict == Verdict::kPassed && result.name.starts_with(kTeardown);
+      return result.verdict == Verdict::kPassed && result.frame;
     });
     Outcome trouble = errors_in(results);
     trouble += log_outcome(leg);
     trouble += attempt([&] { write_report(junit, junit_report(results)); });
+    const std::string compared = changes ? changes_report(*changes) : "";
+    if (changes && changes->compared == 0)
+      trouble += {.error = fmt::format(
+                      "--baseline {}: it has none of these tests on these kernels\n", baseline)};
     // The table would only repeat the one cause.
     const bool none_ran =
         std::ranges::count(results, Verdict::kError, &Result::verdict) == std::ssize(results);
     trouble += attempt([&] {
       write_all(STDOUT_FILENO,
-                json       ? json_report(results)
+                json       ? json_report(results, changes)
                 : tap      ? tap_report(results)
                 : none_ran ? ""
-                           : text_report(results),
+                           : text_report(results) + compared,
                 "cannot write the output");
     });
-    if (json || tap) fputs(closing_line(results).c_str(), stderr);
+    if (json || tap) fputs((closing_line(results) + compared).c_str(), stderr);
 
-    const auto faulty = std::ranges::find_if(results, &Result::kernel_fault);
+    const Results bad = bad_results(results, changes);
+    const auto faulty = std::ranges::find_if(bad, &Result::kernel_fault);
     if (!trouble.clean()) {
-      if (faulty != results.end()) trouble += {.fault = faulty->outcome.fault};
+      if (faulty != bad.end()) trouble += {.fault = faulty->outcome.fault};
       trouble.status = 0;
       throw GuestFailure(trouble);
     }
-    if (faulty != results.end()) return kExitKernelFault;
-    return std::ranges::count(results, Verdict::kFailed, &Result::verdict) > 0 ? kExitFailed : 0;
+    if (faulty != bad.end()) return kExitKernelFault;
+    return bad.empty() ? 0 : kExitFailed;
   }
 
   int run() const {
@@ -81,28 +113,26 @@ struct Test {
     void_junit(file, "the run has not finished");
     std::vector<Leg> legs;
     Results results;
+    std::optional<Results> earlier;
     Outcome failure = attempt([&] {
       legs = set.legs(guest.leg(true), soak ? "6.12-debug" : "");
-      if (list) {
-        if (program.empty()) install::require({install::in_checkout() ? "gtest" : ""});
-        for (const Suite& suite : suites(legs[0].fabric))
-          fmt::print("{}\n", join(suite.names, "\n"));
-        return;
-      }
-      Lab lab(legs, program.empty() && !soak ? gtest_packages() : Strings{"guest"});
+      prepare_suites(tests.suites, legs);
+      if (list) return print_names(legs);
+      if (!baseline.empty()) earlier = read_baseline(baseline);
+      Lab lab(legs, !tests.any() && !soak ? gtest_packages() : Strings{"guest"});
       results = run_experiment(lab, {.legs = legs,
-                                     .suites = suites(legs[0].fabric),
+                                     .suites = suites(legs, &lab),
                                      .timeout = std::chrono::seconds(guest.timeout),
                                      .in_turns = soak,
                                      .keep_going = true});
     });
-    if (failure.clean()) return list ? 0 : report(results, legs[0]);
+    if (failure.clean()) return list ? 0 : report(results, legs[0], earlier);
     throw GuestFailure(failure += attempt([&] { void_junit(file, describe(failure)); }));
   }
 };
 
 }  // namespace
 
-const Subcommand kTest = {"test", "Run the GoogleTest and KUnit suites in guests", action_of<Test>};
+const Subcommand kTest = {"test", "Run our suites, or others, in guests", action_of<Test>};
 
 }  // namespace rdmalab::cli

@@ -19,6 +19,9 @@ struct Experiment {
   bool keep_going = false;
 };
 
+// How many work at once, unless they take turns.
+size_t most_guests();
+
 // The results are in the order of the suites.
 Results run_experiment(Lab& lab, const Experiment& experiment);
 

@@ -110,7 +110,7 @@ void tally(const Results& results, size_t steps, KernelProof& proof) {
       proof.skipped.push_back(test.name + ": " + *skip);
     } else if (after.failures > 0 || (before.runs > 0 && after.runs > 0)) {
       conclude(test);
-      const bool is_ending = test.name.starts_with(kTeardown) || test.name.starts_with(kLeakScan);
+      const bool is_ending = all.back().frame || test.name.starts_with(kLeakScan);
       if (!is_ending || test.finding != Finding::kNotReproduced) proof.tests.push_back(test);
     }
   }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <future>
 
+#include "base/codec.h"
 #include "experiment/experiment.h"
 
 namespace rdmalab {
@@ -8,6 +9,27 @@ namespace {
 
 constexpr std::chrono::seconds kProgressInterval{20};
 constexpr size_t kMostGuests = 4;
+
+// What each task is running, for the lines of progress.
+class Board {
+ public:
+  void put(size_t task, const std::string& test) {
+    const std::scoped_lock guard(mutex_);
+    tests_[task] = test;
+    if (test.empty()) tests_.erase(task);
+  }
+
+  std::string text() {
+    const std::scoped_lock guard(mutex_);
+    Strings all;
+    for (const auto& [task, test] : tests_) all.push_back(test);
+    return all.empty() ? "" : printable("; running " + join(all, ", "));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<size_t, std::string> tests_;
+};
 
 // Calls `work` with each number below `count`. After a failure no more are begun.
 void share_out(
@@ -49,6 +71,10 @@ void run_suite(const Suite& suite, Session& session, Outcome obstacle, const Res
 
 }  // namespace
 
+size_t most_guests() {
+  return std::min<size_t>(cpu_count(), kMostGuests);
+}
+
 Outcome errors_in(const Results& results) {
   Outcome all;
   for (const Result& result : results) {
@@ -72,10 +98,10 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
   // A task is one suite, on the legs that take turns at it.
   const size_t width = experiment.in_turns ? legs.size() : 1;
   std::vector<Results> tasks(experiment.suites.size() * legs.size() / width);
-  const size_t guests =
-      experiment.in_turns ? 1 : std::min({size_t{cpu_count()}, kMostGuests, tasks.size()});
+  const size_t guests = experiment.in_turns ? 1 : std::min(most_guests(), tasks.size());
   std::atomic<size_t> done = 0;
   std::atomic<bool> given_up = false;
+  Board board;
   const auto run_task = [&](size_t task) {
     const Suite& suite = experiment.suites[task * width / legs.size()];
     std::vector<Session> sessions;
@@ -97,14 +123,23 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
                             tasks[task].push_back(std::move(result));
                             ++done;
                           }});
+      sessions.back().announce = [&, i](const std::string& test) {
+        board.put(task, legs.size() > 1
+                            ? fmt::format("{} on {}", test,
+                                          trim(legs[i].kernel.name + " " + legs[i].label))
+                            : test);
+      };
     }
     for (unsigned round = 0; round < experiment.rounds; ++round) {
       for (size_t i = 0; i < width && !given_up; ++i)
         run_suite(suite, sessions[i], builds[first + i], tasks[task]);
     }
+    board.put(task, "");
   };
   share_out(tasks.size(), guests, run_task, [&] {
-    if (done > 0) progress(fmt::format("{} results so far", done.load()));
+    const std::string running = board.text();
+    if (done > 0 || !running.empty())
+      progress(fmt::format("{} results so far{}", done.load(), running));
   });
 
   Results all;

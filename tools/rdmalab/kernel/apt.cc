@@ -2,19 +2,6 @@
 #include "kernel/debian.h"
 
 namespace rdmalab {
-namespace {
-
-// The archive that has `suite`: that of the machine's own main suite, or of its security updates.
-std::string mirror(const Strings& apt_get, const std::string& suite) {
-  Strings query = apt_get;
-  append(query, {"indextargets", "--format", "$(REPO_URI)",
-                 suite.ends_with("-security") ? "Label: Debian-Security" : "Label: Debian"});
-  const Strings mirrors = lines(output_of({query}));
-  if (mirrors.empty()) throw Error("apt knows no Debian archive here; use -k with a kernel tree");
-  return mirrors[0];
-}
-
-}  // namespace
 
 std::vector<Package> parse_packages(const std::string& text) {
   std::vector<Package> packages;
@@ -44,10 +31,8 @@ Apt::Apt(Step& step, const fs::path& parent, const std::string& suite)
   step_.run({command("apt-get", {"update"})});
   if (suite.empty()) return;
 
-  write_file(
-      folder_ / "sources.list",
-      fmt::format("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
-                  mirror(command("apt-get", {}), suite), suite));
+  write_file(folder_ / "sources.list",
+             fmt::format("deb [signed-by={}] {} {} main\n", kDebianKeyring, mirror(suite), suite));
   write_file(folder_ / "apt.conf",
              settings + fmt::format("Dir::Etc::SourceList \"{}/sources.list\";\n"
                                     "Dir::Etc::SourceParts \"/dev/null\";\n",
@@ -59,6 +44,15 @@ Strings Apt::command(const std::string& program, const Strings& arguments) const
   Strings argv = {program, "-c", folder_ / "apt.conf"};
   append(argv, arguments);
   return argv;
+}
+
+std::string Apt::mirror(const std::string& suite) const {
+  const Strings mirrors = lines(output_of({command(
+      "apt-get", {"indextargets", "--format", "$(REPO_URI)",
+                  suite.ends_with("-security") ? "Label: Debian-Security" : "Label: Debian"})}));
+  if (mirrors.empty())
+    throw Error("apt knows no Debian archive here, which it takes to fetch {}", suite);
+  return mirrors[0];
 }
 
 std::vector<Package> Apt::search(const std::string& pattern) const {
@@ -90,10 +84,14 @@ void sort_newest_first(std::vector<Package>& packages) {
   });
 }
 
-fs::path unpacked_package(Cache& cache, const std::string& name) {
+void check_package_name(const std::string& name) {
   if (name.empty() || isalnum(name[0]) == 0 ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-.") != std::string::npos)
     throw Error("\"{}\" is not the name of a Debian package", name);
+}
+
+fs::path unpacked_package(Cache& cache, const std::string& name) {
+  check_package_name(name);
   return cache.entry("programs/" + name, [&](const Cache::BuildDir& dir) {
     Step step = dir.step("fetching " + name);
     if (!Apt(step, dir.folder, "").unpack_newest(name, "", dir.folder))

@@ -8,6 +8,8 @@
 namespace rdmalab {
 namespace {
 
+constexpr size_t kLargestKconfig = 1 << 20;
+
 Command make(const KernelBuild& build, const Strings& arguments) {
   Strings argv = {"make", fmt::format("-j{}", cpu_count())};
   if (build.objects != build.source) argv.push_back("O=" + build.objects.string());
@@ -50,6 +52,27 @@ Config read_fragment(const std::string& name) {
   return parse_config(read_file(install::data("qemu/config/" + name + ".config")));
 }
 
+Config read_config_file(const fs::path& file) {
+  std::string text;
+  for (const std::string& line : lines(as_plain_text(read_input(file, kLargestKconfig)))) {
+    const std::string plain = trim(line);
+    if (!plain.empty() && !plain.starts_with('#') &&
+        (!contains(words(plain)[0], "=") || parse_config(plain).empty())) {
+      throw Error("--config {}: \"{}\" is not of the form CONFIG_NAME=VALUE", file.string(),
+                  printable(plain.substr(0, 80)));
+    }
+    text += plain + "\n";
+  }
+  if (parse_config(text).empty()) throw Error("--config {}: it sets no option", file.string());
+  return parse_config(text);
+}
+
+std::string Additions::text() const {
+  std::string all;
+  for (const std::string& name : fragments) all += format_config(read_fragment(name));
+  return all + format_config(options);
+}
+
 Strings missing_options(const Config& config, const Config& wanted) {
   Strings missing;
   for (const auto& [name, value] : wanted) {
@@ -66,7 +89,7 @@ Config run_kconfig(Step& step, const KernelBuild& build, const Strings& argument
 }
 
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
-                      const Strings& fragments) {
+                      const Strings& fragments, const Additions& additions) {
   Config config = own.empty() ? run_kconfig(step, build, {"tinyconfig"}) : own;
   Config needed;
   for (const std::string& fragment : fragments) {
@@ -75,10 +98,15 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
       if (fragment != "small") needed[name] = value;
     }
   }
+  for (const auto& [name, value] : parse_config(additions.text())) config[name] = value;
   write_file(build.objects / ".config", format_config(config));
   const Config result = run_kconfig(step, build, {"olddefconfig"});
   if (const Strings missing = missing_options(result, needed); !missing.empty()) {
-    throw Error("the lab needs these options, and this tree's Kconfig does not grant them: {}",
+    throw Error("the lab needs these options, and this tree's Kconfig does not grant them{}: {}",
+                additions.options.empty() ? "" : " beside those of --config", join(missing, " "));
+  }
+  if (const Strings missing = missing_options(result, additions.options); !missing.empty()) {
+    throw Error("--config: Kconfig does not know these options, or what they depend on is off: {}",
                 join(missing, " "));
   }
 }

@@ -16,6 +16,18 @@ Config read_fragment(const std::string& name);
 // The options of `wanted` that `config` does not meet, as "CONFIG_X=y".
 Strings missing_options(const Config& config, const Config& wanted);
 
+// A user's file of options. Throws if it has none, or a line that is neither one nor a comment.
+Config read_config_file(const fs::path& file);
+
+// What is asked of a kernel that we compile, beyond what the lab always needs.
+struct Additions {
+  Strings fragments = {};  // of qemu/config, for a suite
+  Config options = {};     // the user's
+
+  // Empty if there are none.
+  std::string text() const;
+};
+
 inline constexpr size_t kMostSourceFiles = 500'000;
 // In the cache's tree-kernels.
 inline constexpr size_t kKeptBuilds = 8;
@@ -28,9 +40,9 @@ struct KernelBuild {
 // Returns the configuration that a target such as olddefconfig makes of the present one.
 Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments);
 // Starts from `own`, or from tinyconfig if that is empty, and adds the fragments. Throws with
-// the options that Kconfig does not grant, except those of "small", which are only wishes.
+// the options that Kconfig does not grant. Those of "small" and of a suite are only wishes.
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
-                      const Strings& fragments);
+                      const Strings& fragments, const Additions& additions);
 void compile_kernel(Step& step, const KernelBuild& build);
 // Removes the absolute links of lib/modules in `folder`.
 void drop_build_links(const fs::path& folder);

@@ -73,13 +73,14 @@ void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) 
   fs::remove_all(folder / "usr/share");
 }
 
-void compile_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) {
+void compile_debian_kernel(const DebianKernel& spec, const Additions& additions,
+                           const Cache::BuildDir& dir) {
   const fs::path source = dir.folder / "source";
   Step step = dir.step(fmt::format("building Linux {} (once)", spec.name));
   fetch_source(step, spec, dir.folder, "", {});
 
   const KernelBuild build{source, source};
-  configure_kernel(step, build, {}, words(spec.fragments));
+  configure_kernel(step, build, {}, words(spec.fragments), additions);
   compile_kernel(step, build);
   install_kernel(step, build, dir.folder);
   fs::create_directory_symlink("source", dir.folder / "headers");
@@ -96,11 +97,12 @@ void compile_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir)
   fs::rename(dir.folder / "infiniband", source / "drivers/infiniband");
 }
 
-fs::path entry_name(const DebianKernel& spec) {
+fs::path entry_name(const DebianKernel& spec, const Additions& additions) {
   // Raise this when a cached kernel's folder changes its layout.
   Hash recipe = Hash().add("2");
   for (const std::string& name : words(spec.fragments))
     recipe.add(format_config(read_fragment(name)));
+  if (!spec.fragments.empty() && !additions.text().empty()) recipe.add(additions.text());
   return fmt::format("kernels/{}-{}", spec.name, recipe.hex());
 }
 
@@ -120,15 +122,25 @@ Kernel kernel_in(const DebianKernel& spec, const fs::path& folder) {
 
 Strings check_debian(Cache& cache, const KernelName& kernel) {
   const DebianKernel& spec = *find_debian_kernel(kernel.name);
-  return spec.fragments.empty() || cached_kernel(cache, spec) ? Strings() : Strings{"kernel"};
+  if (spec.fragments.empty()) refuse_options(kernel);
+  return spec.fragments.empty() || cached_kernel(cache, spec, kernel.additions) ? Strings()
+                                                                                : Strings{"kernel"};
 }
 
 Kernel obtain_debian(Cache& cache, const KernelName& kernel) {
   const DebianKernel& spec = *find_debian_kernel(kernel.name);
-  return kernel_in(spec, cache.entry(entry_name(spec), [&](const Cache::BuildDir& dir) {
-    (spec.fragments.empty() ? unpack_debian_kernel : compile_debian_kernel)(spec, dir);
-    write_file(dir.folder / "key", Hash().add_file(dir.folder / "image").hex());
-  }));
+  return kernel_in(
+      spec, cache.entry(entry_name(spec, kernel.additions), [&](const Cache::BuildDir& dir) {
+        if (spec.fragments.empty()) {
+          unpack_debian_kernel(spec, dir);
+        } else {
+          compile_debian_kernel(spec, kernel.additions, dir);
+        }
+        // Two configurations may differ only in their modules.
+        write_file(
+            dir.folder / "key",
+            Hash().add_file(dir.folder / "image").add_file(dir.folder / "headers/.config").hex());
+      }));
 }
 
 }  // namespace
@@ -153,8 +165,9 @@ const DebianKernel* find_debian_kernel(const std::string& name) {
   return found != debian_kernels().end() ? &*found : nullptr;
 }
 
-std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec) {
-  const fs::path folder = cache.find(entry_name(spec));
+std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec,
+                                    const Additions& additions) {
+  const fs::path folder = cache.find(entry_name(spec, additions));
   return folder.empty() ? std::nullopt : std::optional(kernel_in(spec, folder));
 }
 

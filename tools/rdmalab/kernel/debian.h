@@ -15,12 +15,16 @@ struct Package {
 // Reads the output of "apt-cache show".
 std::vector<Package> parse_packages(const std::string& text);
 
+inline constexpr const char* kDebianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
 // Debian's archive, through package lists of our own: they are fresh, and need no root.
 class Apt {
  public:
   // The lists are in a scratch folder in `parent`. An empty `suite` is the machine's own sources.
   Apt(Step& step, const fs::path& parent, const std::string& suite);
 
+  // The archive that has `suite`: that of the machine's main suite, or of its security updates.
+  std::string mirror(const std::string& suite) const;
   // Every version of the packages whose names match `pattern`, a regular expression.
   std::vector<Package> search(const std::string& pattern) const;
   // Of `version`, if that is not empty. Returns whether there is such a package.
@@ -38,6 +42,7 @@ class Apt {
 // In the order of Debian's versions.
 void sort_newest_first(std::vector<Package>& packages);
 
+void check_package_name(const std::string& name);
 // The files of a package, without what it depends on, in the cache. No script of the package runs,
 // so it starts no service on this machine.
 fs::path unpacked_package(Cache& cache, const std::string& name);
@@ -53,7 +58,8 @@ struct DebianKernel {
 // The first is the default.
 const std::vector<DebianKernel>& debian_kernels();
 const DebianKernel* find_debian_kernel(const std::string& name);
-std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec);
+std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec,
+                                    const Additions& additions = {});
 
 // The packages of the newest generic kernel whose image, headers and source all have one version.
 // The headers come first.

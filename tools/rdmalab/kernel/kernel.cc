@@ -30,6 +30,17 @@ const KernelSource& source_of(const KernelName& kernel) {
   return *source;
 }
 
+void refuse_options(const KernelName& kernel) {
+  if (kernel.additions.options.empty()) return;
+  Strings compiled;
+  for (const DebianKernel& spec : debian_kernels()) {
+    if (!spec.fragments.empty()) compiled.push_back(spec.name);
+  }
+  throw Error(
+      "--config is for a kernel that is compiled, and {} comes finished; use -k with {} or a tree",
+      kernel.name, join(compiled, ", "));
+}
+
 bool is_tree(const std::string& name) {
   return find_source(name) == &kTree;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/cache.h"
+#include "kernel/compile.h"
 
 namespace rdmalab {
 
@@ -13,6 +14,7 @@ struct KernelName {
   std::string source = {};    // for "running": --ksrc
   std::string revision = {};  // for a git tree: this in place of its files
   fs::path objects = {};      // a folder of git objects, if the tree itself lacks that revision
+  Additions additions = {};
 
   // The same for all names of one kernel.
   std::string identity() const;
@@ -30,6 +32,7 @@ struct Kernel {
   fs::path modules;               // holds kernel/ and modules.builtin
   std::shared_ptr<Fd> lock = {};  // keeps a tree's build as it is while this run needs it
   fs::path tarball = {};          // of the whole source, if `source` is only a part
+  Additions additions = {};       // which hold if it is built again
 
   // The distribution's image, where `image` is unpacked from that.
   fs::path packed_image() const;
@@ -50,6 +53,9 @@ struct KernelSource {
 
 extern const KernelSource kDebian, kRunning, kTree;
 inline constexpr const char* kRunningKernel = "running";
+
+// For a source whose kernel comes finished. Throws if the user has asked for options.
+void refuse_options(const KernelName& kernel);
 
 // Throws if there is none, or if it does not take the other parts of the name.
 const KernelSource& source_of(const KernelName& kernel);

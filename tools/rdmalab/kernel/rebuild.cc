@@ -85,7 +85,7 @@ Config trimmed_config(Step& step, const KernelBuild& build, const Kernel& kernel
   run_kconfig(step, build, {"olddefconfig"});
 
   Strings wanted = modules;
-  append(wanted, words("crc32c_generic crc32_generic"));
+  append(wanted, words("crc32c_generic crc32_generic virtio_blk"));
   std::string lsmod = "Module\n";
   const ModuleIndex index(kernel.modules);
   for (size_t i = 0; i < wanted.size(); ++i) {
@@ -120,7 +120,10 @@ Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Overlay& overlay
   install::require({"kernel"});
   const fs::path whole = whole_source(cache, kernel);
   Hash hash;
-  hash.add(kernel.key).add_folder(overlay.folder).add(join(modules, " "));
+  hash.add(kernel.key)
+      .add_folder(overlay.folder)
+      .add(join(modules, " "))
+      .add(kernel.additions.text());
   for (const std::string& file : overlay.changed) hash.add(file);
   const std::string key = hash.add_folder(install::data("qemu/config")).hex();
 
@@ -132,7 +135,7 @@ Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Overlay& overlay
       Config config = trimmed_config(step, build, kernel, modules);
       const Config added = added_options(whole, overlay);
       for (const auto& [name, value] : added) config[name] = value;
-      configure_kernel(step, build, config, {"base"});
+      configure_kernel(step, build, config, {"base"}, kernel.additions);
       const Config result = parse_config(read_file(build.objects / ".config"));
       for (const auto& [name, value] : added) {
         progress(result.contains(name) && result.at(name) != "n"

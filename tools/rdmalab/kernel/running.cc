@@ -22,6 +22,7 @@ fs::path packaged_source(Cache& cache, const std::string& release) {
 }
 
 Strings check_running(Cache& /*cache*/, const KernelName& kernel) {
+  refuse_options(kernel);
   if (!kernel.source.empty()) check_source(kernel.source);
   return {};
 }

@@ -83,7 +83,8 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
       progress("the tree's .config lacks options that the lab needs, so the build adds them: " +
                join(missing, " "));
     }
-    configure_kernel(step, build, own, own.empty() ? Strings{"small", "base"} : Strings{"base"});
+    configure_kernel(step, build, own, own.empty() ? Strings{"small", "base"} : Strings{"base"},
+                     name.additions);
     compile_kernel(step, build);
 
     kernel.key = digest_of_build(build.objects);

@@ -5,6 +5,7 @@
 #include "base/kmod.h"
 #include "kernel/architecture.h"
 #include "lab/guest.h"
+#include "vm/root.h"
 
 namespace rdmalab {
 namespace {
@@ -22,18 +23,8 @@ using Files = std::map<std::string, std::string>;
 
 void add_program(Files& files, const fs::path& program, const std::string& name) {
   files[name] = read_file(program);
-  // As ldd: its libraries and its loader.
-  const std::string needed = output_of(
-      {{program}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}});
-  for (const std::string& line : lines(needed)) {
-    if (contains(line, "not found")) {
-      throw Error("{} lacks the library {}; \"make run\" installs it", program.string(),
-                  words(line)[0]);
-    }
-    for (const std::string& word : words(line)) {
-      if (word.starts_with('/')) files[word.substr(1)] = read_file(word);
-    }
-  }
+  for (const std::string& library : libraries_of(program))
+    files[library.substr(1)] = read_file(library);
 }
 
 std::string parameters_of(const std::string& module, const ModuleSet& set) {
@@ -130,13 +121,17 @@ std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set
                         set.kernel.has("ACPI"), initramfs_for(machine, set, fabric)};
   if (machine.accelerator == Accelerator::kEmulation && machine.debugger.empty())
     machine.accelerator = choose_accelerator(cache, image);
-  if (leg.cold) return boot_afresh(machine, image, set, fabric);
+  // A kernel may read a disk as it boots, and QEMU cannot save every device.
+  const auto has_image = [](const Disk& disk) { return !disk.image.empty(); };
+  if (leg.cold || std::ranges::any_of(machine.disks, has_image) || !machine.qemu_arguments.empty())
+    return boot_afresh(machine, image, set, fabric);
 
   Hash key;
   key.add(set.key).add(find_fabric(leg.fabric).name).add(fabric.key).add(image.initramfs);
   key.add(users_part(set, fabric)).add(join(machine.arguments, " "));
-  key.add(fmt::format("{} {} {}", machine.memory_mib, machine.writable.size(),
+  key.add(fmt::format("{} {} {} {}", machine.memory_mib, machine.cpus, machine.writable.size(),
                       static_cast<int>(machine.accelerator)));
+  for (const Disk& disk : machine.disks) key.add(std::to_string(disk.mib));
   key.add_identity(find_program(architecture().qemu)).add_identity(install::executable());
   // The guest's clock runs by this machine's.
   key.add(read_file("/proc/sys/kernel/random/boot_id"));

@@ -4,6 +4,7 @@
 #include "base/install.h"
 #include "base/kmod.h"
 #include "kernel/debian.h"
+#include "vm/root.h"
 
 namespace rdmalab {
 namespace {
@@ -17,13 +18,17 @@ constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
 Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings path = {environment("PATH", "/usr/bin:/bin"), "/usr/local/sbin:/usr/sbin:/sbin"};
+  // The user's folders may have programs that need the host's libraries.
+  if (!leg.root.empty()) path[0] = "/usr/local/bin:/usr/bin:/bin";
   std::vector<fs::path> programs = {install::executable()};
   append(programs, fabric.programs);
   for (const fs::path& program : programs) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
   Strings python;
-  for (const std::string& name : leg.packages) {
+  Strings unpacked = leg.unpacked;
+  if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
+  for (const std::string& name : unpacked) {
     const fs::path usr = unpacked_package(cache, name) / "usr";
     path.insert(path.begin(), {usr / "sbin", usr / "bin"});
     python.push_back(usr / "lib/python3/dist-packages");
@@ -78,21 +83,40 @@ Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
       adapters_(leg.subnet.topology.adapters().size()) {
   const FabricPlan fabric = find_fabric(leg.fabric).plan(cache, leg.machine, leg.subnet);
   variables_ = variables_for(cache, leg, fabric);
+  const protocol::Message view = view_of(cache, leg, set, fabric, folder_);
   channel_ = boot(cache, leg, set, fabric);
-
-  Strings visible = {folder_, cache.root(), install::executable().parent_path(),
-                     install::helper("agent").parent_path(), install::data("tools")};
-  append(visible, leg.visible);
-  append(visible, fabric.visible);
   status_of(watch(fabric.after_mount ? kLongestSweep : kLongestRequest, [&] {
     channel_->follow_log(true);
-    channel_->call({protocol::MountHost{set.kernel.release, fs::canonical(set.tree()),
-                                        leg.machine.writable, visible}});
+    channel_->call(view);
+    if (leg.machine.cpus > kUsualCpus) check_cpus(leg.machine.cpus);
+    if (!leg.machine.disks.empty()) find_disks(leg.machine.disks.size());
     if (!set.parameters.empty()) channel_->write(kModprobeOptions, modprobe_options(set));
     if (fabric.after_mount) fabric.after_mount(*channel_);
     if (leg.teardown) own_mounts_ = channel_->read("/proc/self/mounts");
     return 0;
   }));
+}
+
+void Guest::check_cpus(unsigned count) {
+  const std::string online = trim(channel_->read("/sys/devices/system/cpu/online"));
+  if (online == fmt::format("0-{}", count - 1)) return;
+  throw Error("--cpus {}: {} brings up only the CPUs {}; CONFIG_NR_CPUS may be too small", count,
+              set_.kernel.name, online);
+}
+
+// The kernel names them in the order in which it finds them.
+void Guest::find_disks(size_t count) {
+  if (!set_.kernel.has("VIRTIO_BLK"))
+    throw Error("a disk needs CONFIG_VIRTIO_BLK, which {} lacks", set_.kernel.name);
+  load({"virtio_blk"});
+  std::map<std::string, std::string> devices;
+  for (char letter = 'a'; devices.size() < count; ++letter) {
+    const std::string serial = channel_->read(fmt::format("/sys/block/vd{}/serial", letter));
+    if (serial.starts_with(kDiskSerial)) devices[serial] = fmt::format("/dev/vd{}", letter);
+  }
+  Strings all;
+  for (const auto& [serial, device] : devices) all.push_back(device);
+  append(variables_, {"RDMALAB_DISK=" + all[0], "RDMALAB_DISKS=" + join(all, " ")});
 }
 
 void Guest::wait_for_debugger() {

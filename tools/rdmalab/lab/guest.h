@@ -17,7 +17,11 @@ inline const Strings kBootModules = {"stale_int3", "last_log"};
 // Loads the modules of those names, and what they need. Passes over what the guest has loaded.
 void load_modules(Channel& channel, const ModuleSet& set, const Strings& wanted);
 
-// A running kernel with an active RDMA device, whose root is the host's.
+// view.cc: the request that gives a guest its files. `folder` is the working directory.
+protocol::Message view_of(Cache& cache, const Leg& leg, const ModuleSet& set,
+                          const FabricPlan& fabric, const fs::path& folder);
+
+// A running kernel with an active RDMA device and a root.
 class Guest {
  public:
   Guest(Cache& cache, const Leg& leg, const ModuleSet& set);
@@ -43,6 +47,9 @@ class Guest {
   Channel& channel() { return *channel_; }
 
  private:
+  void check_cpus(unsigned count);
+  void find_disks(size_t count);
+
   ModuleSet set_;
   Strings variables_;
   DebugFiles debug_files_;

@@ -2,6 +2,7 @@
 #include "lab/lab.h"
 
 #include "base/install.h"
+#include "vm/root.h"
 
 namespace rdmalab {
 namespace {
@@ -19,6 +20,7 @@ void check_omissions(const Strings& names, const fs::path& source) {
 Lab::Lab(const std::vector<Leg>& legs, Strings packages) {
   for (const Leg& leg : legs) {
     append(packages, source_of(leg.kernel).check(cache_, leg.kernel));
+    append(packages, check_root(leg.root));
     if (is_tree(leg.kernel.name)) check_omissions(leg.series.omit, leg.kernel.name);
     names_.emplace(leg.kernel.identity(), leg.kernel);
   }
@@ -29,7 +31,10 @@ const Kernel& Lab::kernel(const KernelName& name) {
   // A tree stays locked while we use it. All runs take their locks in one order, and before any
   // other, so that no two wait for each other.
   for (const auto& [identity, next] : names_) {
-    if (!kernels_.contains(identity)) kernels_[identity] = source_of(next).obtain(cache_, next);
+    if (kernels_.contains(identity)) continue;
+    Kernel obtained = source_of(next).obtain(cache_, next);
+    obtained.additions = next.additions;
+    kernels_[identity] = std::move(obtained);
   }
   return kernels_.at(name.identity());
 }
@@ -51,6 +56,7 @@ ModuleSet Lab::build(const Leg& leg) {
 std::unique_ptr<Guest> Lab::start(const Leg& leg, const ModuleSet& set,
                                   std::chrono::seconds limit) {
   auto guest = std::make_unique<Guest>(cache_, leg, set);
+  for (const Strings& command : leg.setup) guest->output_of(command, kLongestRequest);
   if (leg.devices.empty() && set.user_modules.empty()) return guest;
   status_of(guest->watch(limit, [&] {
     if (!leg.devices.empty()) guest->load({"rdmasim"});

@@ -12,6 +12,7 @@ class Lab {
   // of one of these. `packages` are more groups of tools/packages that the caller needs.
   explicit Lab(const std::vector<Leg>& legs, Strings packages = {"guest"});
 
+  Cache& cache() { return cache_; }
   const Kernel& kernel(const KernelName& name);
   ModuleSet module_set(const Leg& leg);
   // The same with the leg's own modules and parameters.

@@ -17,12 +17,16 @@ struct Leg {
   bool teardown = false;
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
+  std::string root = {};   // as vm/root.h names it
+  bool overlay = false;    // the root can be written
 
   // What is added once it runs
   Strings modules = {};   // Kbuild folders
   Strings devices = {};   // descriptions for rdmasim
-  Strings packages = {};  // of Debian
+  Strings packages = {};  // of Debian; installed in a root of Debian's, and otherwise unpacked
+  Strings unpacked = {};  // more of them, which are never installed
   Strings visible = {};   // host paths to show even below /tmp
+  std::vector<Strings> setup = {};  // commands that must succeed
 };
 
 }  // namespace rdmalab

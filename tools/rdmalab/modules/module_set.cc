@@ -28,6 +28,7 @@ std::string key_of_set(const Kernel& kernel, const Series& series) {
     }
     hash.add("end");
   }
+  if (series.has_changes() || series.own_kernel) hash.add(kernel.additions.text());
   for (const std::string& module : series.rebuilt) hash.add(module);
   for (const char* folder : {"drivers", "include", "tools/modules"})
     hash.add_folder(install::data(folder));

@@ -12,8 +12,7 @@ namespace rdmalab {
 namespace {
 
 const char* name_of(Verdict verdict) {
-  constexpr std::array kNames = {"passed", "failed", "skipped", "error"};
-  return kNames.at(static_cast<size_t>(verdict));
+  return kVerdictNames.at(static_cast<size_t>(verdict)).data();
 }
 
 long count(const Results& results, Verdict verdict) {
@@ -32,8 +31,9 @@ bool is_failure(const Result& result) {
 // The values of a member, each once, in the order of their first use.
 Strings distinct(const Results& results, std::string Result::*member) {
   Strings values;
+  std::set<std::string> seen;
   for (const Result& result : results) {
-    if (!contains(values, result.*member)) values.push_back(result.*member);
+    if (seen.insert(result.*member).second) values.push_back(result.*member);
   }
   return values;
 }
@@ -44,7 +44,8 @@ std::string first_line(const std::string& text) {
 
 void add_case(pugi::xml_node suite, const Result& result) {
   const std::string name = printable(result.name);
-  const size_t dot = name.rfind('.');
+  // The ending of a script's name parts nothing.
+  const size_t dot = name.ends_with(".sh") ? std::string::npos : name.rfind('.');
   pugi::xml_node test = suite.append_child("testcase");
   test.append_attribute("classname") = name.substr(0, dot).c_str();
   test.append_attribute("name") = name.substr(dot + 1).c_str();
@@ -56,7 +57,37 @@ void add_case(pugi::xml_node suite, const Result& result) {
   cause.text() = printable(result.detail).c_str();
 }
 
+std::string state_of(const Result& result) {
+  return result.kernel_fault() ? "kernel fault" : name_of(result.verdict);
+}
+
+std::string changes_text(const char* title, const std::vector<Change>& changes) {
+  std::string text;
+  for (const auto& [now, then] : changes) {
+    text += fmt::format("{} on {}: {} ({}, now {})\n", title, now.kernel, now.name,
+                        then ? state_of(*then) : "new", state_of(now));
+  }
+  return text;
+}
+
+Json changes_json(const std::vector<Change>& changes) {
+  Json list = Json::array();
+  for (const auto& [now, then] : changes) {
+    list.push_back({{"name", now.name},
+                    {"kernel", now.kernel},
+                    {"before", then ? Json(name_of(then->verdict)) : Json()},
+                    {"after", name_of(now.verdict)}});
+  }
+  return list;
+}
+
 }  // namespace
+
+std::string changes_report(const Changes& changes) {
+  return printable(changes_text("better", changes.better) + changes_text("WORSE", changes.worse)) +
+         fmt::format("Against the baseline: {} worse, {} better, {} not run\n",
+                     changes.worse.size(), changes.better.size(), changes.not_run);
+}
 
 std::string closing_line(const Results& results) {
   return fmt::format("{} passed, {} failed, {} skipped\n", count(results, Verdict::kPassed),
@@ -129,7 +160,7 @@ std::string junit_report(const Results& results) {
   return text.str();
 }
 
-std::string json_report(const Results& results) {
+std::string json_report(const Results& results, const std::optional<Changes>& changes) {
   Json tests = Json::array();
   for (const Result& result : results) {
     tests.push_back({{"name", result.name},
@@ -139,11 +170,17 @@ std::string json_report(const Results& results) {
                      {"kernel_fault", result.kernel_fault()},
                      {"seconds", std::round(result.seconds * 1000) / 1000}});
   }
-  return json_document({{"passed", count(results, Verdict::kPassed)},
-                        {"failed", count_failed(results)},
-                        {"errors", count(results, Verdict::kError)},
-                        {"skipped", count(results, Verdict::kSkipped)},
-                        {"tests", tests}});
+  Json report = {{"passed", count(results, Verdict::kPassed)},
+                 {"failed", count_failed(results)},
+                 {"errors", count(results, Verdict::kError)},
+                 {"skipped", count(results, Verdict::kSkipped)},
+                 {"tests", tests}};
+  if (changes) {
+    report["baseline"] = {{"worse", changes_json(changes->worse)},
+                          {"better", changes_json(changes->better)},
+                          {"not_run", changes->not_run}};
+  }
+  return json_document(report);
 }
 
 }  // namespace rdmalab

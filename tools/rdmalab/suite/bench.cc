@@ -3,23 +3,13 @@
 
 #include "base/install.h"
 #include "base/json.h"
-#include "suite/suite.h"
+#include "suite/outside.h"
 
 namespace rdmalab {
 namespace {
 
 // 100,000 MRs need more than the usual.
 constexpr uint64_t kBenchMemoryMib = 2048;
-
-double seconds_for(const std::function<void()>& work) {
-  const auto start = Clock::now();
-  work();
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-void sample(Session& session, const std::string& name, const char* unit, double value) {
-  session.record({.name = name, .verdict = Verdict::kPassed, .unit = unit, .value = value});
-}
 
 // A warm "rdmalab run" on each fabric, against a boot in plain QEMU.
 void measure_boots(Session& session) {
@@ -30,15 +20,15 @@ void measure_boots(Session& session) {
     session.lab.start(plain, session.set, session.timeout)
         ->output_of({"rdma", "link"}, session.timeout);
   });
-  sample(session, "boot in plain QEMU", "s", boot);
+  session.measured("boot in plain QEMU", "s", boot);
   for (const std::string& fabric : fabric_names()) {
     if (!find_fabric(fabric).obstacle(session.set).empty()) continue;
     const Command run{{install::executable(), "run", "-k", session.leg.kernel.name, "--fabric",
                        fabric, "--", "rdma", "link"}};
     output_of(run);
     const double warm = seconds_for([&] { output_of(run); });
-    sample(session, "warm run on " + fabric, "s", warm);
-    sample(session, "plain boot over warm run on " + fabric, "times", boot / warm);
+    session.measured("warm run on " + fabric, "s", warm);
+    session.measured("plain boot over warm run on " + fabric, "times", boot / warm);
   }
 }
 
@@ -61,9 +51,9 @@ void measure_proofs(Session& session) {
   time("prove");
   const double verdict = time("run");
   const double proof = time("prove");
-  sample(session, "edit to verdict", "s", verdict);
-  sample(session, "edit to proof", "s", proof);
-  sample(session, "proof over verdict", "times", proof / verdict);
+  session.measured("edit to verdict", "s", verdict);
+  session.measured("edit to proof", "s", proof);
+  session.measured("proof over verdict", "times", proof / verdict);
 }
 
 // Time and memory until OpenSM has brought up fabrics of several sizes.
@@ -74,21 +64,24 @@ void measure_subnets(Session& session) {
     cold.subnet.topology = star_topology(adapters, switches);
     cold.cold = true;
     std::unique_ptr<Guest> guest;
-    sample(session, fmt::format("boot to {} active adapters", adapters), "s",
-           seconds_for([&] { guest = session.lab.start(cold, session.set, session.timeout); }));
+    session.measured(fmt::format("boot to {} active adapters", adapters), "s", seconds_for([&] {
+                       guest = session.lab.start(cold, session.set, session.timeout);
+                     }));
     // The first line of /proc/meminfo is the total in KiB, and the second what is free.
     const Strings memory = words(guest->output_of({"cat", "/proc/meminfo"}, session.timeout));
-    sample(session, fmt::format("memory with {} adapters", adapters), "MiB",
-           (std::stod(memory.at(1)) - std::stod(memory.at(4))) / 1024);
+    session.measured(fmt::format("memory with {} adapters", adapters), "MiB",
+                     (std::stod(memory.at(1)) - std::stod(memory.at(4))) / 1024);
   }
 }
 
 }  // namespace
 
-Suites bench_suites(const std::string& filter) {
+Suites bench_suites(const std::string& filter, const fs::path& blktests) {
   Suites suites = {{"", {"boot"}, measure_boots},
                    {"", {"proof"}, measure_proofs},
-                   {kInfiniband.name, {"subnet"}, measure_subnets}};
+                   {kInfiniband.name, {"subnet"}, measure_subnets},
+                   rdma_core_benchmark()};
+  if (!blktests.empty()) suites.push_back(blktests_benchmark(blktests));
   for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
     const Json listed = Json::parse(line);
     const std::string name = listed.at("name");

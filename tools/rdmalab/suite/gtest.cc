@@ -7,6 +7,8 @@
 namespace rdmalab {
 namespace {
 
+constexpr const char* kGtestReport = "/run/rdmalab/gtest.json";
+
 // The tests in GoogleTest's JSON, by their full names and in its order.
 std::vector<std::pair<std::string, Json>> tests_in(const std::string& report) {
   std::vector<std::pair<std::string, Json>> tests;
@@ -19,12 +21,20 @@ std::vector<std::pair<std::string, Json>> tests_in(const std::string& report) {
   return tests;
 }
 
+Strings names_in_list(const fs::path& program, const std::string& list) {
+  if (!contains(list, "\"testsuites\"")) {
+    throw Error(
+        "--program {0}: it is not a GoogleTest program; to run it as it is, use --suite {0}",
+        program.string());
+  }
+  return each(tests_in(list), &std::pair<std::string, Json>::first);
+}
+
 Strings list_tests(const fs::path& program) {
   const ScratchFolder scratch;
   const fs::path list = scratch.path() / "list.json";
   output_of({{program, "--gtest_list_tests", "--gtest_output=json:" + list.string()}});
-  if (!fs::exists(list)) throw Error("{} is not a GoogleTest program", program.string());
-  return each(tests_in(read_file(list)), &std::pair<std::string, Json>::first);
+  return names_in_list(program, fs::exists(list) ? read_file(list) : "");
 }
 
 // GoogleTest says where an exception was thrown.
@@ -33,10 +43,9 @@ bool is_failed_start(const std::string& failure) {
 }
 
 void run_test(Session& session, const fs::path& program, const std::string& name) {
-  const std::string file = "/run/rdmalab/gtest.json";
+  const std::string file = kGtestReport;
   std::string output, report;
-  const Outcome outcome = session.watch([&](Guest& guest) {
-    guest.channel().log().remark("running " + name);
+  const Outcome outcome = session.watch(name, [&](Guest& guest) {
     guest.channel().write(file, "");
     const int status = guest.run({.argv = {program, "--gtest_color=no", "--gtest_filter=" + name,
                                            "--gtest_output=json:" + file},
@@ -49,6 +58,49 @@ void run_test(Session& session, const fs::path& program, const std::string& name
   if (outcome.timed_out || outcome.stopped) result.detail.erase(0, result.detail.find('\n'));
   result.outcome = outcome;
   session.record(result);
+}
+
+Suites grouped(const fs::path& file, bool ours, const Strings& tests, const std::string& filter,
+               const std::string& fabric) {
+  const std::string usual = find_fabric(fabric).name;
+  Strings fabrics = fabric_names();
+  fabrics.insert(fabrics.begin(), "any");
+  // By what their names ask of a guest, and by their place in `fabrics`
+  std::map<std::pair<std::string, size_t>, Strings> groups;
+  for (const std::string& test : tests) {
+    const std::string ending = test.substr(test.rfind('/') + 1);
+    const bool races = contains(test, "Race");
+    const std::string own = contains(fabric_names(), ending) ? ending : races ? usual : "any";
+    if (matches_filter(filter, test) && !contains(test, "DISABLED_") &&
+        (fabric.empty() || own == "any" || own == fabric))
+      groups[{races                            ? "races-"
+              : ours && contains(test, "Heap") ? "heap-"
+                                               : "",
+              std::ranges::find(fabrics, own) - fabrics.begin()}]
+          .push_back(test);
+  }
+
+  Suites suites;
+  for (const auto& group : groups) {
+    const std::string kind = group.first.first;
+    const std::string own = fabrics[group.first.second];
+    const auto run = [=](Session& session) {
+      for (const std::string& test : group.second) run_test(session, file, test);
+      session.conclude(kind + own);
+    };
+    const auto adapt = [=](Leg& leg) {
+      leg.visible.push_back(file);
+      // Its CPUs run at the same time, however crowded the host is.
+      if (kind == "races-") leg.machine.guests_at_once = 1;
+      // It looks for old contents of the heap, which Debian's kernels would clear.
+      if (kind == "heap-")
+        leg.machine.arguments.insert(leg.machine.arguments.begin(), "init_on_alloc=0");
+      const auto uses_ibacm = [](const std::string& test) { return contains(test, "Ibacm"); };
+      if (ours && std::ranges::any_of(group.second, uses_ibacm)) leg.unpacked.emplace_back("ibacm");
+    };
+    suites.push_back({own == "any" ? usual : own, group.second, run, adapt});
+  }
+  return suites;
 }
 
 }  // namespace
@@ -89,46 +141,36 @@ Strings gtest_packages() {
 
 Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric) {
   const fs::path file = program.empty() ? install::helper("guest-tests") : fs::canonical(program);
-  const std::string usual = find_fabric(fabric).name;
-  Strings fabrics = fabric_names();
-  fabrics.insert(fabrics.begin(), "any");
-  // By what their names ask of a guest, and by their place in `fabrics`
-  std::map<std::pair<std::string, size_t>, Strings> groups;
-  for (const std::string& test : list_tests(file)) {
-    const std::string ending = test.substr(test.rfind('/') + 1);
-    const bool races = contains(test, "Race");
-    const std::string own = contains(fabric_names(), ending) ? ending : races ? usual : "any";
-    if (matches_filter(filter, test) && !contains(test, "DISABLED_") &&
-        (fabric.empty() || own == "any" || own == fabric))
-      groups[{races                                       ? "races-"
-              : program.empty() && contains(test, "Heap") ? "heap-"
-                                                          : "",
-              std::ranges::find(fabrics, own) - fabrics.begin()}]
-          .push_back(test);
-  }
+  return grouped(file, program.empty(), list_tests(file), filter, fabric);
+}
 
-  Suites suites;
-  for (const auto& group : groups) {
-    const std::string kind = group.first.first;
-    const std::string own = fabrics[group.first.second];
-    const auto run = [=](Session& session) {
-      for (const std::string& test : group.second) run_test(session, file, test);
-      session.conclude(kind + own);
-    };
-    const auto adapt = [=](Leg& leg) {
-      leg.visible.push_back(file);
-      // Its CPUs run at the same time, however crowded the host is.
-      if (kind == "races-") leg.machine.guests_at_once = 1;
-      // It looks for old contents of the heap, which Debian's kernels would clear.
-      if (kind == "heap-")
-        leg.machine.arguments.insert(leg.machine.arguments.begin(), "init_on_alloc=0");
-      const auto uses_ibacm = [](const std::string& test) { return contains(test, "Ibacm"); };
-      if (program.empty() && std::ranges::any_of(group.second, uses_ibacm))
-        leg.packages.emplace_back("ibacm");
-    };
-    suites.push_back({own == "any" ? usual : own, group.second, run, adapt});
-  }
-  return suites;
+Suites gtest_suites(Lab& lab, Leg leg, const fs::path& program, const std::string& filter) {
+  const fs::path file = fs::canonical(program);
+  // Any other program would do its work on the host when it is asked for its tests.
+  const std::string bytes = read_file(file);
+  if (leg.root.empty() && bytes.starts_with("\177ELF") && contains(bytes, "InitGoogleTest"))
+    return gtest_suites(program, filter, leg.fabric);
+  leg.visible.push_back(file);
+  const auto guest = lab.start(leg, lab.build(leg), kLongestRequest);
+  std::string list, said;
+  const int status =
+      guest
+          ->watch(kLongestRequest,
+                  [&] {
+                    guest->channel().write(kGtestReport, "");
+                    const int own =
+                        guest->run({.argv = {file, "--gtest_list_tests",
+                                             std::string("--gtest_output=json:") + kGtestReport},
+                                    .out = keep_in(said),
+                                    .err = keep_in(said)});
+                    list = guest->channel().read(kGtestReport);
+                    return own;
+                  })
+          .status;
+  if (status == 126 || status == 127)
+    throw Error("--program {}: it cannot be started in the guest:\n{}", program.string(),
+                indent(said, "  "));
+  return grouped(file, false, names_in_list(program, list), filter, leg.fabric);
 }
 
 }  // namespace rdmalab

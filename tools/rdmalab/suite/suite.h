@@ -8,6 +8,8 @@ namespace rdmalab {
 
 // An error is a failure of the lab, and says nothing of the test.
 enum class Verdict { kPassed, kFailed, kSkipped, kError };
+inline constexpr std::array<std::string_view, 4> kVerdictNames = {"passed", "failed", "skipped",
+                                                                  "error"};
 
 struct Result {
   std::string name;
@@ -15,6 +17,7 @@ struct Result {
   std::string detail = {};  // why it failed or was skipped
   Outcome outcome = {};     // of its guest
   bool asserted = false;    // the test ran, and a check of its own failed
+  bool frame = false;       // of what surrounds tests, and so no test unless it fails
 
   // For an observation
   std::string device = {}, seen = {}, wanted = {};
@@ -34,7 +37,6 @@ struct Result {
 
 using Results = std::vector<Result>;
 
-inline constexpr std::string_view kTeardown = "Teardown.";
 inline constexpr std::string_view kLeakScan = "LeakScan.";
 
 // One suite's use of one leg. Its guest starts when it is first needed, and again after a result
@@ -46,12 +48,16 @@ class Session {
   const ModuleSet& set;
   const std::chrono::seconds timeout;
   std::function<void(Result)> report;
+  std::function<void(const std::string&)> announce = [](const std::string&) {};
 
   Guest& guest();
   // As Guest::watch().
   Outcome watch(const std::function<int(Guest&)>& work);
+  // The same for the test `name`, which the kernel's log and the progress then show.
+  Outcome watch(const std::string& name, const std::function<int(Guest&)>& work);
   // The result fails, and says why, unless its outcome is clean.
   void record(Result result);
+  void measured(const std::string& name, const char* unit, double value);
   // Ends the guest. Records "Teardown.`label`", and "LeakScan.`label`" on a kernel that can tell.
   void conclude(const std::string& label);
 
@@ -70,7 +76,10 @@ struct Suite {
 using Suites = std::vector<Suite>;
 
 // As --gtest_filter: "A*:B*-C*" takes what matches A* or B*, unless it matches C*.
-bool matches_filter(const std::string& filter, const std::string& name);
+// A test may have a shorter name too, by which it can be taken or left as well.
+bool matches_filter(const std::string& filter, const std::string& name,
+                    const std::string& shorter = {});
+double seconds_for(const std::function<void()>& work);
 // The part of `text` after `before` and up to `after`. Empty without `before`.
 std::string text_between(const std::string& text, const std::string& before,
                          const std::string& after);
@@ -78,6 +87,8 @@ std::string text_between(const std::string& text, const std::string& before,
 // gtest.cc: the tests of `program`, or ours if that is empty. One whose name ends in a fabric, as
 // "X/iwarp" does, runs there, and is dropped if `fabric` names another. The rest run on `fabric`.
 Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric);
+// The same for a user's program, which may be anything, and need the libraries of the leg's root.
+Suites gtest_suites(Lab& lab, Leg leg, const fs::path& program, const std::string& filter);
 // The groups of tools/packages that our own tests need.
 Strings gtest_packages();
 // The result of a program that was to run the one test `name`. `report` is its JSON, if any.
@@ -101,7 +112,7 @@ Suites soak_suites(const std::string& fabric, double minutes, unsigned seed);
 Suite program_suite(const std::string& fabric, const Strings& argv);
 Results parse_results(const std::string& output);
 
-// bench.cc
-Suites bench_suites(const std::string& filter);
+// bench.cc: `blktests` is a checkout, or empty.
+Suites bench_suites(const std::string& filter, const fs::path& blktests);
 
 }  // namespace rdmalab

@@ -109,7 +109,7 @@ void Channel::wake() {
 }
 
 int Channel::run(const Job& job, const fs::path& folder) {
-  requests_.send({protocol::Run{folder, job.terminal, job.variables, job.argv}});
+  requests_.send({protocol::Run{folder, job.terminal, job.variables, job.argv, job.marks}});
   bool wants_input = job.input >= 0;
   if (!wants_input) requests_.send({protocol::Input{true}});
 

@@ -19,6 +19,7 @@ struct Job {
   bool terminal = false;
   Sink out = {};
   Sink err = {};
+  bool marks = false;  // as protocol::Run has it
 };
 
 // The conversation with one guest: its agent, and its kernel's log. Every wait throws GuestFailure

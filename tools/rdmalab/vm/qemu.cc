@@ -66,13 +66,42 @@ Strings network(const Backend& link) {
 }
 
 std::string processors(const Machine& machine) {
-  if (machine.accelerator == Accelerator::kKvm) return "-cpu host -accel kvm -smp 2";
+  if (machine.accelerator == Accelerator::kKvm)
+    return fmt::format("-cpu host -accel kvm -smp {}", machine.cpus);
+  if (machine.accelerator == Accelerator::kCounting)
+    return fmt::format("-cpu {} -accel tcg -smp 1 -icount shift=0", architecture().cpu);
   // A CPU that spins until the other answers is many times slower if that one waits for a core.
   const bool crowded = machine.guests_at_once > cpu_count() / 2;
-  return fmt::format("-cpu {} -accel {}", architecture().cpu,
-                     machine.accelerator == Accelerator::kCounting ? "tcg -smp 1 -icount shift=0"
-                     : crowded                                     ? "tcg,thread=single -smp 2"
-                                                                   : "tcg -smp 2");
+  return fmt::format("-cpu {} -accel tcg{} -smp {}", architecture().cpu,
+                     crowded ? ",thread=single" : "", machine.cpus);
+}
+
+// It has no name, so that no crash can leave it behind.
+Fd blank_disk(uint64_t mib) {
+  const ScratchFolder scratch;
+  Fd file = open_file(scratch.path() / "disk", O_RDWR | O_CREAT);
+  checked(ftruncate(file.get(), static_cast<off_t>(mib << 20)), "cannot make a scratch disk");
+  return file;
+}
+
+// Adds the files of the blank ones to `files`.
+Strings drives(const Machine& machine, std::vector<Fd>& files) {
+  check_slots(machine);
+  Strings argv;
+  for (size_t i = 0; i < machine.disks.size(); ++i) {
+    const Disk& disk = machine.disks[i];
+    const std::string serial = fmt::format("{}{}", kDiskSerial, i);
+    std::string file = option_value(disk.image) + (disk.keeps_writes ? "" : ",snapshot=on");
+    if (disk.image.empty())
+      file = fmt::format("/dev/fd/{},cache=unsafe", files.emplace_back(blank_disk(disk.mib)).get());
+    // A guest could write any header to a raw image, so the format goes by the name.
+    append(argv, {"-drive",
+                  fmt::format("if=none,id={},format={},file={}", serial,
+                              disk.image.extension() == ".qcow2" ? "qcow2" : "raw", file),
+                  "-device",
+                  fmt::format("virtio-blk-{0},drive={1},serial={1}", virtio_bus(machine), serial)});
+  }
+  return argv;
 }
 
 std::string describe_end(int status, const std::string& errors) {
@@ -85,6 +114,14 @@ std::string describe_end(int status, const std::string& errors) {
 }
 
 }  // namespace
+
+void check_slots(const Machine& machine) {
+  // It has eight, and the lab needs three.
+  constexpr size_t kFreeSlots = 5;
+  if (machine.disks.size() + machine.writable.size() > kFreeSlots)
+    throw Error("the limit is {} disks and --rw folders together, with any disk of a suite's",
+                kFreeSlots);
+}
 
 Fd connect_pair(Fd& ours) {
   std::array<int, 2> ends{};
@@ -125,6 +162,8 @@ void Qemu::start(const Machine& machine, const BootImage& image, const fs::path&
                        machine.writable[i], "off"));
   }
   if (machine.link) append(argv, network(*machine.link));
+  std::vector<Fd> disks;
+  append(argv, drives(machine, disks));
   if (!machine.debugger.empty()) {
     append(argv,
            {"-chardev", "socket,id=gdb,server=on,wait=off,path=" + option_value(machine.debugger),
@@ -132,14 +171,15 @@ void Qemu::start(const Machine& machine, const BootImage& image, const fs::path&
   }
   append(argv, {"-kernel", image.kernel, "-append", state ? "" : kernel_arguments(machine)});
   if (state) append(argv, {"-incoming", fmt::format("fd:{}", state.get())});
+  append(argv, machine.qemu_arguments);
 
   const Backend link = machine.link.value_or(Backend());
+  std::vector<int> files = {console.get(), port.get(),      log.get(),
+                            monitor.get(), initramfs.get(), state.get(),
+                            memory_.get(), link.socket,     link.capture};
+  for (const Fd& disk : disks) files.push_back(disk.get());
   process_.emplace(
-      Command{.argv = argv,
-              .out = errors_.get(),
-              .err = errors_.get(),
-              .inherit = {console.get(), port.get(), log.get(), monitor.get(), initramfs.get(),
-                          state.get(), memory_.get(), link.socket, link.capture}});
+      Command{.argv = argv, .out = errors_.get(), .err = errors_.get(), .inherit = files});
 }
 
 void Qemu::hear() {

@@ -19,6 +19,18 @@ struct Backend {
   int capture = -1;  // a file for the frames, if any
 };
 
+// Blank unless it has an image.
+struct Disk {
+  uint64_t mib = 0;
+  fs::path image = {};
+  bool keeps_writes = false;  // in the image; otherwise they end with the guest
+};
+
+// The serial number of a machine's disk is this and its index.
+inline constexpr std::string_view kDiskSerial = "rdmalab";
+
+inline constexpr unsigned kUsualCpus = 2;
+
 // The hardware of a guest.
 struct Machine {
   uint64_t memory_mib = 1024;
@@ -30,7 +42,13 @@ struct Machine {
   size_t guests_at_once = 1;  // that share the host's cores, with this one
   Strings arguments = {};     // for its kernel, on top of the lab's
   LogCopy log = {};
+  unsigned cpus = kUsualCpus;
+  std::vector<Disk> disks = {};
+  Strings qemu_arguments = {};
 };
+
+// Throws if it has more devices than virtio slots.
+void check_slots(const Machine& machine);
 
 // As the kernel splits them. Throws if they cannot go on its command line.
 Strings split_arguments(const std::string& text);

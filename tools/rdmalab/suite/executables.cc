@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+// Any program, or folder of them: a status, or TAP if it prints that.
+
+#include "suite/outside.h"
+#include "suite/tap.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kMostFolderFiles = 10'000;
+// As automake and meson take it.
+constexpr int kUsualSkip = 77;
+
+bool is_executable(const fs::path& file) {
+  return fs::is_regular_file(file) && access(file.c_str(), X_OK) == 0;
+}
+
+// By the names of their tests.
+std::map<std::string, fs::path> executables_at(const fs::path& path) {
+  const fs::path place = fs::canonical(path);
+  if (!is_folder(place)) {
+    if (is_executable(place)) return {{path.filename(), place}};
+    throw Error("--suite {0}: it is not executable; try chmod +x", path.string());
+  }
+  std::map<std::string, fs::path> found;
+  for (const fs::path& file : sources_below(place, kMostFolderFiles)) {
+    const std::string name = file.filename();
+    // Editors leave those.
+    if (is_executable(place / file) && !name.starts_with('.') && !name.ends_with('~'))
+      found[place.filename() / file] = place / file;
+  }
+  if (found.empty()) throw Error("--suite {}: no file in it is executable", path.string());
+  return found;
+}
+
+// How much the program had printed when the first fault came, if the log still has that.
+std::optional<int64_t> printed_before_fault(const LogLines& log) {
+  int64_t printed = 0;
+  for (const LogLine& line : log) {
+    if (line.fault) return printed;
+    if (line.text.starts_with(protocol::kPrinted))
+      printed = parse_integer(line.text.substr(protocol::kPrinted.size())).value_or(printed);
+  }
+  return {};
+}
+
+// That of the program as a whole, which is only a frame if it has tests of its own.
+Result whole_result(const TapReader& tap, const std::string& output, int status, int skip_status) {
+  const auto fails = [](const auto& point) { return point.result.verdict == Verdict::kFailed; };
+  const bool explained = std::ranges::any_of(tap.points(), fails);
+  const Strings said = lines(trim(output));
+  Result result{.name = "", .verdict = Verdict::kPassed, .frame = !tap.points().empty()};
+  if (status == skip_status && !explained) {
+    result.verdict = Verdict::kSkipped;
+    result.detail = tap.skipped().value_or(said.empty() ? "it gives no reason" : said.back());
+  } else if (!tap.flaw().empty() || (status != 0 && !explained)) {
+    result.verdict = Verdict::kFailed;
+    result.detail =
+        trim(indent(tap.flaw(), "") +
+             (status == 0 ? "" : fmt::format("it ended with status {}\n", status)) + output);
+    // As a shell gives them, those are for a program that could not be started.
+    result.asserted = status != 126 && status != 127;
+  } else if (tap.skipped()) {
+    result = {"", Verdict::kSkipped, *tap.skipped()};
+  }
+  return result;
+}
+
+Suites executable_suites(const SuiteRequest& request) {
+  Suites suites;
+  const fs::path place = fs::canonical(request.path);
+  for (const auto& found : executables_at(request.path)) {
+    if (!takes_executable(request.filter, found.first)) continue;
+    const auto run = [found, filter = request.filter](Session& session) {
+      run_executable(session, found.first, {found.second}, filter, kUsualSkip);
+    };
+    const auto adapt = [=](Leg& leg) { append(leg.visible, {place, fs::canonical(found.second)}); };
+    suites.push_back({"", {found.first}, run, adapt});
+  }
+  return suites;
+}
+
+}  // namespace
+
+const SuiteKind kExecutables = {"", [](const fs::path& path, Leg&) { executables_at(path); },
+                                executable_suites};
+
+bool takes_executable(const std::string& filter, const std::string& name) {
+  const size_t at = filter.find(name + ".");
+  return matches_filter(filter, name) ||
+         (at != std::string::npos && !contains(filter.substr(0, at), "-"));
+}
+
+void run_executable(Session& session, const std::string& name, const Strings& argv,
+                    const std::string& filter, int skip_status) {
+  TapReader tap;
+  std::string output;
+  const Job::Sink keep = keep_in(output);
+  const Job job{.argv = argv,
+                .out =
+                    [&](std::string_view data) {
+                      keep(data);
+                      tap.add_output(data);
+                    },
+                .err =
+                    [&](std::string_view data) {
+                      keep(data);
+                      tap.add_errors(data);
+                    },
+                .marks = true};
+  Outcome outcome = session.watch(name, [&](Guest& guest) {
+    guest.channel().log().forget();
+    return guest.run(job);
+  });
+  tap.finish();
+  std::optional<int64_t> printed = printed_before_fault(session.guest().channel().log().recent());
+  Result whole = whole_result(tap, output, outcome.status, skip_status);
+  whole.name = name;
+  whole.outcome = session.guest().conclude(outcome);
+  whole.seconds = std::chrono::duration<double>(Clock::now() - session.start).count();
+  if (!whole.outcome.clean() && whole.verdict != Verdict::kFailed) whole.detail = output;
+
+  for (auto [result, offset] : tap.points()) {
+    result.name = name + "." + result.name;
+    if (printed && std::cmp_greater_equal(offset, *printed)) {
+      printed.reset();
+      result.outcome = {.fault = outcome.fault};
+      // Otherwise the fault is also why the program did not end.
+      if (!outcome.stopped && !outcome.timed_out) whole.outcome.fault.clear();
+    }
+    if (result.kernel_fault() || matches_filter(filter, result.name, name)) session.record(result);
+  }
+  if (whole.outcome.clean() && whole.verdict == Verdict::kPassed) whole.detail.clear();
+  session.record(whole);
+  session.running.reset();
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+// The suites of other projects and of users, as --suite names them.
+#pragma once
+
+#include "suite/suite.h"
+
+namespace rdmalab {
+
+struct SuiteRequest {
+  Lab& lab;
+  std::vector<Leg> legs;
+  std::string filter;
+  size_t guests = 1;   // among which a long suite is shared
+  fs::path path = {};  // what the user has named, if anything
+};
+
+// Each has a file, and a row in outside.cc.
+struct SuiteKind {
+  std::string name;
+  // Throws if the path cannot work. Adds what the legs' kernels must be built with.
+  void (*prepare)(const fs::path& path, Leg& leg);
+  Suites (*suites)(const SuiteRequest& request);
+};
+
+extern const SuiteKind kRdmaCore, kBlktests, kSelftests, kExecutables;
+
+Strings suite_names();
+// `given` has the values of --suite. This refuses what cannot work, before any long work begins.
+void prepare_suites(const Strings& given, std::vector<Leg>& legs);
+Suites outside_suites(const Strings& given, SuiteRequest request);
+
+// A list of tests that is run on several fabrics. The names of its results end in those.
+struct TestList {
+  std::string name;
+  Strings tests, fabrics;
+  // The result of a test, whose full name is the last argument. It is recorded under that.
+  std::function<Result(Session&, const std::string&, const std::string&)> run;
+  std::function<void(Leg&)> adapt;
+};
+
+// Those that the request's filter and fabric take, dealt out among its guests.
+Suites dealt_out(const TestList& list, const SuiteRequest& request);
+
+// executables.cc: runs a program in a guest of its own, and takes its status or its TAP.
+// `skip_status` says that it could not test anything.
+void run_executable(Session& session, const std::string& name, const Strings& argv,
+                    const std::string& filter, int skip_status);
+// Whether the filter takes the program, or may take one of the tests that it prints.
+bool takes_executable(const std::string& filter, const std::string& name);
+
+// rdma-core's suite through rdmalab, against a bare run of it in one guest.
+Suite rdma_core_benchmark();
+// From a snapshot to the start of a test of the srp group.
+Suite blktests_benchmark(const fs::path& checkout);
+
+}  // namespace rdmalab
