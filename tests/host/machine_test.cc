@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+// The parts of a guest that users choose: its root, disks, CPUs and configuration.
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+using MachineInput = WithFolder;
+using LabMachine = WithFolder;
+using SlowMachine = WithFolder;
+
+TEST_F(MachineInput, IsRefusedWithItsCause) {
+  write("good.config", "CONFIG_RDS=m\n");
+  write("bad.config", "RDS=m\n");
+  write("empty", "");
+  for (const auto& [options, cause] : std::map<std::string, std::string>{
+           {"--root none", "no such folder"},
+           {"--root .", "no root file system"},
+           {"--root debian:--help", "name a suite of Debian"},
+           {"--disk 0", "from 1M to 1024G"},
+           {"--disk 99999999999999999999G", "from 1M to 1024G"},
+           {"--disk none.img", "name an image"},
+           {"--disk /dev/null", "regular file"},
+           {"--disk empty", "it is empty"},
+           {"--disk 1 --disk 1 --disk 1 --disk 1 --disk 1 --rw .", "the limit is 5"},
+           {"--cpus 0", "--cpus"},
+           {"--config good.config", "6.1 comes finished"},
+           {"--config bad.config", "\"RDS=m\" is not of the form"},
+           {"--config empty", "sets no option"},
+           {"--qemu-arg -netdev", "route out"},
+           {"--qemu-arg --nic", "route out"}}) {
+    EXPECT_THAT(in_guest("true", words(options), folder), FailsSaying(kExitLabError, cause));
+  }
+}
+
+TEST_F(MachineInput, ConfigIsReadAsEditorsSaveIt) {
+  EXPECT_EQ(read_config_file(
+                write("a", "\xef\xbb\xbf# Mine\r\n  CONFIG_A=y \r\n\r\n# CONFIG_B is not set")),
+            (Config{{"CONFIG_A", "y"}, {"CONFIG_B", "n"}}));
+}
+
+TEST_F(LabMachine, EveryGuestHasItsConfigurationAndModuleTree) {
+  EXPECT_THAT(
+      in_guest(
+          "grep ^CONFIG_INFINIBAND= /boot/config-$(uname -r); ! touch /boot/x /lib/x; "
+          "find /lib/modules/$(uname -r)/kernel/drivers/infiniband -name ib_srp.ko -printf %f"),
+      Prints("CONFIG_INFINIBAND=m\nib_srp.ko"));
+}
+
+TEST_F(LabMachine, WritesToAnOverlayEndWithTheGuest) {
+  write("mine", "old");
+
+  EXPECT_THAT(
+      in_guest(
+          "echo new >mine; echo new >/etc/rdmalab-test; mkdir /var/x; cat mine /etc/rdmalab-test; "
+          "cmp $(find /lib/modules/*/kernel -name rdma_rxe.ko) $(modinfo -n rdma_rxe)",
+          {"--overlay"}, folder),
+      Prints("new\nnew\n"));
+
+  EXPECT_EQ(read_file(folder / "mine"), "old");
+  EXPECT_FALSE(fs::exists("/etc/rdmalab-test"));
+}
+
+TEST_F(LabMachine, DisksComeInOrderAndScratchOnesBlank) {
+  const std::string script =
+      "for d in $RDMALAB_DISKS; do blockdev --getsize64 $d; done; cmp -n 512 $RDMALAB_DISK "
+      "/dev/zero; "
+      "echo used >$RDMALAB_DISK; sync $RDMALAB_DISK";
+  for (int run = 0; run < 2; ++run)
+    EXPECT_THAT(in_guest(script, {"--disk", "2M", "--disk", "1G"}),
+                Prints("2097152\n1073741824\n"));
+}
+
+TEST_F(LabMachine, OnlyARunWritesToAnImage) {
+  const fs::path image = write("disk,1.img", "old" + std::string(4093, '\0'));
+  const fs::path program = write("test",
+                                 "#!/bin/sh\nhead -c 3 $RDMALAB_DISK | grep old && printf new "
+                                 ">$RDMALAB_DISK; sync $RDMALAB_DISK");
+  fs::permissions(program, fs::perms::owner_all);
+
+  EXPECT_THAT(lab({"test", "--disk", image, "--suite", program}), ExitsWith(0));
+  EXPECT_THAT(read_file(image), testing::StartsWith("old"));
+  EXPECT_THAT(lab({"run", "--disk", image, "--", program}), Prints("old\n"));
+  EXPECT_THAT(read_file(image), testing::StartsWith("new"));
+}
+
+TEST_F(LabMachine, HasTheCpusAndDevicesThatAreAskedFor) {
+  EXPECT_THAT(in_guest("nproc; grep -lx 0x0004 /sys/bus/virtio/devices/*/device | wc -l",
+                       {"--cpus", "3", "--qemu-arg", "-device virtio-rng-device"}),
+              Prints("3\n1\n"));
+  EXPECT_THAT(in_guest("true", {"--qemu-arg", "-nonsense"}),
+              FailsSaying(kExitLabError, "-nonsense"));
+}
+
+TEST_F(LabMachine, OurProgramsRunOnAnotherDebian) {
+  const Strings root = {"--root", "debian:trixie", "--package", "hello"};
+  write("mine", "here\n");
+  Strings test = {"test", "--filter", "RejectData.*"};
+  append(test, root);
+
+  EXPECT_THAT(
+      in_guest(". /etc/os-release; echo $VERSION_CODENAME; hello; cat mine; ! touch /etc/x; "
+               "ibv_devices | grep -c rxe0; rdmalab clients | grep -qw uverbs; modprobe ib_srp",
+               root, folder),
+      Prints("trixie\nHello, world!\nhere\n1\n"));
+  EXPECT_THAT(lab(test), ExitsWith(0));
+}
+
+TEST_F(LabMachine, OurProgramsRunOnARootWithNoLibrary) {
+  fs::create_directories(folder / "root/bin");
+
+  EXPECT_THAT(lab({"run", "--root", folder / "root", "--", "rdmalab", "--version"}),
+              Prints("rdmalab " RDMALAB_VERSION "\n"));
+  EXPECT_THAT(lab({"test", "--root", folder / "root", "--filter", "RejectData.*"}), ExitsWith(0));
+  EXPECT_EQ(std::distance(fs::recursive_directory_iterator(folder / "root"), {}), 1);
+}
+
+TEST_F(SlowMachine, CompiledKernelGetsTheOptionsAndADisk) {
+  const std::string rds = write("rds.config", "CONFIG_RDS=m\n");
+
+  EXPECT_THAT(in_guest("true", {"-k", "5.10", "--config", write("bad", "CONFIG_NONE_SUCH=y\n")}),
+              FailsSaying(kExitLabError, "CONFIG_NONE_SUCH=y"));
+  EXPECT_THAT(in_guest("modprobe rds; blockdev --getsize64 $RDMALAB_DISK",
+                       {"-k", "5.10", "--config", rds, "--disk", "1M"}),
+              Prints("1048576\n"));
+}
+
+}  // namespace
+}  // namespace rdmalab
