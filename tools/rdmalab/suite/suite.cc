@@ -18,8 +18,8 @@ Outcome Session::watch(const std::function<int(Guest&)>& work) {
 }
 
 Outcome Session::watch(const std::string& name, const std::function<int(Guest&)>& work) {
-  announce(name);
   guest().channel().log().remark("running " + name);
+  announce(name);
   return watch(work);
 }
 
