@@ -123,8 +123,11 @@ class Relay {
     std::string data = read_some(stream.get());
     if (data.empty()) return false;
     if (!is_error) printed_ += data.size();
-    if (log_ && !is_error && contains(data, "ok"))
-      dprintf(log_.get(), "<15>%s%zu\n", std::string(protocol::kPrinted).c_str(), printed_);
+    if (log_ && !is_error && contains(data, "ok")) {
+      write_all(log_.get(),
+                "<15>" + std::string(protocol::kPrinted) + std::to_string(printed_) + "\n",
+                "/dev/kmsg");
+    }
     port_.send({protocol::Printed{is_error}, std::move(data)});
     return true;
   }

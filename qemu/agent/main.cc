@@ -87,8 +87,9 @@ void run_or_reboot(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {
-    const Fd log(open("/dev/kmsg", O_WRONLY));
-    dprintf(log.get(), "<0>rdmalab agent: %s\n", error.what());
+    // Not dprintf(), which gives up on a file that refuses to seek.
+    const std::string line = std::string("<0>rdmalab agent: ") + error.what() + "\n";
+    std::ignore = write(Fd(open("/dev/kmsg", O_WRONLY)).get(), line.data(), line.size());
     reboot(RB_AUTOBOOT);
   }
 }

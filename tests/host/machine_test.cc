@@ -112,7 +112,7 @@ TEST_F(LabMachine, OurProgramsRunOnARootWithNoLibrary) {
 
   EXPECT_THAT(lab({"run", "--root", folder / "root", "--", "rdmalab", "--version"}),
               Prints("rdmalab " RDMALAB_VERSION "\n"));
-  EXPECT_THAT(lab({"test", "--root", folder / "root", "--filter", "RejectData.*"}), ExitsWith(0));
+  EXPECT_THAT(lab({"test", "--root", folder / "root", "--filter", "RawDump.*Cq*"}), ExitsWith(0));
   EXPECT_EQ(std::distance(fs::recursive_directory_iterator(folder / "root"), {}), 1);
 }
 

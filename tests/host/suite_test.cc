@@ -180,7 +180,7 @@ class T(unittest.TestCase):
 
 TEST_F(LabSuite, BlktestsGetsAMachine) {
   script("blk/check", R"sh(. "$2"; export OUTPUT=$4; mkdir -p "$OUTPUT"; said=$(. "tests/$5" 2>&1)
-      case $? in 0) end=passed ;; 2) end='not run' ;; 3) exit ;; *) end=failed ;; esac
+      case $? in 0) end=passed ;; 2) end='not run' ;; 3) exit 0 ;; *) end=failed ;; esac
       printf '%s (a test)\n%s (a test) [%s]\n    %s\n' "$5" "$5" "$end" "$said"; [ "$end" != failed ])sh");
   write("blk/config", "NVME_IMG_SIZE=5M TEST_DEVS=(/dev/sdz)");
   write("blk/tests/nvme/001", R"sh(set -ex
