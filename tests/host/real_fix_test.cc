@@ -3,6 +3,7 @@
 
 #include "host/git_tree.h"
 #include "host/patches.h"
+#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -90,10 +91,16 @@ TEST_F(SlowRealFix, HugeWqeSize) {  // 1956f0a74ccf, 58b604dfc7bb
 
 TEST_F(SlowRealFix, SrqFixIsBackportedThroughItsConflict) {
   const std::string file = kRxeFolder + "rxe_srq.c";
-  // Debian's 6.1 stands for upstream.
-  write(file, read_file(old_["6.1"] / file));
+  // Upstream's file is like that of 6.12, of which the mirror has no release without the fix. So
+  // its parent gets the error path of the old 6.1. The fix in 6.1's own form would merge cleanly.
+  const std::string fixed = read_file(rdma_source_of("6.12") / file);
+  const std::string path = text_between(read_file(old_["6.1"] / file), "\nerr2:", "}");
+  std::string parent = fixed;
+  const size_t exit = parent.find("return err", parent.find("rxe_queue_resize("));
+  parent.insert(parent.find("\n}", exit) + 1, "\nerr2:" + path);
+  write(file, parent.replace(exit, strlen("return err"), "goto err2"));
   start_history();
-  write(file, read_file(new_["6.1"] / file));
+  write(file, fixed);
   commit("Keep the queue");
   git({"clone", "-q", "--bare", ".", scratch.path() / "upstream"});
   git({"checkout", "-q", "--orphan", "old"});

@@ -21,6 +21,7 @@ constexpr uint64_t kBlktestsMemoryMib = 2 << 10;
 // on sizes, but the disks that it names are the host's.
 constexpr const char* kMachineScript = R"(
 modprobe ext4
+[ -e /dev/loop-control ] || mknod /dev/loop-control c 10 237
 mkdir /run/blktests
 mkfs.ext4 -q -O ^has_journal -T largefile "${RDMALAB_DISKS##* }"
 mount -o noinit_itable "${RDMALAB_DISKS##* }" /run/blktests
