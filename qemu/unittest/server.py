@@ -9,6 +9,7 @@ FOLDER/answer. So the tests are imported once, and a crash ends only one.
 import contextlib
 import json
 import os
+import random
 import runpy
 import signal
 import sys
@@ -29,6 +30,8 @@ def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 
 def judge(case: unittest.TestCase) -> dict[str, object]:
+    # Some tests draw their sizes, and skip if the device refuses those.
+    random.seed(case.id())
     result = unittest.TestResult()
     unittest.TestSuite([case]).run(result)
     traces = [trace for _, trace in result.failures + result.errors]

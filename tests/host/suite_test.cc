@@ -159,14 +159,14 @@ TEST_F(LabSuite, RdmaCoresTestsRunOnEachFabric) {
 TEST_F(LabSuite, PythonTestOfACheckoutEndsAlone) {
   write("core/build/python/pyverbs/__init__.py", "OURS = True");
   write("core/tests/run_tests.py", "import unittest, cases\nunittest.main(module=cases)");
-  write("core/tests/cases.py", R"(import os, pyverbs, time, unittest
+  write("core/tests/cases.py", R"(import os, pyverbs, random, time, unittest
 class T(unittest.TestCase):
     def test_a(self): os.abort()
     def test_b(self): os.system("modprobe lab_fault fault=warn")
     def test_c(self): time.sleep(1000)
     def test_d(self): print("said"); self.fail("wrong")
     def test_e(self): self.skipTest("why")
-    def test_f(self): assert pyverbs.OURS
+    def test_f(self): assert pyverbs.OURS and random.random() == random.Random(self.id()).random()
 )");
 
   EXPECT_THAT(test({"--suite", "rdma-core=core", "--fabric", "roce", "--timeout", "8"}),
@@ -186,6 +186,7 @@ TEST_F(LabSuite, BlktestsGetsAMachine) {
   write("blk/tests/nvme/001", R"sh(set -ex
       [ "$NVMET_TRTYPES $NVME_IMG_SIZE ${#TEST_DEVS[@]}" = "rdma 5M 0" ]
       [ "$USE_RXE$RDMALAB_DEV" = 1rxe0 ] || [ "$USE_RXE$RDMALAB_DEV" = siw0 ]
+      [[ $(uname -r) != *+* ]]; losetup -f
       grep -q ^CONFIG_INFINIBAND= "/boot/config-$(uname -r)"
       find "/lib/modules/$(uname -r)/kernel" -name 'siw.ko*' | grep .
       [ "$(df --output=fstype "$OUTPUT" | tail -1)" = ext4 ]
@@ -195,7 +196,7 @@ TEST_F(LabSuite, BlktestsGetsAMachine) {
   write("blk/tests/srp/002", "echo it differs; exit 1");
   write("blk/tests/loop/001", "exit 0");
 
-  EXPECT_THAT(test({"--suite", "blktests=blk", "--filter", "*/roce:nvme/001"}),
+  EXPECT_THAT(test({"-k", "6.12", "--suite", "blktests=blk", "--filter", "*/roce:nvme/001"}),
               ElementsAre("nvme/001/iwarp passed", "nvme/001/roce passed", "nvme/002/roce skipped",
                           "srp/001/roce skipped", "srp/002/roce failed"))
       << details["nvme/001/roce"];

@@ -18,8 +18,9 @@ constexpr uint64_t kScratchMib = 8 << 10;
 constexpr uint64_t kBlktestsMemoryMib = 2 << 10;
 
 // Some tests need a disk's file system for their files. The checkout's own config has the last word
-// on sizes, but the disks that it names are the host's.
-constexpr const char* kMachineScript = R"(
+// on sizes, but the disks that it names are the host's. blktests cannot read a release such as
+// 6.12.122+deb12, so it gets another name for that.
+constexpr const char* kMachineScript = R"sh(
 modprobe ext4
 [ -e /dev/loop-control ] || mknod /dev/loop-control c 10 237
 mkdir /run/blktests
@@ -33,7 +34,14 @@ unset nvme_img_size nvme_num_iter nvme_trtype use_rxe USE_RXE
 TEST_DEVS=() TEST_CASE_DEV_ARRAY=() NVMET_TRTYPES=rdma
 [ "$RDMALAB_FABRIC" = iwarp ] || USE_RXE=1
 END
-)";
+release=$(uname -r)
+plain=${release//+/-}
+[ "$plain" != "$release" ] || exit 0
+ln -s "$release" "/lib/modules/$plain"
+ln -s "config-$release" "/boot/config-$plain"
+printf 'uname() { if [ "$*" = -r ]; then echo %q; else command uname "$@"; fi; }\n' "$plain" \
+    >>/run/blktests/config
+)sh";
 
 Strings check_command(const fs::path& checkout, const std::string& test) {
   return {
@@ -48,7 +56,7 @@ void make_machine(const fs::path& checkout, Leg& leg) {
   leg.visible.push_back(checkout);
   leg.machine.disks.push_back({kScratchMib});
   leg.machine.memory_mib = std::max(leg.machine.memory_mib, kBlktestsMemoryMib);
-  leg.setup.push_back({"sh", "-ec", kMachineScript});
+  leg.setup.push_back({"bash", "-ec", kMachineScript});
 }
 
 // A test may run under several conditions, each of which prints a line that ends in its status.
