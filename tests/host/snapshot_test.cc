@@ -82,6 +82,29 @@ TEST_F(LabSnapshot, DeathOfQemuIsToldAndSparesIt) {
   }
 }
 
+TEST_F(LabSnapshot, GuestThatCannotBeSavedBootsAfresh) {
+  Command run = alone({"run", "--", "echo", "fine"});
+  // Without room to write, QEMU's saving fails.
+  wrap_qemu(run, R"(trap '' XFSZ; ulimit -f 100; exec "$qemu" "$@")");
+  const Output output = capture(run);
+
+  EXPECT_THAT(output, Prints("fine\n"));
+  EXPECT_THAT(output.err, HasSubstr("booting afresh, because no snapshot can be made"));
+}
+
+TEST_F(LabSnapshot, NeedsNothingThatQemuHasDeprecated) {
+  Command run = alone({"run", "--disk", "1M", "--", "echo", "fine"});
+  wrap_qemu(run, R"(exec "$qemu" "$@" 2>> "$0.log" \
+    -compat deprecated-input=reject,deprecated-output=hide)");
+
+  for (int round = 0; round < 2; ++round) {
+    const Output output = capture(run);
+    EXPECT_THAT(output, Prints("fine\n"));
+    EXPECT_THAT(output.err, Not(HasSubstr("afresh")));
+  }
+  EXPECT_THAT(read_file(folder / (architecture().qemu + ".log")), Not(HasSubstr("deprecated")));
+}
+
 TEST_F(LabSnapshot, DeathOfQemuDuringACommandIsTold) {
   EXPECT_THAT(capture({{"bash", "-c", R"(coproc { exec "$0" run -- sh -c 'echo up; sleep 1000'; }
                         tool=$COPROC_PID; read -r <&$COPROC; pkill -TERM -P $tool; wait $tool)",

@@ -153,13 +153,24 @@ std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set
   const fs::path name = "snapshots/" + key.hex();
 
   std::unique_ptr<Channel> channel;
-  const fs::path folder = cache.entry(name, [&](const Cache::BuildDir& dir) {
-    channel = boot_afresh(machine, image, set, fabric);
-    channel->qemu().save(dir.folder / "state");
+  fs::path folder;
+  try {
+    folder = cache.entry(name, [&](const Cache::BuildDir& dir) {
+      channel = boot_afresh(machine, image, set, fabric);
+      channel->qemu().save(dir.folder / "state");
+      cache.prune("snapshots", kKeptSnapshots);
+    });
+  } catch (const Error& error) {
+    if (!channel || contains(error.what(), kQemuKilled)) throw;
+    progress(trim("booting afresh, because no snapshot can be made; --cold does not try\n" +
+                  indent(error.what(), "  ")));
+    channel.reset();
+    return boot_afresh(machine, image, set, fabric);
+  }
+  if (channel) {
     channel->wake();
-    cache.prune("snapshots", kKeptSnapshots);
-  });
-  if (channel) return channel;
+    return channel;
+  }
 
   const Outcome restoring = attempt([&] {
     channel = std::make_unique<Channel>(machine, image, folder / "state");

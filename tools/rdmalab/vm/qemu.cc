@@ -146,25 +146,27 @@ Fd connect_pair(Fd& ours) {
 }
 
 Qemu::Qemu(const Machine& machine, const BootImage& image, const fs::path& snapshot) {
+  // A new one goes by way of memory, so that a full disk is our error and not QEMU's.
+  state_ = snapshot.empty() ? memory_file() : open_file(snapshot, O_RDONLY);
   // Once this has returned, only QEMU has the far ends of the sockets, and its death closes them.
-  start(machine, image, snapshot);
+  start(machine, image, !snapshot.empty());
   ask("qmp_capabilities");
+  if (!snapshot.empty()) migrate("migrate-incoming");
   resume();
 }
 
-void Qemu::start(const Machine& machine, const BootImage& image, const fs::path& snapshot) {
+void Qemu::start(const Machine& machine, const BootImage& image, bool restores) {
   const Fd console = connect_pair(console_);
   const Fd port = connect_pair(port_);
   const Fd log = connect_pair(log_port_);
   const Fd monitor = connect_pair(monitor_);
   const Fd initramfs = memory_file(image.initramfs);
-  const Fd state = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
   const Architecture& arch = architecture();
   Strings argv = words(fmt::format(
       "{} -nodefaults -no-user-config -display none -nic none -no-reboot -no-shutdown -S {} "
       "-machine {},acpi={} -m {}M -initrd /dev/fd/{} "
       "-chardev socket,id=console,fd={} -serial chardev:console "
-      "-chardev socket,id=monitor,fd={} -mon chardev=monitor,mode=control "
+      "-chardev socket,id=monitor,fd={} -qmp chardev:monitor "
       "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports={} "
       "-device virtserialport,chardev=port,nr={} "
       "-chardev socket,id=log,fd={} -device virtserialport,chardev=log,nr={}",
@@ -182,13 +184,13 @@ void Qemu::start(const Machine& machine, const BootImage& image, const fs::path&
            {"-chardev", "socket,id=gdb,server=on,wait=off,path=" + option_value(machine.debugger),
             "-gdb", "chardev:gdb"});
   }
-  append(argv, {"-kernel", image.kernel, "-append", state ? "" : kernel_arguments(machine)});
-  if (state) append(argv, {"-incoming", fmt::format("fd:{}", state.get())});
+  append(argv, {"-kernel", image.kernel, "-append", restores ? "" : kernel_arguments(machine)});
+  if (restores) append(argv, {"-incoming", "defer"});
   append(argv, machine.qemu_arguments);
 
   const Backend link = machine.link.value_or(Backend());
   std::vector<int> files = {console.get(), port.get(),      log.get(),
-                            monitor.get(), initramfs.get(), state.get(),
+                            monitor.get(), initramfs.get(), state_.get(),
                             memory_.get(), link.socket,     link.capture};
   for (const Fd& device : devices) files.push_back(device.get());
   process_.emplace(
@@ -205,6 +207,10 @@ void Qemu::hear() {
   for (size_t end = 0; (end = from_monitor_.find('\n')) != std::string::npos;
        from_monitor_.erase(0, end + 1)) {
     const auto message = Json::parse(from_monitor_.substr(0, end));
+    if (message.contains("QMP")) {
+      const Json& version = message["QMP"]["version"]["qemu"];
+      version_ = {version.value("major", 0), version.value("minor", 0)};
+    }
     if (message.contains("return") || message.contains("error")) reply_ = message.dump();
     // When it is the host that asks, QEMU's exit follows.
     if (message.value("event", "") == "SHUTDOWN" && message["data"].value("guest", false))
@@ -242,18 +248,26 @@ std::string Qemu::ask_while(const std::string& query, const Strings& passing) {
   }
 }
 
+// "file:" is new in QEMU 8.2, and from 11.0 "fd:" takes no plain file.
+void Qemu::migrate(const std::string& command) {
+  std::string uri = fmt::format("file:/dev/fd/{}", state_.get());
+  if (version_ < std::pair(8, 2)) {
+    ask("getfd", R"({"fdname":"state"})", state_.get());
+    uri = "fd:state";
+  }
+  ask(command, Json{{"uri", uri}}.dump());
+}
+
 void Qemu::save(const fs::path& file) {
   // A stopped guest is copied in one pass, which does not rest on QEMU's tracking of dirty pages.
   pause();
   ask("migrate-set-parameters", R"({"max-bandwidth":1099511627776})");
-  // By way of memory, so that a full disk is our error and not QEMU's.
-  const Fd state = memory_file();
-  ask("getfd", R"({"fdname":"state"})", state.get());
-  ask("migrate", R"({"uri":"fd:state"})");
+  migrate("migrate");
   if (ask_while("query-migrate", {"", "none", "setup", "active", "device"}) != "completed")
     throw Error("QEMU could not save the guest: {}", errors());
   resume();
-  write_file(file, read_from_start(state));
+  write_file(file, read_from_start(state_));
+  checked(ftruncate(state_.get(), 0), "ftruncate");
 }
 
 void Qemu::resume() {

@@ -118,12 +118,14 @@ class Qemu {
   // Repeats `query` while its status is one of `passing`, and returns the first that is not.
   std::string ask_while(const std::string& query, const Strings& passing);
   void resume();
-  void start(const Machine& machine, const BootImage& image, const fs::path& snapshot);
+  void start(const Machine& machine, const BootImage& image, bool restores);
+  void migrate(const std::string& command);
   // What QEMU itself has complained of.
   std::string errors() const { return trim(read_from_start(errors_)); }
 
   Fd console_, port_, log_port_, monitor_;
-  Fd errors_ = memory_file(), memory_ = memory_file();
+  Fd errors_ = memory_file(), memory_ = memory_file(), state_;
+  std::pair<int, int> version_;
   std::string from_monitor_, reply_, death_;
   bool ended_ = false;
   std::list<FileServer> servers_;
