@@ -3,11 +3,23 @@
 # install-packages.sh GROUP...: installs what is missing of those groups in tools/packages.
 set -eu
 
-wanted=$(for group; do
-	awk -v group="$group" '!/^#/ && index("," $1 ",", "," group ",") { print $2 }' "$(dirname "$0")/../packages"
-done | sort -u | tr '\n' ' ')
+host=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/') groups=$*
+# names COLUMN
+names() {
+	for group in $groups; do
+		awk -v column="$1" -v group="^($group|$group:$host)\$" '!/^#/ && $column != "-" {
+			for (n = split($1, own, ","); n > 0; n--) if (own[n] ~ group) print $column
+		}' "$(dirname "$0")/../packages"
+	done | sort -u | xargs
+}
+
+wanted=$(names 2)
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-	echo "This is not Debian. Install your system's counterparts of: $wanted" >&2
+	cat >&2 <<-EOF
+		There is no apt here, so no package is installed. If something is missing, run
+		on Fedora: dnf install $(names 3)
+		on Ubuntu: apt-get install --no-install-recommends $wanted
+	EOF
 	exit 0
 fi
 

@@ -20,7 +20,7 @@ trap 'rm -rf "$ready"' EXIT
 while read -r line; do
 	module=drivers/infiniband/${line##*drivers/infiniband/}
 	module=${module%.*}.ko
-	strip --strip-debug -o "$ready/${module##*/}" "$stage/$module"
+	"${CROSS_COMPILE-}strip" --strip-debug -o "$ready/${module##*/}" "$stage/$module"
 	[ -z "${SIGN_KEY-}" ] ||
 		"$kdir/scripts/sign-file" sha256 "$SIGN_KEY" "${SIGN_CERT:-$SIGN_KEY}" "$ready/${module##*/}" ||
 		die "cannot sign with SIGN_KEY=$SIGN_KEY and SIGN_CERT=${SIGN_CERT-}"

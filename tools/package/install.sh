@@ -16,6 +16,8 @@ install -D -m 644 -t "$prefix/include/rdma" include/uapi/rdma/*.h
 # A patch of an earlier version must not linger.
 rm -rf "$data"
 mkdir -p "$data"
-cp -R --parents Kbuild VERSION drivers include qemu/config qemu/unittest tools/modules tools/packages "$data"
+# The C++ sources are for guests of another architecture.
+cp -R --parents Kbuild VERSION drivers include qemu tests/guest tools/modules tools/packages \
+	tools/programs.mk tools/rdmalab "$data"
 chmod -R a+rX "$data"
 echo "Installed $prefix/bin/rdmalab"

@@ -68,19 +68,38 @@ fs::path helper(const std::string& name) {
   return top() / target;
 }
 
-void require(const Strings& groups) {
-  Strings missing;
+std::vector<Need> needs(const Strings& groups) {
+  std::vector<Need> all;
   for (const Strings& row : table("tools/packages")) {
-    if (row.size() < 3 || contains(missing, row[1])) continue;
     const Strings own = split(row[0], ',');
-    if (std::ranges::find_first_of(own, groups) != own.end() && !is_installed(row[2]))
-      missing.push_back(row[1]);
+    if (std::ranges::find_first_of(own, groups) != own.end())
+      all.push_back({row.at(1), row.at(2), row.size() > 3 ? row[3] : ""});
   }
-  if (missing.empty()) return;
-  throw Error(
-      "this needs packages that are not installed. On Debian, run:\n"
-      "  {}apt-get install --no-install-recommends {}",
-      geteuid() == 0 ? "" : "sudo ", join(missing, " "));
+  return all;
+}
+
+std::vector<Need> missing(const Strings& groups) {
+  std::vector<Need> all = needs(groups);
+  std::erase_if(all, [](const Need& need) { return need.sign.empty() || is_installed(need.sign); });
+  return all;
+}
+
+std::string advice(const Strings& groups) {
+  const std::vector<Need> all = missing(groups);
+  Strings fedora = each(all, &Need::fedora);
+  std::erase(fedora, "-");
+  const char* sudo = geteuid() == 0 ? "" : "sudo ";
+  std::string text =
+      fmt::format("On Debian or Ubuntu, run:\n  {}apt-get install --no-install-recommends {}", sudo,
+                  join(each(all, &Need::debian), " "));
+  if (find_program("apt-get").empty() && !fedora.empty())
+    text += fmt::format("\nOn Fedora, run:\n  {}dnf install {}", sudo, join(fedora, " "));
+  return text;
+}
+
+void require(const Strings& groups) {
+  if (!missing(groups).empty())
+    throw Error("this needs packages that are not installed. {}", advice(groups));
 }
 
 }  // namespace rdmalab::install

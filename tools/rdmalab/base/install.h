@@ -18,7 +18,17 @@ bool in_checkout();
 // A program that runs in guests. In a checkout it is built if it is missing.
 fs::path helper(const std::string& name);
 
-// Throws unless those groups of tools/packages are installed, and names all that is missing.
+// A row of tools/packages.
+struct Need {
+  std::string debian, fedora, sign;
+};
+
+// The rows of those groups, and those of them that are known not to be installed.
+std::vector<Need> needs(const Strings& groups);
+std::vector<Need> missing(const Strings& groups);
+// How to install what is missing.
+std::string advice(const Strings& groups);
+// Throws that, unless nothing is.
 void require(const Strings& groups);
 
 }  // namespace rdmalab::install

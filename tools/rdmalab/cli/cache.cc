@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // "kernels" and "clean", which show and empty the cache.
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "kernel/debian.h"
 #include "report/table.h"
 
@@ -53,6 +53,7 @@ struct Kernels {
 
   void add_to(CLI::App& app) {
     app.add_flag("--available", available, "List the versions that Debian's mirror has");
+    add_arch_option(app);
     json_flag(app, json);
   }
 

@@ -102,7 +102,7 @@ void MachineOptions::apply_to(Leg& leg) const {
   for (const std::string& text : disks) machine.disks.push_back(parse_disk(text));
   check_slots(machine);
   for (const std::string& text : qemu_arguments) append(machine.qemu_arguments, qemu_words(text));
-  if (!disks.empty()) leg.kernel.additions.fragments = {"storage"};
+  if (!disks.empty()) leg.kernel.additions.fragments.insert("storage");
   for (const std::string& file : configs) {
     for (const auto& [name, value] : read_config_file(file))
       leg.kernel.additions.options[name] = value;

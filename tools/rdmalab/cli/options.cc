@@ -6,6 +6,7 @@
 #include "kernel/debian.h"
 #include "report/results.h"
 #include "series/overlay.h"
+#include "vm/root.h"
 
 extern "C" {
 #include "rdmasim/spec.h"
@@ -47,6 +48,12 @@ void check_devices(const Strings& specs) {
 
 }  // namespace
 
+void add_arch_option(CLI::App& app) {
+  app.add_option_function<std::string>("--arch", choose_architecture,
+                                       "amd64 or arm64; by default the host's")
+      ->type_name("ARCH");
+}
+
 void SetOptions::add_build_options(CLI::App& app) {
   option(app, "--ksrc", "DIR", source, "The source, for -k running or a folder of packages");
   app.add_flag("--allow-abi-change", series.allow_abi_change,
@@ -60,6 +67,7 @@ void SetOptions::add_kernel_options(CLI::App& app, bool several) {
              fmt::format("{}, running, or a version, a tree or a folder of packages; by default {}",
                          join(names, ", "), names[0]));
   if (!several) kernel->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add_arch_option(app);
   add_build_options(app);
 }
 
@@ -88,6 +96,7 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
         source);
   for (const std::string& name : series.omit) find_patch(name);
   Leg leg = base;
+  if (leg.root.empty()) leg.root = usual_root();
   leg.series = series;
   if (!edited_folder.empty()) leg.series.edited = read_edited_files(edited_folder);
   leg.series.reverts = reversed(read_patches(revert_files));

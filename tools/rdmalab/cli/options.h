@@ -8,6 +8,9 @@
 
 namespace rdmalab::cli {
 
+// It holds for the whole run.
+void add_arch_option(CLI::App& app);
+
 // The kernels, and what is applied to them.
 struct SetOptions {
   Strings kernels;

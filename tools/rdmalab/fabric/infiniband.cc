@@ -4,7 +4,7 @@
 #include "base/codec.h"
 #include "base/hash.h"
 #include "fabric/fabric.h"
-#include "kernel/debian.h"
+#include "kernel/apt.h"
 
 namespace rdmalab {
 namespace {
@@ -18,6 +18,11 @@ constexpr const char* kSecondNamespace = "lab2";
 
 std::string read_config(const fs::path& file) {
   return file.empty() ? "" : as_plain_text(read_input(file, kLargestConfig)) + "\n";
+}
+
+// Empty if the host has none that guests can run.
+fs::path hosts_opensm() {
+  return architecture().is_foreign() ? fs::path() : find_program("opensm");
 }
 
 // Later lines win. Users' files often come from "opensm -c", and name their own machine's port and
@@ -50,7 +55,7 @@ void start_opensm(Channel& guest, const Subnet& subnet, const fs::path& opensm) 
 
 FabricPlan plan_infiniband(Cache& cache, const Machine& /*machine*/, const Subnet& subnet) {
   // Installing Debian's package would start a subnet manager on the machine's real fabric.
-  fs::path opensm = find_program("opensm");
+  fs::path opensm = hosts_opensm();
   opensm =
       opensm.empty() ? unpacked_package(cache, "opensm") / "usr/sbin/opensm" : fs::absolute(opensm);
   // A user's configuration may name files of the host, which a snapshot has not seen.
@@ -92,6 +97,8 @@ FabricPlan plan_infiniband(Cache& cache, const Machine& /*machine*/, const Subne
 std::string obstacle_to_infiniband(const ModuleSet& set) {
   if (!set.kernel.has("INFINIBAND_IPOIB"))
     return "the InfiniBand fabric needs CONFIG_INFINIBAND_IPOIB";
+  if (hosts_opensm().empty() && !has_apt())
+    return "the InfiniBand fabric needs OpenSM; install opensm, and leave its service off";
   if (fs::exists(set.lab_modules() / "rdmasim_ib.ko")) return {};
   return "the InfiniBand fabric needs an rxe as new as that of Linux 6.0";
 }

@@ -1,7 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/debian.h"
+#include "kernel/apt.h"
+
+#include "base/install.h"
+#include "base/pattern.h"
 
 namespace rdmalab {
+namespace {
+
+constexpr const char* kStableRelease = "trixie";
+
+// Empty if the user has named none.
+std::string given_mirror() {
+  static const Pattern kUrl("^[a-z+]+:[^][:space:]#[]+$");
+  std::string url = environment("RDMALAB_MIRROR");
+  if (!url.empty() && !kUrl.matches(url))
+    throw Error("RDMALAB_MIRROR={}: set it to the URL of a Debian mirror, or not at all", url);
+  return url;
+}
+
+}  // namespace
+
+bool has_apt() {
+  return install::missing({"apt"}).empty();
+}
+
+std::string own_release() {
+  static const Pattern kCodename("VERSION_CODENAME=([a-z]+)");
+  const std::string system = fs::exists("/etc/os-release") ? read_file("/etc/os-release") : "";
+  const Strings found = kCodename.find(system);
+  return contains(lines(system), "ID=debian") && !found.empty() ? found[1] : "";
+}
+
+std::string nearest_release() {
+  return own_release().empty() ? kStableRelease : own_release();
+}
+
+std::string suites_of(const std::string& codename) {
+  return fmt::format("{0} {0}-security {0}-updates {0}-backports", codename);
+}
 
 std::vector<Package> parse_packages(const std::string& text) {
   std::vector<Package> packages;
@@ -17,8 +53,13 @@ std::vector<Package> parse_packages(const std::string& text) {
   return packages;
 }
 
-Apt::Apt(Step& step, const fs::path& parent, const std::string& suite)
-    : step_(step), scratch_(parent) {
+Apt::Apt(Step& step, const fs::path& parent) : step_(step), scratch_(parent) {
+  if (!has_apt()) {
+    throw Error(
+        "this takes Debian's archive, and so Debian's tools. A kernel tree and the host's own root "
+        "need neither. {}",
+        install::advice({"apt"}));
+  }
   fs::create_directories(folder_ / "lists/partial");
   // The machine's hooks are meant for its own lists, and for root.
   settings_ = fmt::format(
@@ -28,22 +69,36 @@ Apt::Apt(Step& step, const fs::path& parent, const std::string& suite)
       "#clear APT::Update::Post-Invoke-Success;\n",
       folder_.string());
   write_file(folder_ / "apt.conf", settings_);
-  step_.run({command("apt-get", {"update"})});
-  if (!suite.empty()) use_suites({suite});
 }
 
-void Apt::use_suites(const Strings& suites) {
-  const std::string main = mirror("Debian's kernels");
+Apt::Apt(Step& step, const fs::path& parent, const std::string& suites, const Architecture& arch)
+    : Apt(step, parent) {
+  // What is to run with the libraries of another system must be that system's.
+  const bool is_own =
+      own_release().empty()
+          ? suites.empty()
+          : given_mirror().empty() && (suites.empty() || suites == suites_of(own_release()));
+  if (is_own && !arch.is_foreign()) {
+    step_.run({command("apt-get", {"update"})});
+  } else {
+    use_suites(words(suites.empty() ? nearest_release() : suites), arch);
+  }
+}
+
+void Apt::use_suites(const Strings& suites, const Architecture& arch) {
   std::string list;
   for (const std::string& suite : suites) {
-    list += fmt::format("deb [signed-by={}] {} {} main\n", kDebianKeyring,
-                        suite.ends_with("-security") ? mirror(suite) : main, suite);
+    list += fmt::format("deb [signed-by={} arch={}] {} {} main\n", kDebianKeyring, arch.debian,
+                        mirror(step_, folder_, suite), suite);
   }
+  install::require({"mirror"});
   write_file(folder_ / "sources.list", list);
   write_file(folder_ / "apt.conf",
-             settings_ + fmt::format("Dir::Etc::SourceList \"{}/sources.list\";\n"
-                                     "Dir::Etc::SourceParts \"/dev/null\";\n",
-                                     folder_.string()));
+             settings_ + fmt::format("Dir::Etc::SourceList \"{0}/sources.list\";\n"
+                                     "Dir::Etc::SourceParts \"/dev/null\";\n"
+                                     "Dir::State::status \"/dev/null\";\n"
+                                     "APT::Architecture \"{1}\";\nAPT::Architectures \"{1}\";\n",
+                                     folder_.string(), arch.debian));
   try {
     step_.run({command("apt-get", {"update", "--error-on=any"})});
   } catch (const Error&) {
@@ -69,13 +124,31 @@ Strings Apt::command(const std::string& program, const Strings& arguments) const
   return argv;
 }
 
-std::string Apt::mirror(const std::string& suite) const {
-  const Strings mirrors = lines(output_of({command(
-      "apt-get", {"indextargets", "--format", "$(REPO_URI)",
-                  suite.ends_with("-security") ? "Label: Debian-Security" : "Label: Debian"})}));
-  if (mirrors.empty())
-    throw Error("apt knows no Debian archive here, which it takes to fetch {}", suite);
-  return mirrors[0];
+std::string Apt::mirror(Step& step, const fs::path& parent, const std::string& suite) {
+  // Lines of "LABEL URL"
+  static const Strings kKnown = [&] {
+    if (!given_mirror().empty()) return Strings{"Debian " + given_mirror()};
+    const Apt own(step, parent);
+    step.run({own.command("apt-get", {"update"})});
+    return lines(
+        output_of({own.command("apt-get", {"indextargets", "--format", "$(LABEL) $(REPO_URI)"})}));
+  }();
+  const auto labelled = [](const std::string& label) {
+    for (const std::string& line : kKnown) {
+      if (const Strings word = words(line); word.size() == 2 && word[0] == label)
+        return word[1].substr(0, word[1].find_last_not_of('/') + 1);
+    }
+    return std::string();
+  };
+  std::string main = labelled("Debian"), security = labelled("Debian-Security");
+  if (main.empty()) {
+    throw Error(
+        "apt knows no Debian archive here, which it takes to fetch {}; set RDMALAB_MIRROR "
+        "to the URL of one",
+        suite);
+  }
+  if (!suite.ends_with("-security")) return main;
+  return security.empty() ? main + "-security" : security;
 }
 
 std::vector<Package> Apt::search(const std::string& pattern) const {
@@ -115,7 +188,10 @@ void check_package_name(const std::string& name) {
 
 fs::path unpacked_package(Cache& cache, const std::string& name) {
   check_package_name(name);
-  return cache.entry("programs/" + name, [&](const Cache::BuildDir& dir) {
+  // An entry must not outlast the release whose libraries it needs.
+  const std::string entry =
+      fmt::format("programs-{}-{}/{}", nearest_release(), architecture().debian, name);
+  return cache.entry(entry, [&](const Cache::BuildDir& dir) {
     Step step = dir.step("fetching " + name);
     if (!Apt(step, dir.folder, "").unpack_newest(name, "", dir.folder))
       throw Error("apt offers no package {}", name);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// All that the lab knows of a kind of CPU. Each has a file, such as x86_64.cc.
+// All that the lab knows of a kind of CPU. Each has a file, and a row in architecture.cc.
 #pragma once
 
 #include "base/text.h"
@@ -7,8 +7,10 @@
 namespace rdmalab {
 
 struct Architecture {
-  std::string debian;  // its name in packages
+  std::string debian;   // its name in packages, and for --arch
+  std::string machine;  // uname -m
   std::string gdb;
+  std::string option;  // that its kernels have
   std::string folder;  // in a kernel tree
   std::string image;   // where Kbuild leaves it; the last part is its make target
   std::string (*unpack_image)(const std::string& image);
@@ -19,13 +21,25 @@ struct Architecture {
   std::string board;      // a machine with virtio-mmio
   std::string pci_board;  // the usual one
   std::string cpu;        // for emulation
-  Strings kvm_flags;      // in /proc/cpuinfo; one of them promises KVM
+  Strings kvm_flags;      // in /proc/cpuinfo; if there are any, one of them promises KVM
   std::string arguments;  // for the kernel's console and reboot
   // More of them, which shorten the boot. With `counting`, an instruction takes a nanosecond.
-  std::string (*fast_arguments)(bool counting);
+  std::string (*fast_arguments)(bool pci, bool counting);
+
+  std::string triplet() const { return machine + "-linux-gnu"; }
+  bool is_foreign() const;
+  // The host's program for files of this kind, such as "strip".
+  std::string tool(const std::string& name) const {
+    return is_foreign() ? triplet() + "-" + name : name;
+  }
 };
 
-// That of the guests.
+extern const Architecture kAmd64, kArm64;
+inline const std::vector<const Architecture*> kArchitectures = {&kAmd64, &kArm64};
+
+const Architecture& host_architecture();
+// That of all guests of this run: the host's, unless another is chosen before any work begins.
 const Architecture& architecture();
+void choose_architecture(const std::string& name);
 
 }  // namespace rdmalab

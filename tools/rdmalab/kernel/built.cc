@@ -64,7 +64,7 @@ std::string obstacle_in(const fs::path& tree, const fs::path& objects, const Add
   // The other options of these fragments are only wishes.
   for (const auto& [fragment, option] :
        {std::pair("storage", "VIRTIO_BLK"), std::pair("selftests", "TUN")}) {
-    if (contains(additions.fragments, fragment) && !is_on(config, option))
+    if (additions.fragments.contains(fragment) && !is_on(config, option))
       lacking.push_back(fmt::format("CONFIG_{}=m", option));
   }
   if (!lacking.empty()) return "it lacks " + join(lacking, " ");
@@ -79,7 +79,7 @@ void copy_build(Step& step, const fs::path& objects, const fs::path& image,
   for (const fs::path& module : built_modules(objects)) {
     const fs::path copy = modules / "kernel" / module.lexically_relative(objects);
     fs::create_directories(copy.parent_path());
-    step.run({{"strip", "--strip-debug", "-o", copy, module}});
+    step.run({{architecture().tool("strip"), "--strip-debug", "-o", copy, module}});
   }
   for (const char* name : {"modules.builtin", "modules.builtin.modinfo"}) {
     if (fs::exists(objects / name)) fs::copy_file(objects / name, modules / name);

@@ -55,6 +55,10 @@ Strings toolchain() {
     if (!trim(environment(name)).empty())
       given.push_back(fmt::format("{}={}", name, environment(name)));
   }
+  if (const Architecture& arch = architecture(); arch.is_foreign()) {
+    append(given,
+           {"ARCH=" + fs::path(arch.folder).filename().string(), "CROSS_COMPILE=" + arch.tool("")});
+  }
   const auto require = [](const char* name, const std::string& program) {
     if (contains(program, "/") ? access(program.c_str(), X_OK) != 0 : find_program(program).empty())
       throw Error("{}={}: there is no program {}", name, environment(name), program);
@@ -89,7 +93,8 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
     config["CONFIG_UNWINDER_ORC"] = "n";
     config["CONFIG_UNWINDER_FRAME_POINTER"] = "y";
   }
-  for (const auto& [name, value] : read_fragments(additions.fragments)) {
+  for (const auto& [name, value] :
+       read_fragments({additions.fragments.begin(), additions.fragments.end()})) {
     if (config[name] != "y") config[name] = value;
   }
   for (const auto& [name, value] : additions.options) config[name] = value;

@@ -11,8 +11,8 @@ inline constexpr size_t kMostSourceFiles = 500'000;
 // In the cache's tree-kernels.
 inline constexpr size_t kKeptBuilds = 8;
 
-// CC, LLVM and KCFLAGS, as far as the environment has them, as arguments of make. Throws if they
-// name a program that is not there.
+// As arguments of make: CC, LLVM and KCFLAGS as far as the environment has them, and what it takes
+// to cross-compile. Throws if they name a program that is not there.
 Strings toolchain();
 
 struct KernelBuild {

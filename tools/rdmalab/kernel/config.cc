@@ -4,6 +4,7 @@
 #include "base/codec.h"
 #include "base/install.h"
 #include "base/pattern.h"
+#include "kernel/architecture.h"
 
 namespace rdmalab {
 namespace {
@@ -36,7 +37,18 @@ std::string format_config(const Config& config) {
 }
 
 Config read_fragment(const std::string& name) {
-  return parse_config(read_file(install::data("qemu/config/" + name + ".config")));
+  Config config = parse_config(read_file(install::data("qemu/config/" + name + ".config")));
+  const fs::path own =
+      install::data("qemu/config") / fmt::format("{}-{}.config", name, architecture().debian);
+  if (fs::exists(own)) config.merge(parse_config(read_file(own)));
+  return config;
+}
+
+void check_architecture(const Config& config, const std::string& kernel) {
+  for (const Architecture* other : kArchitectures) {
+    if (other != &architecture() && is_on(config, other->option))
+      throw Error("{0} is configured for {1}; pass --arch {1}", kernel, other->debian);
+  }
 }
 
 Config read_config_file(const fs::path& file) {

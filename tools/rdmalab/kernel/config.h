@@ -20,7 +20,10 @@ bool is_on(const Config& config, const std::string& option);
 // Whether it has far more modules than the lab has use for.
 bool is_distributions(const Config& config);
 
-// A file of qemu/config, by its stem.
+// Throws if these options of `kernel` are not for the architecture of the guests.
+void check_architecture(const Config& config, const std::string& kernel);
+
+// A file of qemu/config by its stem, with STEM-ARCHITECTURE.config if there is one.
 Config read_fragment(const std::string& name);
 // Several of them. The later one holds.
 Config read_fragments(const Strings& names);
@@ -37,8 +40,8 @@ Config read_config_file(const fs::path& file);
 
 // What is asked of a kernel that we compile, beyond what the lab always needs.
 struct Additions {
-  Strings fragments = {};  // of qemu/config, for a suite
-  Config options = {};     // the user's
+  std::set<std::string> fragments = {};  // of qemu/config, for a suite
+  Config options = {};                   // the user's
 
   // Empty if there are none.
   std::string text() const;

@@ -30,12 +30,37 @@ void fetch_source(Step& step, const DebianKernel& spec, const fs::path& folder,
           name, version);
     }
     throw Error("{} has no Linux {} now. In its place it has {}; -k takes any such version",
-                spec.suite.empty() ? "this machine's archive" : "Debian's " + spec.suite,
+                spec.suite.empty() ? "this machine's archive" : "Debian's " + words(spec.suite)[0],
                 spec.series,
                 join(each(apt.search("^linux-source-[0-9]"), &Package::version), ", "));
   }
   unpack_tarball(step, folder, spec.series, members);
   fs::remove_all(folder / "usr");
+}
+
+// The compiler that the headers of kImagesRelease name.
+constexpr const char* kImagesCompiler = "gcc-12";
+
+bool lacks_images_compiler() {
+  return find_program(architecture().tool(kImagesCompiler)).empty();
+}
+
+// The headers then name it by its path, so that whoever builds against them has it.
+void add_compiler(Step& step, Apt& native, const fs::path& folder) {
+  const fs::path variables = folder / "headers/.kernelvariables";
+  if (!contains(read_file(variables), kImagesCompiler)) return;
+  const Architecture& arch = architecture();
+  const std::string target = arch.is_foreign() ? "-" + replace_all(arch.triplet(), "_", "-") : "";
+  for (const std::string& name :
+       {kImagesCompiler + target, replace_all(kImagesCompiler, "gcc", "cpp") + target}) {
+    if (!native.unpack_newest(name, "", folder)) throw Error("apt offers no package {}", name);
+  }
+  step.run({{folder / "usr/bin" / (arch.triplet() + "-" + kImagesCompiler), "--version"}});
+  // -B finds the machine's own assembler.
+  write_file(variables, read_file(variables) +
+                            fmt::format("CC := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))../..)"
+                                        "/bin/{0}-{1} -B/usr/bin/{0}-\n",
+                                        arch.triplet(), kImagesCompiler));
 }
 
 // Both of these leave release, image, headers, source, its tarball and lib/modules in the folder.
@@ -49,9 +74,15 @@ void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) 
     std::erase_if(offered, [&](const Package& one) {
       return one.version != spec.version && !one.name.starts_with(kKbuild);
     });
-  apt.unpack(choose_kernel_packages(offered, spec.series), folder);
+  std::optional<Apt> other;
+  Apt& native = architecture().is_foreign()
+                    ? other.emplace(step, folder, spec.suite, host_architecture())
+                    : apt;
+  for (const Package& package : choose_kernel_packages(offered, spec.series))
+    (package.name.starts_with(kKbuild) ? native : apt).unpack({package}, folder);
   unpack_tarball(step, folder, spec.series, rdma_source());
   arrange_packages(step, folder);
+  if (lacks_images_compiler()) add_compiler(step, native, folder);
 }
 
 void compile_debian_kernel(const DebianKernel& spec, const Additions& additions,
@@ -88,6 +119,8 @@ fs::path entry_name(const DebianKernel& spec, const Additions& additions) {
   if (!spec.fragments.empty() && !additions.text().empty()) recipe.add(additions.text());
   for (const std::string& setting : spec.fragments.empty() ? Strings() : toolchain())
     recipe.add(setting);
+  if (&architecture() != &kAmd64) recipe.add(architecture().debian);
+  if (spec.fragments.empty() && lacks_images_compiler()) recipe.add(kImagesCompiler);
   return fmt::format("kernels/{}-{}", spec.name, recipe.hex());
 }
 
@@ -149,10 +182,11 @@ bool is_generic_headers(const std::string& name, const std::string& series) {
 }
 
 const std::vector<DebianKernel>& debian_kernels() {
+  static const std::string kSuites = suites_of(kImagesRelease);
   static const std::vector<DebianKernel> kKernels = {
-      {"6.1", "6.1", "", "", "Debian 12's kernel"},
-      {"6.12", "6.12", "", "", "Debian 12's newer kernel"},
-      {"6.12-debug", "6.12", "", "small base debug", "with KUnit, KASAN, lockdep, kmemleak"},
+      {"6.1", "6.1", kSuites, "", "Debian 12's kernel"},
+      {"6.12", "6.12", kSuites, "", "Debian 12's newer kernel"},
+      {"6.12-debug", "6.12", kSuites, "small base debug", "with KUnit, KASAN, lockdep, kmemleak"},
       {"5.10", "5.10", "bullseye", "small base", "built small, from Debian 11's source"},
       {"7.3", "7.3", "trixie-backports", "small base", "built small, from Debian 13's backport"},
   };
@@ -192,15 +226,16 @@ std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
         chosen.push_back(*match);
       } else if (name.starts_with(kKbuild) && !named.empty()) {
         // The archive drops an old version of the tools, and a newer one serves.
+        named.push_back({"", headers.version});
         sort_newest_first(named);
-        chosen.push_back(named[0]);
+        if (!named[0].name.empty()) chosen.push_back(named[0]);
       }
     }
     if (chosen.size() == wanted.size() + 1) return chosen;
   }
   throw Error(
       "apt offers no Linux {} with image, headers and source of one version. This kernel needs "
-      "Debian 12's archives and a network; elsewhere, use -k with a kernel tree",
+      "a mirror of Debian; without one, use -k with a kernel tree",
       series);
 }
 

@@ -2,60 +2,18 @@
 // The kernels that come from Debian's archive.
 #pragma once
 
+#include "kernel/apt.h"
 #include "kernel/kernel.h"
 
 namespace rdmalab {
 
-struct Package {
-  std::string name;
-  std::string version;
-  Strings depends = {};
-};
-
-// Reads the output of "apt-cache show".
-std::vector<Package> parse_packages(const std::string& text);
-
-inline constexpr const char* kDebianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
-
-// Debian's archive, through package lists of our own: they are fresh, and need no root.
-class Apt {
- public:
-  // The lists are in a scratch folder in `parent`. An empty `suite` is the machine's own sources.
-  Apt(Step& step, const fs::path& parent, const std::string& suite);
-
-  // From now on it has those of `suites` that the mirror has. It is an error if that is none.
-  void use_suites(const Strings& suites);
-  // As search(), by suites, and without what the packages depend on.
-  std::multimap<std::string, Package> by_suite(const std::string& pattern) const;
-  // The archive that has `suite`: that of the machine's main suite, or of its security updates.
-  std::string mirror(const std::string& suite) const;
-  // Every version of the packages whose names match `pattern`, a regular expression.
-  std::vector<Package> search(const std::string& pattern) const;
-  // Of `version`, if that is not empty. Returns whether there is such a package.
-  bool unpack_newest(const std::string& name, const std::string& version, const fs::path& root);
-  void unpack(const std::vector<Package>& packages, const fs::path& root);
-
- private:
-  Strings command(const std::string& program, const Strings& arguments) const;
-
-  Step& step_;
-  ScratchFolder scratch_;
-  fs::path folder_ = scratch_.path();
-  std::string settings_;
-};
-
-// In the order of Debian's versions.
-void sort_newest_first(std::vector<Package>& packages);
-
-void check_package_name(const std::string& name);
-// The files of a package, without what it depends on, in the cache. No script of the package runs,
-// so it starts no service on this machine.
-fs::path unpacked_package(Cache& cache, const std::string& name);
+// The release whose kernels have names of their own, on any machine.
+inline constexpr const char* kImagesRelease = "bookworm";
 
 struct DebianKernel {
   std::string name;
   std::string series;     // as in the package name linux-source-6.1
-  std::string suite;      // empty for the machine's own
+  std::string suite;      // as Apt takes it
   std::string fragments;  // of qemu/config to compile it with; empty for Debian's own binary
   std::string summary;
   std::string version = {};  // of its packages; empty for the newest

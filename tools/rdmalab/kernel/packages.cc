@@ -102,8 +102,9 @@ Strings check_packages(Cache& /*cache*/, const KernelName& kernel) {
   const std::vector<fs::path> files = packages_in(kernel.name);
   if (files.size() > kMostPackages)
     throw Error("{} has more than the limit of {} packages", kernel.name, kMostPackages);
-  const auto is_rpm = [](const fs::path& file) { return file.extension() == ".rpm"; };
-  return {std::ranges::any_of(files, is_rpm) ? "rpm" : ""};
+  Strings groups;
+  for (const fs::path& file : files) groups.push_back(file.extension() == ".rpm" ? "rpm" : "dpkg");
+  return groups;
 }
 
 Kernel obtain_packages(Cache& cache, const KernelName& name) {
@@ -126,6 +127,7 @@ Kernel obtain_packages(Cache& cache, const KernelName& name) {
     if (name.source.empty()) take_tarball(step, dir.folder);
     cache.prune("tree-kernels", kKeptBuilds);
   });
+  check_architecture(config_in(folder / "headers"), name.name);
   if (const Strings lacking = lacking_in_guests(config_in(folder / "headers")); !lacking.empty())
     progress(fmt::format("what needs these options will not work on {}: {}", name.name,
                          join(lacking, " ")));
@@ -157,6 +159,7 @@ void arrange_packages(Step& step, const fs::path& folder) {
   }
   const std::string release = only_release(folder);
   const fs::path headers = headers_of(folder, release);
+  check_architecture(config_in(headers), "Linux " + release);
   // Debian's names the common headers by their installed path.
   write_file(headers / "Makefile", replace_all(read_file(headers / "Makefile"), " /usr/src/",
                                                " $(dir $(lastword $(MAKEFILE_LIST)))../"));

@@ -2,6 +2,7 @@
 // The machine's own kernel. Unless the user names its source, Debian's of that version is fetched.
 
 #include "base/hash.h"
+#include "kernel/architecture.h"
 #include "kernel/debian.h"
 #include "live/machine.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 fs::path packaged_source(Cache& cache, const std::string& release) {
   Output version;
-  if (fs::exists("/var/lib/dpkg/status"))
+  if (has_apt())
     version = capture({{"dpkg-query", "-W", "-f=${Version}", "linux-headers-" + release}});
   const Strings numbers = split(release, '.');
   if (version.out.empty() || numbers.size() < 2) {
@@ -23,6 +24,8 @@ fs::path packaged_source(Cache& cache, const std::string& release) {
 
 Strings check_running(Cache& /*cache*/, const KernelName& kernel) {
   refuse_options(kernel);
+  if (architecture().is_foreign())
+    throw Error("-k {} is of this machine's architecture; leave out --arch", kRunningKernel);
   if (!kernel.source.empty()) check_source(kernel.source);
   return {};
 }

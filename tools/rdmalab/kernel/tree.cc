@@ -55,6 +55,7 @@ Strings check_tree(Cache& cache, const KernelName& kernel) {
     throw Error("the cache is inside {}; set XDG_CACHE_HOME to a folder outside it", kernel.name);
   if (!kernel.revision.empty()) commit_of(kernel);
   const Config own = config_in(kernel.name);
+  check_architecture(own, kernel.name);
   if (kernel.headers_only && own.empty())
     throw Error("{} has no .config; copy the vendor's there, since CRCs depend on it", kernel.name);
   // Without pahole, Kconfig would drop an option that adds to struct module.

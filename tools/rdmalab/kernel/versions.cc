@@ -12,20 +12,15 @@ constexpr const char* kCodenames = "bullseye bookworm trixie forky duke";
 constexpr const char* kSmallKernel = "small base";
 constexpr std::string_view kSourcePackage = "linux-source-";
 
-Strings all_suites() {
-  Strings suites;
-  for (const std::string& codename : words(kCodenames)) {
-    for (const char* part : {"", "-security", "-updates", "-backports"})
-      suites.push_back(codename + part);
-  }
-  suites.emplace_back("sid");
-  return suites;
+std::string all_suites() {
+  std::string suites;
+  for (const std::string& codename : words(kCodenames)) suites += suites_of(codename) + " ";
+  return suites + "sid";
 }
 
-// The headers of another release need that one's compiler and C library.
-bool is_own_release(const std::string& suite) {
-  return contains(lines(read_file("/etc/os-release")),
-                  "VERSION_CODENAME=" + suite.substr(0, suite.find('-')));
+// The tools that come with the headers of a later release need that one's C library.
+bool has_usable_headers(const std::string& suite) {
+  return contains(Strings{kImagesRelease, own_release()}, suite.substr(0, suite.find('-')));
 }
 
 bool is_version(const std::string& name) {
@@ -62,9 +57,7 @@ std::vector<DebianKernel> available_kernels(Cache& cache) {
   std::multimap<std::string, Package> offered;
   cache.update("work/mirror", [&](const Cache::BuildDir& dir) {
     Step step = dir.step("asking the mirror for its kernels");
-    Apt apt(step, dir.folder, "");
-    apt.use_suites(all_suites());
-    offered = apt.by_suite("^linux-(source|headers)-[0-9]");
+    offered = Apt(step, dir.folder, all_suites()).by_suite("^linux-(source|headers)-[0-9]");
   });
   std::map<std::string, DebianKernel> kernels;
   std::vector<Package> sources;
@@ -74,7 +67,7 @@ std::vector<DebianKernel> available_kernels(Cache& cache) {
     if (!source.name.starts_with(kSourcePackage)) continue;
     const std::string series = source.name.substr(kSourcePackage.size());
     const bool finished =
-        is_own_release(suite) && std::ranges::any_of(offered, [&](const auto& other) {
+        has_usable_headers(suite) && std::ranges::any_of(offered, [&](const auto& other) {
           return other.first == suite && other.second.version == source.version &&
                  is_generic_headers(other.second.name, series);
         });

@@ -27,6 +27,7 @@ std::string extract_vmlinux(const std::string& bzimage) {
 // An emulated guest reads the host's TSC. It is told the rate, because on a busy host it fails to
 // measure that against the PIT, and then never boots.
 uint64_t tsc_khz() {
+#ifdef __x86_64__
   using namespace std::chrono_literals;
   const auto reading = [] {
     for (;;) {
@@ -40,33 +41,36 @@ uint64_t tsc_khz() {
   const auto [end, last] = reading();
   return (last - first) * 1'000'000 /
          static_cast<uint64_t>(std::chrono::nanoseconds(end - start).count());
+#else
+  // Elsewhere QEMU counts nanoseconds.
+  return 1'000'000;
+#endif
 }
 
-std::string fast_arguments(bool counting) {
-  return fmt::format("tsc=reliable no_timer_check i8042.noaux i8042.nokbd tsc_early_khz={}",
-                     counting ? 1'000'000 : tsc_khz());
+std::string fast_arguments(bool pci, bool counting) {
+  return fmt::format("{}tsc=reliable no_timer_check i8042.noaux i8042.nokbd tsc_early_khz={}",
+                     pci ? "" : "pci=off ", counting ? 1'000'000 : tsc_khz());
 }
 
 }  // namespace
 
-const Architecture& architecture() {
-  static const Architecture kX86 = {
-      .debian = "amd64",
-      .gdb = "i386:x86-64",
-      .folder = "arch/x86",
-      .image = "arch/x86/boot/bzImage",
-      .unpack_image = extract_vmlinux,
-      .direct_entry = "PVH",
-      .qemu = "qemu-system-x86_64",
-      .board = "microvm,rtc=on",
-      .pci_board = "pc",
-      // QEMU 7.2's cmpxchg16b can fill the flags with an operand. If an interrupt
-      // comes then, the kernel warns of a single step or fails at random.
-      .cpu = "qemu64,-cx16",
-      .kvm_flags = {"vmx", "svm"},
-      .arguments = "console=ttyS0 reboot=t",
-      .fast_arguments = fast_arguments};
-  return kX86;
-}
+const Architecture kAmd64 = {
+    .debian = "amd64",
+    .machine = "x86_64",
+    .gdb = "i386:x86-64",
+    .option = "X86",
+    .folder = "arch/x86",
+    .image = "arch/x86/boot/bzImage",
+    .unpack_image = extract_vmlinux,
+    .direct_entry = "PVH",
+    .qemu = "qemu-system-x86_64",
+    .board = "microvm,rtc=on",
+    .pci_board = "pc",
+    // QEMU 7.2's cmpxchg16b can fill the flags with an operand. If an interrupt
+    // comes then, the kernel warns of a single step or fails at random.
+    .cpu = "qemu64,-cx16",
+    .kvm_flags = {"vmx", "svm"},
+    .arguments = "console=ttyS0 reboot=t",
+    .fast_arguments = fast_arguments};
 
 }  // namespace rdmalab

@@ -5,7 +5,7 @@
 #include "base/kmod.h"
 #include "kernel/architecture.h"
 #include "lab/guest.h"
-#include "vm/root.h"
+#include "vm/programs.h"
 
 namespace rdmalab {
 namespace {
@@ -26,7 +26,7 @@ Strings common_modules(const Kernel& kernel) {
 
 bool needs_pci(const Kernel& kernel) {
   if (kernel.has("VIRTIO_MMIO") &&
-      (kernel.has("ACPI") || kernel.has("VIRTIO_MMIO_CMDLINE_DEVICES")))
+      (kernel.has("ACPI") || kernel.has("ARM64") || kernel.has("VIRTIO_MMIO_CMDLINE_DEVICES")))
     return false;
   if (kernel.has("VIRTIO_PCI")) return true;
   throw Error("{} has neither CONFIG_VIRTIO_MMIO nor CONFIG_VIRTIO_PCI, and a guest needs one",
@@ -35,8 +35,8 @@ bool needs_pci(const Kernel& kernel) {
 
 void add_program(Files& files, const fs::path& program, const std::string& name) {
   files[name] = read_file(program);
-  for (const std::string& library : libraries_of(program))
-    files[library.substr(1)] = read_file(library);
+  for (const auto& [path, library] : libraries_of(program))
+    files[path.relative_path()] = read_file(library);
 }
 
 std::string parameters_of(const std::string& module, const ModuleSet& set) {
@@ -52,7 +52,7 @@ std::string parameters_of(const std::string& module, const ModuleSet& set) {
 
 std::string initramfs_for(const Machine& machine, const ModuleSet& set, const FabricPlan& fabric) {
   Files files;
-  add_program(files, install::helper("agent"), "init");
+  add_program(files, guest_helper("agent"), "init");
   for (const fs::path& program : fabric.programs)
     add_program(files, program, program.relative_path());
   Strings drivers = kBootModules;

@@ -4,6 +4,7 @@
 #include "base/install.h"
 #include "base/kmod.h"
 #include "kernel/debian.h"
+#include "vm/programs.h"
 #include "vm/root.h"
 
 namespace rdmalab {
@@ -20,16 +21,18 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings path = {environment("PATH", "/usr/bin:/bin"), "/usr/local/sbin:/usr/sbin:/sbin"};
   // The user's folders may have programs that need the host's libraries.
   if (!leg.root.empty()) path[0] = "/usr/local/bin:/usr/bin:/bin";
-  std::vector<fs::path> programs = {install::executable()};
+  std::vector<fs::path> programs = {guest_tool()};
   append(programs, fabric.programs);
   for (const fs::path& program : programs) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
   Strings python;
+  fs::path packages;
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
   for (const std::string& name : unpacked) {
     const fs::path usr = unpacked_package(cache, name) / "usr";
+    packages = usr.parent_path().parent_path();
     path.insert(path.begin(), {usr / "sbin", usr / "bin"});
     python.push_back(usr / "lib/python3/dist-packages");
   }
@@ -38,10 +41,8 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
                        "RDMALAB_FABRIC=" + find_fabric(leg.fabric).name};
   append(variables, fabric.variables);
   if (leg.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
-  if (!python.empty()) {
-    append(variables, {"PYTHONPATH=" + join(python, ":"),
-                       "RDMALAB_PACKAGES=" + (cache.root() / "programs").string()});
-  }
+  if (!python.empty())
+    append(variables, {"PYTHONPATH=" + join(python, ":"), "RDMALAB_PACKAGES=" + packages.string()});
   for (const char* name : {"TERM", "LANG", "TZ"}) {
     if (!environment(name).empty())
       variables.push_back(fmt::format("{}={}", name, environment(name)));

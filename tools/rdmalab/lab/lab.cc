@@ -2,6 +2,7 @@
 #include "lab/lab.h"
 
 #include "base/install.h"
+#include "kernel/architecture.h"
 #include "modules/reach.h"
 #include "vm/root.h"
 
@@ -27,9 +28,14 @@ Series series_of(const Leg& leg) {
 Lab::Lab(const std::vector<Leg>& legs, Strings packages) {
   if (const Strings given = toolchain(); !given.empty())
     progress("kernels and modules are compiled with " + join(given, " "));
+  const bool boots = contains(packages, "guest");
+  const Architecture& arch = architecture();
+  if (boots) packages.push_back("guest:" + arch.debian);
+  if (arch.is_foreign())
+    append(packages, {"cross:" + arch.debian, boots ? "cross-programs:" + arch.debian : ""});
   for (const Leg& leg : legs) {
     append(packages, source_of(leg.kernel).check(cache_, leg.kernel));
-    append(packages, check_root(leg.root));
+    if (boots) append(packages, check_root(leg.root));
     if (is_tree(leg.kernel.name)) check_omissions(leg.series.omit, source_folder(leg.kernel.name));
     KernelName& name = names_.emplace(leg.kernel.identity(), leg.kernel).first->second;
     name.survey = [this, earlier = name.survey, series = series_of(leg)](const Kernel& kernel) {

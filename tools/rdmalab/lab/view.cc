@@ -4,6 +4,7 @@
 #include "base/install.h"
 #include "base/kmod.h"
 #include "lab/guest.h"
+#include "vm/programs.h"
 #include "vm/root.h"
 
 namespace rdmalab {
@@ -37,8 +38,8 @@ void move_to_root(Cache& cache, const FabricPlan& fabric, protocol::MountHost& v
   std::erase_if(view.visible, [](const fs::path& path) {
     return is_within("/usr/bin", path) || is_within("/usr/lib", path) || path == "/etc";
   });
-  Strings programs = {install::executable()};
-  const fs::path helpers = install::helper("agent").parent_path();
+  Strings programs = {guest_tool()};
+  const fs::path helpers = guest_helper("agent").parent_path();
   for (const fs::path& helper : files_below(helpers)) programs.push_back(helpers / helper);
   for (const fs::path& program : fabric.programs) programs.push_back(program);
   view.binds.merge(portable_copies(cache, programs));
@@ -61,16 +62,15 @@ bool uses_fuse(const Kernel& kernel) {
 
 protocol::Message view_of(Cache& cache, const Leg& leg, const ModuleSet& set,
                           const FabricPlan& fabric, const fs::path& folder) {
-  protocol::MountHost view{
-      .release = set.kernel.release,
-      .root = root_folder(cache, leg.root, leg.packages),
-      .overlay = leg.overlay,
-      .writable = leg.machine.writable,
-      .visible = {folder, cache.root(), install::executable().parent_path(),
-                  install::helper("agent").parent_path(), install::data("tools")},
-      .binds = {{leg.overlay ? kStockFolder : "kernel",
-                 fs::canonical(set.kernel.modules / "kernel")}},
-      .fuse = uses_fuse(set.kernel)};
+  protocol::MountHost view{.release = set.kernel.release,
+                           .root = root_folder(cache, leg.root, leg.packages),
+                           .overlay = leg.overlay,
+                           .writable = leg.machine.writable,
+                           .visible = {folder, cache.root(), guest_tool().parent_path(),
+                                       guest_helper("agent").parent_path(), install::data("tools")},
+                           .binds = {{leg.overlay ? kStockFolder : "kernel",
+                                      fs::canonical(set.kernel.modules / "kernel")}},
+                           .fuse = uses_fuse(set.kernel)};
   append(view.visible, leg.visible);
   append(view.visible, fabric.visible);
   if (!view.root.empty()) move_to_root(cache, fabric, view);

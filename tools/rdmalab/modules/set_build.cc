@@ -2,6 +2,7 @@
 // Fills the folder of a module set.
 
 #include "base/install.h"
+#include "kernel/architecture.h"
 #include "modules/abi.h"
 #include "modules/module_set.h"
 #include "modules/reach.h"
@@ -200,7 +201,7 @@ class SetBuild {
     Strings outer;
     for (const fs::path& module : built_modules(stage)) {
       const bool is_lab = is_within(module, stage / "lab");
-      step.run({{"strip", "--strip-debug", "-o",
+      step.run({{architecture().tool("strip"), "--strip-debug", "-o",
                  (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename(), module}});
       fs::copy_file(module, set_.unstripped() / module.filename());
       if (!is_lab && !is_staged(module.parent_path().lexically_relative(stage) / "Makefile"))

@@ -3,6 +3,7 @@
 
 #include "base/install.h"
 #include "base/json.h"
+#include "kernel/architecture.h"
 #include "suite/outside.h"
 
 namespace rdmalab {
@@ -23,8 +24,7 @@ void measure_boots(Session& session) {
   session.measured("boot in plain QEMU", "s", boot);
   for (const std::string& fabric : fabric_names()) {
     if (!find_fabric(fabric).obstacle(session.set).empty()) continue;
-    const Command run{{install::executable(), "run", "-k", session.leg.kernel.name, "--fabric",
-                       fabric, "--", "rdma", "link"}};
+    const Command run = tool_on(session, "run", {"--fabric", fabric, "--", "rdma", "link"});
     output_of(run);
     const double warm = seconds_for([&] { output_of(run); });
     session.measured("warm run on " + fabric, "s", warm);
@@ -44,8 +44,8 @@ void measure_proofs(Session& session) {
                                   "+#include <linux/module.h>\n+MODULE_INFO(edit, \"{3}\");\n",
                                   file, end, end + 1, Clock::now().time_since_epoch().count()));
     return seconds_for([&] {
-      output_of({{install::executable(), command, "-k", session.leg.kernel.name, "--patch", patch,
-                  "--", "sh", "-c", "modinfo rdma_rxe | grep -q ^edit:"}});
+      output_of(tool_on(session, command,
+                        {"--patch", patch, "--", "sh", "-c", "modinfo rdma_rxe | grep -q ^edit:"}));
     });
   };
   time("prove");
@@ -75,6 +75,13 @@ void measure_subnets(Session& session) {
 }
 
 }  // namespace
+
+Command tool_on(const Session& session, const std::string& command, const Strings& arguments) {
+  Strings argv = {install::executable(), command, "--arch",
+                  architecture().debian, "-k",    session.leg.kernel.name};
+  append(argv, arguments);
+  return {argv};
+}
 
 Suites bench_suites(const std::string& filter, const fs::path& blktests) {
   Suites suites = {{"", {"boot"}, measure_boots},

@@ -102,8 +102,7 @@ void prepare_blktests(const fs::path& path, Leg& leg) {
                 path.string());
   if (fs::exists(path / "src/discontiguous-io.cpp") && !fs::exists(path / "src/discontiguous-io"))
     throw Error("--suite blktests={}: it is not built; run make there", path.string());
-  if (!contains(leg.kernel.additions.fragments, "storage"))
-    leg.kernel.additions.fragments.emplace_back("storage");
+  leg.kernel.additions.fragments.insert("storage");
 }
 
 Suites blktests_suites(const SuiteRequest& request) {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "base/install.h"
 #include "suite/suite.h"
+#include "vm/programs.h"
 
 namespace rdmalab {
 namespace {
@@ -40,7 +40,7 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
     next_report = Clock::now() + kSoakProgress;
   };
   const Job job{
-      .argv = {install::helper("soak"), std::to_string(length.count()), std::to_string(seed)},
+      .argv = {guest_helper("soak"), std::to_string(length.count()), std::to_string(seed)},
       .out = keep,
       .err = keep};
   Result result =

@@ -2,7 +2,9 @@
 #include "base/codec.h"
 #include "base/install.h"
 #include "base/json.h"
+#include "kernel/apt.h"
 #include "suite/suite.h"
+#include "vm/programs.h"
 
 namespace rdmalab {
 namespace {
@@ -96,7 +98,8 @@ Suites grouped(const fs::path& file, bool ours, const Strings& tests, const std:
       if (kind == "heap-")
         leg.machine.arguments.insert(leg.machine.arguments.begin(), "init_on_alloc=0");
       const auto uses_ibacm = [](const std::string& test) { return contains(test, "Ibacm"); };
-      if (ours && std::ranges::any_of(group.second, uses_ibacm)) leg.unpacked.emplace_back("ibacm");
+      if (ours && std::ranges::any_of(group.second, uses_ibacm) && has_apt())
+        leg.unpacked.emplace_back("ibacm");
     };
     suites.push_back({own == "any" ? usual : own, group.second, run, adapt});
   }
@@ -141,7 +144,8 @@ Strings gtest_packages() {
 
 Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric) {
   const fs::path file = program.empty() ? install::helper("guest-tests") : fs::canonical(program);
-  return grouped(file, program.empty(), list_tests(file), filter, fabric);
+  return grouped(program.empty() ? guest_helper("guest-tests") : file, program.empty(),
+                 list_tests(file), filter, fabric);
 }
 
 Suites gtest_suites(Lab& lab, Leg leg, const fs::path& program, const std::string& filter) {

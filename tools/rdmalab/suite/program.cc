@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // The other side of qemu/lib/results.h.
 
-#include "base/install.h"
 #include "base/json.h"
 #include "suite/suite.h"
+#include "vm/programs.h"
 
 namespace rdmalab {
 
@@ -29,7 +29,7 @@ Results parse_results(const std::string& output) {
 
 Suite program_suite(const std::string& fabric, const Strings& argv) {
   Strings command = argv;
-  command[0] = install::helper(argv[0]);
+  command[0] = guest_helper(argv[0]);
   return {fabric, {fmt::format("{} on {}", join(argv, " "), fabric)}, [=](Session& session) {
             for (const Result& result :
                  parse_results(session.guest().output_of(command, session.timeout)))

@@ -147,13 +147,13 @@ void measure_rdma_core(Session& session) {
       throw Error("rdma-core's suite did not run to its end:\n{}", indent(run.err, "  "));
   };
   const double bare = seconds_for([&] {
-    check(capture({{install::executable(), "run", "-k", session.leg.kernel.name, "--package",
-                    kPyverbs, "--", kPython, tests / "run_tests.py", "--dev", "rxe0"}}),
+    check(capture(tool_on(
+              session, "run",
+              {"--package", kPyverbs, "--", kPython, tests / "run_tests.py", "--dev", "rxe0"})),
           "\nRan ");
   });
   const double ours = seconds_for([&] {
-    check(capture({{install::executable(), "test", "-k", session.leg.kernel.name, "--fabric",
-                    kRoce.name, "--suite", kRdmaCore.name}}),
+    check(capture(tool_on(session, "test", {"--fabric", kRoce.name, "--suite", kRdmaCore.name})),
           " passed, ");
   });
   session.measured("rdma-core's suite, bare", "s", bare);

@@ -42,8 +42,7 @@ Strings test_programs(const fs::path& folder) {
 }
 
 void prepare_selftests(const fs::path& path, Leg& leg) {
-  if (!contains(leg.kernel.additions.fragments, "selftests"))
-    leg.kernel.additions.fragments.emplace_back("selftests");
+  leg.kernel.additions.fragments.insert("selftests");
   if (!path.empty() && test_programs(path).empty())
     throw Error("--suite selftests={}: it has no Makefile that names TEST_PROGS", path.string());
 }

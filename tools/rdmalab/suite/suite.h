@@ -84,6 +84,9 @@ double seconds_for(const std::function<void()>& work);
 std::string text_between(const std::string& text, const std::string& before,
                          const std::string& after);
 
+// bench.cc: the tool's own `command`, on the session's kernel.
+Command tool_on(const Session& session, const std::string& command, const Strings& arguments);
+
 // gtest.cc: the tests of `program`, or ours if that is empty. One whose name ends in a fabric, as
 // "X/iwarp" does, runs there, and is dropped if `fabric` names another. The rest run on `fabric`.
 Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric);

@@ -23,18 +23,19 @@ bool starts(const BootImage& image, bool pci) {
 }  // namespace
 
 bool cpu_can_virtualise(std::string_view cpuinfo) {
-  return std::ranges::any_of(lines(cpuinfo), [](const std::string& line) {
-    const Strings flags = words(line);
-    return line.starts_with("flags") &&
-           std::ranges::find_first_of(flags, architecture().kvm_flags) != flags.end();
-  });
+  return architecture().kvm_flags.empty() ||
+         std::ranges::any_of(lines(cpuinfo), [](const std::string& line) {
+           const Strings flags = words(line);
+           return line.starts_with("flags") &&
+                  std::ranges::find_first_of(flags, architecture().kvm_flags) != flags.end();
+         });
 }
 
 Accelerator choose_accelerator(Cache& cache, const BootImage& image, bool pci) {
   const std::string wish = environment("RDMALAB_ACCEL");
   if (!contains(Strings{"", "tcg", "kvm"}, wish))
     throw Error("RDMALAB_ACCEL={}: set it to tcg or kvm, or not at all", wish);
-  if (wish == "tcg" || access("/dev/kvm", R_OK | W_OK) != 0 ||
+  if (wish == "tcg" || architecture().is_foreign() || access("/dev/kvm", R_OK | W_OK) != 0 ||
       (wish.empty() && !cpu_can_virtualise(read_file("/proc/cpuinfo")))) {
     return Accelerator::kEmulation;
   }

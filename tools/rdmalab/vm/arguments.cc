@@ -56,9 +56,8 @@ std::string kernel_arguments(const Machine& machine) {
   Strings own = words(kFaultArguments);
   if (!machine.plain) {
     append(own, words(kSpeedArguments));
-    if (!machine.pci) own.emplace_back("pci=off");
-    append(own,
-           words(architecture().fast_arguments(machine.accelerator == Accelerator::kCounting)));
+    append(own, words(architecture().fast_arguments(
+                    machine.pci, machine.accelerator == Accelerator::kCounting)));
   }
   // A later argument cannot undo every earlier one, so ours make way.
   for (const std::string& argument : machine.arguments) {

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "base/install.h"
-#include "kernel/debian.h"
+#include "kernel/apt.h"
 
 namespace rdmalab {
 namespace {
@@ -14,38 +14,57 @@ constexpr const char* kRdmaTools =
     "ibverbs-providers ibverbs-utils rdmacm-utils infiniband-diags perftest iproute2 iputils-ping "
     "kmod procps";
 
+// What the scripts of the packages would have done. They cannot run on this machine.
+constexpr const char* kForeignSetup = R"(
+  cp usr/share/base-passwd/passwd.master etc/passwd
+  cp usr/share/base-passwd/group.master etc/group
+  echo '127.0.0.1 localhost' > etc/hosts
+  ln -sf mawk usr/bin/awk
+  ln -sf which.debianutils usr/bin/which
+  rm -rf var/run; ln -s ../run var/run)";
+
+// So that the host's compiler can follow them.
+void make_links_relative(const fs::path& root) {
+  std::vector<fs::path> links;
+  for (const auto& entry : fs::recursive_directory_iterator(root)) {
+    if (entry.is_symlink() && fs::read_symlink(entry).is_absolute()) links.push_back(entry);
+  }
+  for (const fs::path& link : links) {
+    const fs::path target = root / fs::read_symlink(link).relative_path();
+    fs::remove(link);
+    fs::create_symlink(target.lexically_relative(link.parent_path()), link);
+  }
+}
+
 void make_debian_root(const std::string& suite, const Strings& packages,
                       const Cache::BuildDir& dir) {
   install::require({"debian-root"});
-  Step step = dir.step(fmt::format("making a root of Debian {} (once)", suite));
+  const Architecture& arch = architecture();
+  Step step = dir.step(fmt::format("making a root of Debian {} for {} (once)", suite, arch.debian));
   const fs::path archive = dir.folder / "root.tar", root = dir.folder / "root";
   step.run(
-      {{"mmdebstrap", "--variant=minbase", "--include=" + join(packages, ","),
+      {{"mmdebstrap", arch.is_foreign() ? "--variant=extract" : "--variant=minbase",
+        "--architectures=" + arch.debian,
+        "--include=" + join(packages, ",") + (arch.is_foreign() ? ",?essential,mawk" : ""),
         std::string("--keyring=") + kDebianKeyring, "--aptopt=Acquire::Retries \"3\"",
         "--dpkgopt=path-exclude=/usr/share/locale/*", "--dpkgopt=path-exclude=/usr/share/man/*",
-        suite, archive, Apt(step, dir.folder, "").mirror(suite)}});
+        suite, archive, Apt::mirror(step, dir.folder, suite)}});
   // The files become the user's own, with no device and no set-user-id bit among them.
   fs::create_directory(root);
   step.run({{"tar", "-xf", archive, "-C", root, "--no-same-owner", "--no-same-permissions",
              "--anchored", "--exclude=./dev/*"}});
   fs::permissions(root / "var/tmp", fs::perms::all | fs::perms::sticky_bit);
   fs::remove(archive);
-}
-
-void copy_as_portable(const fs::path& program, const fs::path& copy) {
-  const std::string loader = trim(output_of({{"patchelf", "--print-interpreter", program}}));
-  Strings folders;
-  for (const fs::path library : libraries_of(program)) {
-    const std::string folder = kHostInGuest + fs::canonical(library).parent_path().string();
-    // libibverbs looks for its providers by name if the root has none that fit.
-    if (!contains(folders, folder)) append(folders, {folder, folder + "/libibverbs"});
-  }
-  // Unlike a RUNPATH, an RPATH holds for what the libraries need too.
-  output_of({{"patchelf", "--set-interpreter", kHostInGuest + fs::canonical(loader).string(),
-              "--force-rpath", "--set-rpath", join(folders, ":"), "--output", copy, program}});
+  if (!arch.is_foreign()) return;
+  make_links_relative(root);
+  step.run({.argv = {"sh", "-ec", kForeignSetup}, .cwd = root});
 }
 
 }  // namespace
+
+std::string usual_root() {
+  return architecture().is_foreign() ? std::string(kDebianRoot) + nearest_release() : "";
+}
 
 Strings check_root(const std::string& name) {
   if (name.empty()) return {};
@@ -60,6 +79,11 @@ Strings check_root(const std::string& name) {
                 kDebianRoot);
   if (!fs::is_symlink(fs::path(name) / "bin") && !is_folder(fs::path(name) / "bin"))
     throw Error("--root {}: it has no bin, so it is no root file system", name);
+  for (const Architecture* other : kArchitectures) {
+    const fs::path libraries = fs::path(name) / "usr/lib";
+    if (is_folder(libraries / other->triplet()) && !is_folder(libraries / architecture().triplet()))
+      throw Error("--root {0}: it is a root for {1}; pass --arch {1}", name, other->debian);
+  }
   return {"root"};
 }
 
@@ -69,47 +93,21 @@ fs::path root_folder(Cache& cache, const std::string& name, const Strings& packa
   const Strings tools = words(kRdmaTools);
   std::set<std::string> sorted(tools.begin(), tools.end());
   sorted.insert(packages.begin(), packages.end());
+  if (name == usual_root()) {
+    for (const install::Need& need : install::needs({"foreign"})) sorted.insert(need.debian);
+  }
   const Strings all(sorted.begin(), sorted.end());
   const std::string suite = name.substr(kDebianRoot.size());
   // The guests of one run wait here, and not as they would for another run.
   static std::mutex mutex;
   const std::scoped_lock guard(mutex);
-  return cache.entry(fmt::format("roots/{}-{}", suite, Hash().add(join(all, " ")).hex()),
+  return cache.entry(fmt::format("roots/{}-{}-{}", suite, architecture().debian,
+                                 Hash().add(join(all, " ")).hex()),
                      [&](const Cache::BuildDir& dir) {
                        make_debian_root(suite, all, dir);
                        cache.prune("roots", kKeptRoots);
                      }) /
          "root";
-}
-
-std::map<std::string, std::string> portable_copies(Cache& cache, const Strings& programs) {
-  Hash key;
-  for (const std::string& program : programs) key.add(program).add_identity(program);
-  const fs::path folder = cache.entry("portable/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    install::require({"root"});
-    for (const fs::path program : programs)
-      copy_as_portable(program, dir.folder / program.filename());
-    cache.prune("portable", kKeptRoots);
-  });
-  std::map<std::string, std::string> copies;
-  for (const fs::path program : programs) copies[program] = folder / program.filename();
-  return copies;
-}
-
-Strings libraries_of(const fs::path& program) {
-  const std::string needed = output_of(
-      {{program}, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", ""}, {"LD_PRELOAD", ""}}});
-  Strings files;
-  for (const std::string& line : lines(needed)) {
-    if (contains(line, "not found")) {
-      throw Error("{} lacks the library {}; \"make run\" installs it", program.string(),
-                  words(line)[0]);
-    }
-    for (const std::string& word : words(line)) {
-      if (word.starts_with('/')) files.push_back(word);
-    }
-  }
-  return files;
 }
 
 }  // namespace rdmalab

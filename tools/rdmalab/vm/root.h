@@ -13,20 +13,14 @@ inline bool is_debian_root(const std::string& name) {
   return name.starts_with(kDebianRoot);
 }
 
+// The host's, or for another architecture one of Debian's with all that our programs need.
+std::string usual_root();
+
 // Throws if the name cannot work. Returns the groups of tools/packages that it needs.
 Strings check_root(const std::string& name);
 
 // Its folder, which is empty for the host's. One of Debian's is made once, with the RDMA tools and
 // `packages`.
 fs::path root_folder(Cache& cache, const std::string& name, const Strings& packages);
-
-// Where a guest with another root has the host's.
-inline constexpr const char* kHostInGuest = "/run/rdmalab/host";
-
-// Copies of programs that take their loader and libraries from there, by the originals' paths.
-std::map<std::string, std::string> portable_copies(Cache& cache, const Strings& programs);
-
-// The loader and the libraries of a program, as ldd has them.
-Strings libraries_of(const fs::path& program);
 
 }  // namespace rdmalab
