@@ -108,7 +108,7 @@ static int __init lab_fault_init(void)
 		WARN(true, "a planted warning\n");
 	} else if (!strcmp(fault, "oops")) {
 		lab_fault_read();
-	} else if (!strcmp(fault, "int3")) {
+	} else if (IS_ENABLED(CONFIG_X86) && !strcmp(fault, "int3")) {
 		asm volatile("int3; nop");
 	} else if (!strcmp(fault, "panic")) {
 		panic("a planted panic");

@@ -49,15 +49,11 @@ size_t files_to_compile(Step& step, const KernelBuild& build) {
 
 }  // namespace
 
-Strings toolchain() {
+Strings users_toolchain() {
   Strings given;
   for (const char* name : {"CC", "LLVM", "KCFLAGS"}) {
     if (!trim(environment(name)).empty())
       given.push_back(fmt::format("{}={}", name, environment(name)));
-  }
-  if (const Architecture& arch = architecture(); arch.is_foreign()) {
-    append(given,
-           {"ARCH=" + fs::path(arch.folder).filename().string(), "CROSS_COMPILE=" + arch.tool("")});
   }
   const auto require = [](const char* name, const std::string& program) {
     if (contains(program, "/") ? access(program.c_str(), X_OK) != 0 : find_program(program).empty())
@@ -70,6 +66,15 @@ Strings toolchain() {
   for (const std::string& tool : words(llvm.empty() ? "" : "clang ld.lld llvm-ar llvm-objcopy"))
     require("LLVM", llvm.ends_with('/') ? llvm + tool : llvm.starts_with('-') ? tool + llvm : tool);
   return given;
+}
+
+Strings toolchain() {
+  Strings all = users_toolchain();
+  if (const Architecture& arch = architecture(); arch.is_foreign()) {
+    append(all, {"ARCH=" + fs::path(arch.folder).filename().string(),
+                 "CROSS_COMPILE=" + arch.tool("")});
+  }
+  return all;
 }
 
 Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments) {

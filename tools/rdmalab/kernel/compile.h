@@ -11,8 +11,10 @@ inline constexpr size_t kMostSourceFiles = 500'000;
 // In the cache's tree-kernels.
 inline constexpr size_t kKeptBuilds = 8;
 
-// As arguments of make: CC, LLVM and KCFLAGS as far as the environment has them, and what it takes
-// to cross-compile. Throws if they name a program that is not there.
+// CC, LLVM and KCFLAGS, as far as the environment has them, as arguments of make. Throws if they
+// name a program that is not there.
+Strings users_toolchain();
+// Those, and what it takes to compile for the architecture of the guests.
 Strings toolchain();
 
 struct KernelBuild {

@@ -26,7 +26,7 @@ Series series_of(const Leg& leg) {
 }  // namespace
 
 Lab::Lab(const std::vector<Leg>& legs, Strings packages) {
-  if (const Strings given = toolchain(); !given.empty())
+  if (const Strings given = users_toolchain(); !given.empty())
     progress("kernels and modules are compiled with " + join(given, " "));
   const bool boots = contains(packages, "guest");
   const Architecture& arch = architecture();

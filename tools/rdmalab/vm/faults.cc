@@ -21,6 +21,9 @@ constexpr std::array kForms = {
     "BUG: unable to handle page fault for address: *",
     "BUG: *stack guard page was hit at *",
     "*: [0-9a-f][0-9a-f][0-9a-f][0-9a-f] \\[#[1-9]*]* SMP*",
+    "Unable to handle kernel * at virtual address *",
+    "Internal error: *: * \\[#[1-9]*]*",
+    "SError Interrupt on CPU*",
     "Kernel panic - not syncing: *",
     // Memory
     "BUG: K[ACM]SAN: *",
