@@ -45,9 +45,11 @@ TEST_F(LabBuild, MissingPackagesAreNamedInOneLine) {
   Command command = tool_command({"test", "-k", "5.10", "-k", "6.1"});
   command.env = {{"PATH", folder}, {"XDG_CACHE_HOME", scratch.path()}};
 
-  EXPECT_THAT(capture(command), FailsSaying(kExitLabError,
-                                            "apt-get install --no-install-recommends "
-                                            "qemu-system-x86 flex bison bc procps iputils-ping\n"));
+  EXPECT_THAT(capture(command),
+              FailsSaying(kExitLabError,
+                          "apt-get install --no-install-recommends " +
+                              install::needs({"guest:" + architecture().debian}).at(0).debian +
+                              " flex bison bc procps iputils-ping\n"));
 }
 
 TEST_F(LabBuild, SourceMustMatchTheHeaders) {

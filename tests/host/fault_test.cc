@@ -103,6 +103,7 @@ INSTANTIATE_TEST_SUITE_P(Lab61, Planting, on_kernel("6.1"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Lab612, Planting, on_kernel("6.12"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Debug, Planting, on_kernel("6.12-debug"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Slow510, Planting, on_kernel("5.10"), plant_name);
+INSTANTIATE_TEST_SUITE_P(SlowArm64, Planting, on_kernel("6.1 --arch arm64"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Slow73, Planting, on_kernel("7.3"), plant_name);
 
 using LabFault = WithFolder;

@@ -35,10 +35,12 @@ TEST_F(KabiFile, IsRefusedWithItsCause) {
   EXPECT_THAT(cause("0x1\tib_a\tvmlinux\nib_b\n"), HasSubstr("some of its symbols have a CRC"));
 }
 
-TEST_F(KabiFile, WithNoneOfOurSymbolsSaysNothingOfModversions) {
-  const KabiReport report = compare_with_vendor({}, read_kabi(write("file", "0x1\ta\tvmlinux\n")));
+TEST_F(KabiFile, CaveatIsOfTheCompilerAndNotOfModversions) {
+  const Kabi kabi = read_kabi(write("file", "0x1\ta\tvmlinux\n"));
 
-  EXPECT_EQ(report.abi.caveat, "");
+  EXPECT_EQ(compare_with_vendor({}, kabi, {}).abi.caveat, "");
+  EXPECT_THAT(compare_with_vendor({}, kabi, {{"CONFIG_CC_IS_CLANG", "y"}}).abi.caveat,
+              HasSubstr("compiled with clang"));
 }
 
 TEST_F(LabKabi, SetIsComparedWithTheVendorsCrcs) {

@@ -113,16 +113,16 @@ TEST(Debian, TakesTheNewestKernelThatHasAllItsPackages) {
                                      {"10-rt", "6.1.100-1"},
                                      {"11", "6.1.101-1"}}) {
     archive += fmt::format(
-        "Package: linux-headers-6.1.0-{0}-amd64\nVersion: {1}\nDepends: linux-kbuild-6.1 (>= 1), "
+        "Package: linux-headers-6.1.0-{0}-{2}\nVersion: {1}\nDepends: linux-kbuild-6.1 (>= 1), "
         "gcc\n\n"
-        "Package: linux-image-6.1.0-{0}-amd64\nVersion: {1}\n\nPackage: linux-kbuild-6.1\nVersion: "
+        "Package: linux-image-6.1.0-{0}-{2}\nVersion: {1}\n\nPackage: linux-kbuild-6.1\nVersion: "
         "{1}\n\n",
-        abi, version);
+        abi, version, architecture().debian);
   }
 
   Strings chosen;
   for (const Package& package : choose_kernel_packages(parse_packages(archive), "6.1"))
-    chosen.push_back(package.name + "=" + package.version);
+    chosen.push_back(replace_all(package.name, "arm64", "amd64") + "=" + package.version);
 
   EXPECT_THAT(chosen,
               ElementsAre("linux-headers-6.1.0-10-amd64=6.1.100-1", "linux-source-6.1=6.1.100-1",
@@ -131,8 +131,22 @@ TEST(Debian, TakesTheNewestKernelThatHasAllItsPackages) {
               HasSubstr("no Linux 6.12"));
 }
 
+TEST(Debian, TakesNewerKbuildToolsButNoOlder) {
+  const auto with_tools = [](const char* version) {
+    const std::string flavour = "6.1.0-9-" + architecture().debian;
+    return choose_kernel_packages({{"linux-headers-" + flavour, "6.1.99-1", {"linux-kbuild-6.1"}},
+                                   {"linux-image-" + flavour, "6.1.99-1"},
+                                   {"linux-source-6.1", "6.1.99-1"},
+                                   {"linux-kbuild-6.1", version}},
+                                  "6.1");
+  };
+
+  EXPECT_EQ(with_tools("6.1.100-1").back().version, "6.1.100-1");
+  EXPECT_THAT(error_of([&] { with_tools("6.1.98-1"); }), HasSubstr("no Linux 6.1"));
+}
+
 TEST(Debian, RefusesAnImageThatIsNone) {
-  EXPECT_THAT(error_of([] { architecture().unpack_image(std::string(4096, 'x')); }),
+  EXPECT_THAT(error_of([] { kAmd64.unpack_image(std::string(4096, 'x')); }),
               HasSubstr("not an x86 bzImage"));
 }
 

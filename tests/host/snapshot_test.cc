@@ -147,6 +147,7 @@ TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
 }
 
 TEST(Accelerator, NeedsTheCpusWord) {
+  if (architecture().kvm_flags.empty()) GTEST_SKIP() << "this kind of CPU has no such word";
   EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));
   EXPECT_TRUE(cpu_can_virtualise("flags : vmx\n"));
   EXPECT_FALSE(cpu_can_virtualise("flags : fpu svm_lock\nmodel name : vmx\n"));

@@ -44,9 +44,10 @@ struct Abi {
     const ModuleFiles ours = modules_in(folder);
     if (ours.empty()) throw Error("there are no modules in {}", folder.string());
     const auto [tree, config] = kernel_files(lab, leg.kernel);
-    const auto [report, compared] = kabi_file.empty() ? KabiReport{compare_abi(ours, tree, config)}
-                                    : kabi.crcs.empty() ? compare_frozen(ours, kabi, tree, config)
-                                                        : compare_with_vendor(ours, kabi);
+    const auto [report, compared] =
+        kabi_file.empty()   ? KabiReport{compare_abi(ours, tree, config)}
+        : kabi.crcs.empty() ? compare_frozen(ours, kabi, tree, config)
+                            : compare_with_vendor(ours, kabi, config_in(config.parent_path()));
     const std::string frozen =
         kabi_file.empty()
             ? ""

@@ -71,8 +71,8 @@ Strings users_toolchain() {
 Strings toolchain() {
   Strings all = users_toolchain();
   if (const Architecture& arch = architecture(); arch.is_foreign()) {
-    append(all, {"ARCH=" + fs::path(arch.folder).filename().string(),
-                 "CROSS_COMPILE=" + arch.tool("")});
+    append(all,
+           {"ARCH=" + fs::path(arch.folder).filename().string(), "CROSS_COMPILE=" + arch.tool("")});
   }
   return all;
 }

@@ -50,7 +50,7 @@ Kabi read_kabi(const fs::path& path) {
   return kabi;
 }
 
-KabiReport compare_with_vendor(const ModuleFiles& ours, const Kabi& kabi) {
+KabiReport compare_with_vendor(const ModuleFiles& ours, const Kabi& kabi, const Config& config) {
   const Symbols exported = exported_by(ours);
   Symbols frozen = kabi.crcs;
   std::erase_if(frozen, [&](const auto& symbol) {
@@ -59,6 +59,11 @@ KabiReport compare_with_vendor(const ModuleFiles& ours, const Kabi& kabi) {
   KabiReport report{compare_exports(frozen, exported, {}), frozen.size()};
   // The vendor's file may have only a few of its exports.
   report.abi.added.clear();
+  if (is_on(config, "CC_IS_CLANG")) {
+    report.abi.caveat =
+        "These modules were compiled with clang. The attributes of a type go into a CRC, and "
+        "clang's are not gcc's. If the vendor uses gcc, compare again without LLVM or CC.";
+  }
   return report;
 }
 

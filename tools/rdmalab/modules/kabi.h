@@ -2,6 +2,7 @@
 // A vendor's frozen ABI.
 #pragma once
 
+#include "kernel/config.h"
 #include "modules/abi.h"
 
 namespace rdmalab {
@@ -22,7 +23,7 @@ struct KabiReport {
 };
 
 // `ours` against the vendor's CRCs.
-KabiReport compare_with_vendor(const ModuleFiles& ours, const Kabi& kabi);
+KabiReport compare_with_vendor(const ModuleFiles& ours, const Kabi& kabi, const Config& config);
 // `ours` against the kernel's own modules, as compare_abi(), but only for the frozen symbols.
 KabiReport compare_frozen(const ModuleFiles& ours, const Kabi& kabi, const fs::path& tree,
                           const fs::path& config);

@@ -92,7 +92,8 @@ std::string with_source_lines(const std::string& report, const DebugFiles& files
         dwfl_report_end(session.get(), nullptr, nullptr);
       }
       // Other than the instruction pointer, a frame is the address after its call.
-      const bool exact = contains(line, "RIP: ") || contains(line, "WARNING: ");
+      const bool exact =
+          contains(line, "RIP: ") || contains(line, "pc : ") || contains(line, "WARNING: ");
       result +=
           place_of(file, frame->function, frame->offset - (exact || frame->offset == 0 ? 0 : 1));
     }

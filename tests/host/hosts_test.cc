@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+// Other machines than this one: fresh roots, with and without Debian's tools.
+
+#include "host/tool.h"
+
+namespace rdmalab {
+namespace {
+
+using Mirror = WithFolder;
+
+TEST_F(Mirror, IsTheUsersIfNamed) {
+  const auto with = [&](const std::string& url) {
+    Command command = tool_command({"abi"});
+    command.env = {{"RDMALAB_MIRROR", url}, {"XDG_CACHE_HOME", scratch.path()}};
+    return capture(command);
+  };
+
+  EXPECT_THAT(with("file:" + scratch.path().string() + "/empty/"),
+              FailsSaying(kExitLabError, "/empty bookworm"));
+  EXPECT_THAT(with("file:/a b"), FailsSaying(kExitLabError, "the URL of a Debian mirror"));
+}
+
+TEST_F(Mirror, SaysThatItTakesDebiansTools) {
+  Command command = tool_command({"abi"});
+  command.env = {{"PATH", folder}, {"XDG_CACHE_HOME", scratch.path()}};
+
+  EXPECT_THAT(capture(command), FailsSaying(kExitLabError, "dnf install apt dpkg"));
+}
+
+class SlowHost : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (geteuid() != 0) GTEST_SKIP() << "it takes root to enter a fresh root";
+  }
+
+  void make_root(const std::string& suite, const std::string& packages) const {
+    Step step("making a root", scratch.path() / "log");
+    step.run({{"mmdebstrap", "--variant=apt", "--include=" + packages, suite, root,
+               Apt::mirror(step, scratch.path(), suite),
+               fmt::format("deb {} {}-security main",
+                           Apt::mirror(step, scratch.path(), suite + "-security"), suite)}});
+    // No package starts a service on this machine.
+    write_file(root / "usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n");
+    fs::permissions(root / "usr/sbin/policy-rc.d", fs::perms::owner_all);
+  }
+
+  // Those folders of ours are seen there too. The mounts end with the script.
+  Output in_root(const std::string& script, const Strings& shared = {}) const {
+    Strings argv = {"unshare", "--mount", "sh", "-ec", R"(
+        root=$0 script=$1; shift
+        for folder in /dev /proc /sys "$@"; do
+          mkdir -p "$root$folder"; mount --rbind "$folder" "$root$folder"
+        done
+        exec env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
+          chroot "$root" sh -ec "$script")", root, script};
+    append(argv, shared);
+    return capture({argv});
+  }
+
+  void install_package(const std::string& more) const {
+    ASSERT_THAT(capture({{"make", "-s", "-C", install::data(""), "deb"}, {{"MAKEFLAGS", ""}}}),
+                ExitsWith(0));
+    make_root(own_release(), "apt");
+    output_of({{"sh", "-ec", R"(cp "$0"/rdmalab*.deb "$1")", install::data("build"), root}});
+    ASSERT_THAT(
+        in_root("apt-get update; apt-get install -y --no-install-recommends ./rdmalab_*.deb " +
+                more),
+        ExitsWith(0));
+  }
+
+  ScratchFolder scratch;
+  fs::path root = scratch.path() / "root";
+};
+
+TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
+  make_root("trixie", "sudo,make");
+  output_of({{"git", "clone", install::data(""), root / "checkout"}});
+
+  const Output output = in_root(
+      "useradd -m lab; chown -R lab checkout; echo 'lab ALL=NOPASSWD: ALL' > etc/sudoers.d/lab;"
+      "su - lab -c 'cd /checkout && make run'");
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out, testing::AllOf(HasSubstr("Linux 6.1."), HasSubstr("21 of 21")));
+  EXPECT_THAT(output.err, Not(HasSubstr("afresh")));
+}
+
+TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
+  ASSERT_NO_FATAL_FAILURE(install_package(""));
+  Cache cache;
+  const Strings given = words(environment("TREES"));
+  const std::string tree =
+      given.empty() ? whole_source(cache, kernel_named("6.1")) : fs::canonical(given[0]);
+
+  EXPECT_THAT(capture({{"sh", "-c", "lintian --fail-on error rdmalab*.deb"}, {}, root}),
+              ExitsWith(0));
+  ASSERT_THAT(in_root("apt-get install -y ./rdmalab*.deb"), ExitsWith(0));
+  EXPECT_THAT(in_root("rdmalab verify").out, HasSubstr("21 of 21"));
+
+  ASSERT_THAT(in_root("apt-get install -y opensm; rdmalab clean;"
+                      "rm -r /usr/bin/apt* /usr/bin/dpkg* /var/lib/dpkg /etc/apt"),
+              ExitsWith(0));
+  EXPECT_THAT(in_root("rdmalab verify"), FailsSaying(kExitLabError, "Debian's tools"));
+  const Output verified = in_root(fmt::format("XDG_CACHE_HOME={} rdmalab verify -k {}",
+                                              cache.root().parent_path().string(), tree),
+                                  {cache.root(), tree});
+  EXPECT_THAT(verified, ExitsWith(0));
+  EXPECT_THAT(verified.err, Not(HasSubstr("needs OpenSM")));
+}
+
+// Each boot takes the root's own modules, as a machine with that root would.
+TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
+  const Kernel kernel = kernel_named("6.1");
+  ASSERT_NO_FATAL_FAILURE(install_package(fmt::format(
+      "dkms linux-image-{0} linux-headers-{0} linux-source-6.1 tiny-initramfs", kernel.release)));
+  const auto boot = [&](const std::string& script) {
+    return in_parallel_guest(
+        kUnloadRdma +
+            "for folder in dev proc sys; do mount --rbind /$folder $folder; done;"
+            "exec chroot . env PATH=/usr/sbin:/usr/bin sh -ec '" +
+            script + "'",
+        {"--stock", "--rw", root, "--memory", "3G", "--timeout", "0"}, root);
+  };
+  const std::string which = "modprobe rdma_ucm; cat /sys/module/rdma_cm/version || echo stock";
+
+  ASSERT_THAT(boot("dpkg -i rdmalab-dkms_*.deb"), ExitsWith(0));
+  EXPECT_THAT(boot(which), Prints(RDMALAB_VERSION "+rdmalab\n"));
+  EXPECT_THAT(boot("dpkg -r rdmalab-dkms"), ExitsWith(0));
+  EXPECT_THAT(boot(which), Prints("stock\n"));
+
+  fs::copy(kernel.source, root / "source",
+           fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  EXPECT_THAT(
+      boot("{ rdmalab build -k running --ksrc source -o set; rdmalab abi -k running --from set;"
+           "modprobe rdma_ucm; rdmalab load --from set; } >&2; " +
+           which),
+      Prints(RDMALAB_VERSION "+rdmalab\n"));
+}
+
+}  // namespace
+}  // namespace rdmalab
