@@ -111,8 +111,9 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
 // Each boot takes the root's own modules, as a machine with that root would.
 TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
   const Kernel kernel = kernel_named("6.1");
-  ASSERT_NO_FATAL_FAILURE(install_package(fmt::format(
-      "dkms linux-image-{0} linux-headers-{0} linux-source-6.1 tiny-initramfs", kernel.release)));
+  ASSERT_NO_FATAL_FAILURE(install_package("dkms linux-source-6.1 linux-headers-" + kernel.release));
+  output_of({{"sh", "-ec", R"(cp -R "$0"/kernel "$0"/modules.* "$1")", kernel.modules,
+              root / "lib/modules" / kernel.release}});
   const auto boot = [&](const std::string& script) {
     return in_parallel_guest(
         kUnloadRdma +

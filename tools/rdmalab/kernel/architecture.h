@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// All that the lab knows of a kind of CPU. Each has a file, and a row in architecture.cc.
+// All that the lab knows of a kind of CPU. Each has a file, and a place in kArchitectures.
 #pragma once
 
 #include "base/text.h"
