@@ -88,9 +88,10 @@ class Workload {
     if (!eventually([&] { return ibv_poll_cq(own.cq(), 1, &seen) == 1; }))
       throw Error("no completion");
     say(seen.status != IBV_WC_SUCCESS ? fmt::format("completion {}", ibv_wc_status_str(seen.status))
-        : seen.opcode != IBV_WC_RECV  ? fmt::format("completion opcode={}", seen.opcode)
-                                      : fmt::format("received bytes={} flags={} sl={}",
-                                                    seen.byte_len, seen.wc_flags, seen.sl));
+        : seen.opcode != IBV_WC_RECV
+            ? fmt::format("completion opcode={}", static_cast<int>(seen.opcode))
+            : fmt::format("received bytes={} flags={} sl={}", seen.byte_len, seen.wc_flags,
+                          seen.sl));
   }
 
   void describe(ibv_qp* qp) {
@@ -98,8 +99,8 @@ class Workload {
     // Stock siw leaves the address as it found it on the heap.
     if (fabric() == "iwarp") return;
     const ibv_qp_attr now = query_qp(qp);
-    say(fmt::format("qp state={} mtu={} class={} sl={}", now.qp_state, now.path_mtu,
-                    now.ah_attr.grh.traffic_class, now.ah_attr.sl));
+    say(fmt::format("qp state={} mtu={} class={} sl={}", static_cast<int>(now.qp_state),
+                    static_cast<int>(now.path_mtu), now.ah_attr.grh.traffic_class, now.ah_attr.sl));
   }
 
   void aim(CmId& id, uint8_t tos = 0) {
