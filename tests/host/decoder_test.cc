@@ -193,9 +193,14 @@ TEST_F(ResMemory, ThreeTimesTheFileIsEnoughAndTooLittleIsAnError) {
   for (; text.size() < 6 << 20; ++record.qp.hdr.id)
     text += as_iproute2(bytes_of(record))[0].dump() + ",";
   text.back() = ']';
+  // What the libraries take differs between systems.
+  size_t idle = 0;
+  while (capture({{"prlimit", fmt::format("--data={}", idle += 1 << 20), tool(), "--version"}})
+             .status != 0)
+    ASSERT_LT(idle, 100U << 20);
   const auto within = [&](size_t bytes, const char* form) {
-    return capture({{"prlimit", fmt::format("--data={}", bytes), tool(), "res", form, "--from",
-                     write("dump", text)}});
+    return capture({{"prlimit", fmt::format("--data={}", idle + bytes), tool(), "res", form,
+                     "--from", write("dump", text)}});
   };
 
   for (const char* form : {"qp", "--json"}) {
@@ -203,7 +208,7 @@ TEST_F(ResMemory, ThreeTimesTheFileIsEnoughAndTooLittleIsAnError) {
     EXPECT_THAT(output, ExitsWith(0));
     EXPECT_TRUE(contains(output.out, fmt::format(" {}", record.qp.hdr.id - 1)));
   }
-  EXPECT_THAT(within(text.size(), "--json"), FailsSaying(kExitLabError, "out of memory"));
+  EXPECT_THAT(within(text.size() / 2, "--json"), FailsSaying(kExitLabError, "out of memory"));
 }
 
 TEST(ResCommand, NamesWhatIsWrongWithForeignInput) {

@@ -23,7 +23,7 @@ TEST_F(LabFuse, ShowsTheHostsFilesAndNeverChangesThem) {
   fs::create_symlink("large", folder / "link");
 
   EXPECT_THAT(by_fuse(R"(stat -fc %T .; seq 0 299999 | cmp - link; ls many | wc -l
-                         mount -o remount,rw .
+                         LIBMOUNT_FORCE_MOUNT2=always mount -o remount,rw .
                          ! (: >large) 2>/dev/null; ! rm link 2>/dev/null; ! mkdir new 2>/dev/null
                          rdma link | cut -d' ' -f4)"),
               Prints("fuseblk\n500\nACTIVE\n"));

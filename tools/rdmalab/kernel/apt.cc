@@ -36,7 +36,7 @@ std::string nearest_release() {
 }
 
 std::string suites_of(const std::string& codename) {
-  return fmt::format("{0} {0}-security {0}-updates {0}-backports", codename);
+  return fmt::format("{0} {0}-security {0}-updates", codename);
 }
 
 std::vector<Package> parse_packages(const std::string& text) {
@@ -81,7 +81,7 @@ Apt::Apt(Step& step, const fs::path& parent, const std::string& suites, const Ar
   if (is_own && !arch.is_foreign()) {
     step_.run({command("apt-get", {"update"})});
   } else {
-    use_suites(words(suites.empty() ? nearest_release() : suites), arch);
+    use_suites(words(suites.empty() ? suites_of(nearest_release()) : suites), arch);
   }
 }
 

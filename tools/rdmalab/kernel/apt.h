@@ -24,7 +24,7 @@ bool has_apt();
 std::string own_release();
 // That, or else one whose libraries are new enough for what most machines compile.
 std::string nearest_release();
-// All that serve a release, as Apt takes them.
+// A release with its updates, as Apt takes them.
 std::string suites_of(const std::string& codename);
 
 // Debian's archive, through package lists of our own: they are fresh, and need no root.

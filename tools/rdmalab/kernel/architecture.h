@@ -20,6 +20,7 @@ struct Architecture {
   std::string qemu;
   std::string board;      // a machine with virtio-mmio
   std::string pci_board;  // the usual one
+  std::string firmware;   // the option by which a kernel finds the devices of `board`
   std::string cpu;        // for emulation
   Strings kvm_flags;      // in /proc/cpuinfo; if there are any, one of them promises KVM
   std::string arguments;  // for the kernel's console and reboot

@@ -16,6 +16,7 @@ const Architecture kArm64 = {
     .qemu = "qemu-system-aarch64",
     .board = "virt,gic-version=max",
     .pci_board = "virt,gic-version=max",
+    .firmware = "OF",
     // It has pages of 4, 16 and 64 KiB, and no pointer authentication, which is slow to emulate.
     .cpu = "neoverse-n1",
     .kvm_flags = {},

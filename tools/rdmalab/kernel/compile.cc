@@ -8,10 +8,13 @@ namespace {
 
 constexpr const char* kNoObjtool = "SKIP_STACK_VALIDATION=1";
 
+bool file_has(const fs::path& file, std::string_view text) {
+  return fs::exists(file) && contains(read_file(file), text);
+}
+
 // It crashes without a symbol for each section, and binutils 2.36 leaves out the unused ones.
 bool has_old_objtool(const fs::path& source) {
-  const fs::path file = source / "tools/objtool/orc_gen.c";
-  return fs::exists(file) && contains(read_file(file), "missing symbol for section");
+  return file_has(source / "tools/objtool/orc_gen.c", "missing symbol for section");
 }
 
 Command make(const KernelBuild& build, const Strings& arguments) {
@@ -21,6 +24,9 @@ Command make(const KernelBuild& build, const Strings& arguments) {
   // A compiler that is newer than a tree warns of more.
   argv.push_back(trim("KCFLAGS=-Wno-error " + environment("KCFLAGS")));
   if (has_old_objtool(build.source)) argv.emplace_back(kNoObjtool);
+  // These count the host's address families, and stop if it has more than the tree.
+  if (file_has(build.source / "scripts/selinux/genheaders/genheaders.c", "<sys/socket.h>"))
+    append(argv, {"HOSTCFLAGS_genheaders.o=-D_SYS_SOCKET_H", "HOSTCFLAGS_mdp.o=-D_SYS_SOCKET_H"});
   append(argv, arguments);
   // With these fixed, the same source gives the same kernel, and so the same cache key.
   return {.argv = argv,

@@ -14,7 +14,8 @@ constexpr std::string_view kSourcePackage = "linux-source-";
 
 std::string all_suites() {
   std::string suites;
-  for (const std::string& codename : words(kCodenames)) suites += suites_of(codename) + " ";
+  for (const std::string& codename : words(kCodenames))
+    suites += fmt::format("{} {}-backports ", suites_of(codename), codename);
   return suites + "sid";
 }
 

@@ -66,6 +66,7 @@ const Architecture kAmd64 = {
     .qemu = "qemu-system-x86_64",
     .board = "microvm,rtc=on",
     .pci_board = "pc",
+    .firmware = "ACPI",
     // QEMU 7.2's cmpxchg16b can fill the flags with an operand. If an interrupt
     // comes then, the kernel warns of a single step or fails at random.
     .cpu = "qemu64,-cx16",

@@ -26,7 +26,7 @@ Strings common_modules(const Kernel& kernel) {
 
 bool needs_pci(const Kernel& kernel) {
   if (kernel.has("VIRTIO_MMIO") &&
-      (kernel.has("ACPI") || kernel.has("ARM64") || kernel.has("VIRTIO_MMIO_CMDLINE_DEVICES")))
+      (kernel.has(architecture().firmware) || kernel.has("VIRTIO_MMIO_CMDLINE_DEVICES")))
     return false;
   if (kernel.has("VIRTIO_PCI")) return true;
   throw Error("{} has neither CONFIG_VIRTIO_MMIO nor CONFIG_VIRTIO_PCI, and a guest needs one",
