@@ -24,7 +24,8 @@ bulk() {
 if [ "$RDMALAB_RANK" = 1 ]; then
 	add_vlan $target
 	serve_disk $target
-	bulk &
+	# On a busy host the flow can run out of retries, and the other side then starts it again.
+	while sleep 0.1; do bulk || :; done &
 	exit
 fi
 
