@@ -145,6 +145,19 @@ TEST(Debian, TakesNewerKbuildToolsButNoOlder) {
   EXPECT_THAT(error_of([&] { with_tools("6.1.98-1"); }), HasSubstr("no Linux 6.1"));
 }
 
+TEST(Debian, TakesThePartsOfAnImageThatIsSplit) {
+  const std::string release = "7.2.1-" + architecture().debian;
+  const std::vector<Package> offered = {
+      {"linux-headers-" + release, "1", {"linux-base-" + release}},
+      {"linux-source-7.2", "1"},
+      {"linux-image-" + release, "1", {"linux-base-" + release, "linux-binary-" + release, "kmod"}},
+      {"linux-base-" + release, "1"},
+      {"linux-binary-" + release, "1"}};
+
+  EXPECT_EQ(each(choose_kernel_packages(offered, "7.2"), &Package::name),
+            each(offered, &Package::name));
+}
+
 TEST(Debian, RefusesAnImageThatIsNone) {
   EXPECT_THAT(error_of([] { kAmd64.unpack_image(std::string(4096, 'x')); }),
               HasSubstr("not an x86 bzImage"));

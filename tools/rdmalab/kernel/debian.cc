@@ -69,7 +69,8 @@ void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) 
   Step step = dir.step(fmt::format("fetching Linux {}", spec.name));
   Apt apt(step, folder, spec.suite);
   std::vector<Package> offered =
-      apt.search("^linux-(source|image|headers|kbuild)-" + replace_all(spec.series, ".", "\\."));
+      apt.search("^linux-(source|image|base|binary|modules|headers|kbuild)-" +
+                 replace_all(spec.series, ".", "\\."));
   if (!spec.version.empty())
     std::erase_if(offered, [&](const Package& one) {
       return one.version != spec.version && !one.name.starts_with(kKbuild);
@@ -211,19 +212,26 @@ std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
                 [&](const Package& one) { return !is_generic_headers(one.name, series); });
   sort_newest_first(candidates);
   for (const Package& headers : candidates) {
-    Strings wanted = {"linux-source-" + series,
-                      "linux-image-" + headers.name.substr(kHeaders.size())};
-    for (const std::string& name : headers.depends) {
-      if (name.starts_with(kHeaders) || name.starts_with(kKbuild)) wanted.push_back(name);
-    }
-
-    std::vector<Package> chosen = {headers};
-    for (const std::string& name : wanted) {
+    const std::string release = headers.name.substr(kHeaders.size());
+    Strings wanted = {"linux-source-" + series, "linux-image-" + release};
+    std::vector<Package> chosen;
+    // From Linux 7, the image's package only names those that have its parts.
+    const auto choose = [&](const Package& package) {
+      chosen.push_back(package);
+      for (const std::string& name : package.depends) {
+        if ((name.starts_with(kHeaders) || name.starts_with(kKbuild) || name.ends_with(release)) &&
+            !contains(wanted, name))
+          wanted.push_back(name);
+      }
+    };
+    choose(headers);
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const std::string name = wanted[i];
       std::vector<Package> named = offered;
       std::erase_if(named, [&](const Package& one) { return one.name != name; });
       const auto match = std::ranges::find(named, headers.version, &Package::version);
       if (match != named.end()) {
-        chosen.push_back(*match);
+        choose(*match);
       } else if (name.starts_with(kKbuild) && !named.empty()) {
         // The archive drops an old version of the tools, and a newer one serves.
         named.push_back({"", headers.version});
