@@ -160,9 +160,11 @@ void arrange_packages(Step& step, const fs::path& folder) {
   const std::string release = only_release(folder);
   const fs::path headers = headers_of(folder, release);
   check_architecture(config_in(headers), "Linux " + release);
-  // Debian's names the common headers by their installed path.
-  write_file(headers / "Makefile", replace_all(read_file(headers / "Makefile"), " /usr/src/",
-                                               " $(dir $(lastword $(MAKEFILE_LIST)))../"));
+  // Debian's names the common headers, and its own folder, by their installed paths.
+  const std::string parent = "$(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)/";
+  write_file(headers / "Makefile",
+             replace_all(replace_all(read_file(headers / "Makefile"), " /usr/src/", " " + parent),
+                         "=/usr/src/", ":=" + parent));
   fs::create_directory_symlink(headers.lexically_relative(folder), folder / "headers");
   write_file(folder / "release", release);
   const std::string image = read_file(image_of(folder, release));
