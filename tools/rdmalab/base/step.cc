@@ -11,9 +11,16 @@ constexpr std::chrono::seconds kProgressInterval{30};
 constexpr uintmax_t kNearlyFull = 1 << 20;
 
 bool names_a_cause(const std::string& line) {
-  static const Strings kSigns = {
-      "error: ",   "ERROR: ",         "Error: ", "FAILED",  "undefined reference",
-      "not found", "No rule to make", ". Stop.", ".  Stop."};
+  static const Strings kSigns = {"error: ",
+                                 "ERROR: ",
+                                 "Error: ",
+                                 "FAILED",
+                                 "undefined reference",
+                                 "multiple definition",
+                                 "not found",
+                                 "No rule to make",
+                                 ". Stop.",
+                                 ".  Stop."};
   return line.starts_with("E: ") ||
          std::ranges::any_of(kSigns, [&](const auto& sign) { return contains(line, sign); });
 }

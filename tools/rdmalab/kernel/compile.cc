@@ -6,16 +6,26 @@
 namespace rdmalab {
 namespace {
 
-constexpr const char* kNoObjtool = "SKIP_STACK_VALIDATION=1";
+// What make must be told where a tree's `file` has `sign`, for tools that are newer than the tree.
+struct Remedy {
+  const char *file, *sign, *arguments;
 
-bool file_has(const fs::path& file, std::string_view text) {
-  return fs::exists(file) && contains(read_file(file), text);
-}
+  bool is_needed(const fs::path& source) const {
+    return fs::exists(source / file) && contains(read_file(source / file), sign);
+  }
+};
 
 // It crashes without a symbol for each section, and binutils 2.36 leaves out the unused ones.
-bool has_old_objtool(const fs::path& source) {
-  return file_has(source / "tools/objtool/orc_gen.c", "missing symbol for section");
-}
+constexpr Remedy kOldObjtool = {"tools/objtool/orc_gen.c", "missing symbol for section",
+                                "SKIP_STACK_VALIDATION=1"};
+constexpr std::array kRemedies = {
+    kOldObjtool,
+    // These count the host's address families, and stop if it has more than the tree.
+    Remedy{"scripts/selinux/genheaders/genheaders.c", "<sys/socket.h>",
+           "HOSTCFLAGS_genheaders.o=-D_SYS_SOCKET_H HOSTCFLAGS_mdp.o=-D_SYS_SOCKET_H"},
+    // Two files define it, which gcc 10 no longer merges.
+    Remedy{"arch/x86/boot/compressed/kaslr_64.c", "\nunsigned long __force_order;",
+           "CFLAGS_kaslr_64.o=-fcommon"}};
 
 Command make(const KernelBuild& build, const Strings& arguments) {
   Strings argv = {"make", fmt::format("-j{}", cpu_count())};
@@ -23,10 +33,9 @@ Command make(const KernelBuild& build, const Strings& arguments) {
   append(argv, toolchain());
   // A compiler that is newer than a tree warns of more.
   argv.push_back(trim("KCFLAGS=-Wno-error " + environment("KCFLAGS")));
-  if (has_old_objtool(build.source)) argv.emplace_back(kNoObjtool);
-  // These count the host's address families, and stop if it has more than the tree.
-  if (file_has(build.source / "scripts/selinux/genheaders/genheaders.c", "<sys/socket.h>"))
-    append(argv, {"HOSTCFLAGS_genheaders.o=-D_SYS_SOCKET_H", "HOSTCFLAGS_mdp.o=-D_SYS_SOCKET_H"});
+  for (const Remedy& remedy : kRemedies) {
+    if (remedy.is_needed(build.source)) append(argv, words(remedy.arguments));
+  }
   append(argv, arguments);
   // With these fixed, the same source gives the same kernel, and so the same cache key.
   return {.argv = argv,
@@ -85,9 +94,9 @@ Strings toolchain() {
 
 Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments) {
   // For whoever builds modules against this folder
-  if (has_old_objtool(build.source))
+  if (kOldObjtool.is_needed(build.source))
     write_file(build.objects / "GNUmakefile",
-               fmt::format("export {}\ninclude Makefile\n", kNoObjtool));
+               fmt::format("export {}\ninclude Makefile\n", kOldObjtool.arguments));
   step.run(make(build, arguments));
   return config_in(build.objects);
 }
@@ -99,7 +108,7 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
   for (const Config& layer : {read_fragments(wishes), needed}) {
     for (const auto& [name, value] : layer) config[name] = value;
   }
-  if (has_old_objtool(build.source) && is_on(config, "UNWINDER_ORC")) {
+  if (kOldObjtool.is_needed(build.source) && is_on(config, "UNWINDER_ORC")) {
     progress("the tree's objtool is too old to run, so its kernel unwinds by frame pointers");
     config["CONFIG_UNWINDER_ORC"] = "n";
     config["CONFIG_UNWINDER_FRAME_POINTER"] = "y";
