@@ -46,9 +46,9 @@ fs::path cross_compiled(const std::string& target) {
     // The user's flags are for the host's compiler.
     Command make{.argv = words("env -u CFLAGS -u CXXFLAGS -u MAKEFLAGS make -f tools/programs.mk"),
                  .cwd = dir.folder};
-    append(make.argv,
-           {"VERSION=" RDMALAB_VERSION, "CC=" + arch.tool("gcc"), "CXX=" + arch.tool("g++"),
-            "CPPFLAGS=" + sysroot, "LDFLAGS=" + sysroot, fmt::format("-j{}", cpu_count())});
+    append(make.argv, {std::string("VERSION=") + RDMALAB_VERSION, "CC=" + arch.tool("gcc"),
+                       "CXX=" + arch.tool("g++"), "CPPFLAGS=" + sysroot, "LDFLAGS=" + sysroot,
+                       fmt::format("-j{}", cpu_count())});
     append(make.argv, targets);
     Command question = make;
     question.argv.emplace_back("--question");
