@@ -33,6 +33,14 @@ bool needs_pci(const Kernel& kernel) {
               kernel.name);
 }
 
+// An x86 kernel before 5.8 cannot be told the rate of its clock. If it fails to measure that, it
+// waits for the PIT's interrupts, and a microvm's ACPI says that there is no PIT.
+bool uses_acpi(const Kernel& kernel, bool pci) {
+  const fs::path clock = kernel.source / "arch/x86/kernel/tsc.c";
+  return kernel.has("ACPI") && (pci || !kernel.has("VIRTIO_MMIO_CMDLINE_DEVICES") ||
+                                !fs::exists(clock) || contains(read_file(clock), "tsc_early_khz"));
+}
+
 void add_program(Files& files, const fs::path& program, const std::string& name) {
   files[name] = read_file(program);
   for (const auto& [path, library] : libraries_of(program))
@@ -133,7 +141,7 @@ std::unique_ptr<Channel> boot(Cache& cache, const Leg& leg, const ModuleSet& set
   machine.pci = machine.plain || needs_pci(set.kernel);
   machine.fuse = uses_fuse(set.kernel);
   const BootImage image{machine.plain ? set.kernel.packed_image() : set.kernel.image,
-                        set.kernel.has("ACPI"), initramfs_for(machine, set, fabric)};
+                        uses_acpi(set.kernel, machine.pci), initramfs_for(machine, set, fabric)};
   if (machine.accelerator == Accelerator::kEmulation && machine.debugger.empty())
     machine.accelerator = choose_accelerator(cache, image, machine.pci);
   // A kernel may read a disk as it boots, and QEMU cannot save every device.
