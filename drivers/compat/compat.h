@@ -3,6 +3,7 @@
 #ifndef _RDMALAB_COMPAT_H
 #define _RDMALAB_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/kmsg_dump.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
@@ -54,6 +55,18 @@ static inline void compat_dump_log(struct kmsg_dumper *dumper, char *text, size_
 	dumper->active = true;
 	kmsg_dump_rewind(dumper);
 	kmsg_dump_get_buffer(dumper, true, text, size, length);
+#endif
+}
+
+static inline void compat_hrtimer_setup(struct hrtimer *timer,
+					enum hrtimer_restart (*function)(struct hrtimer *),
+					clockid_t clock, enum hrtimer_mode mode)
+{
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, function, clock, mode);
+#else
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
 #endif
 }
 
@@ -113,16 +126,29 @@ static inline int compat_rxe_add(struct rxe_dev *rxe, unsigned int mtu, const ch
 #endif
 }
 
+#ifdef HAVE_RXE_HAS_SEND_TASK
+#define compat_rxe_requester(qp)	(&(qp)->send_task)
+#define compat_rxe_responder(qp)	(&(qp)->recv_task)
+#else
+#define compat_rxe_requester(qp)	(&(qp)->req.task)
+#define compat_rxe_responder(qp)	(&(qp)->resp.task)
+#endif
+
+static inline void compat_rxe_wake(struct rxe_task *task)
+{
+#ifdef HAVE_RXE_SCHED_TASK
+	rxe_sched_task(task);
+#else
+	rxe_run_task(task, 1);
+#endif
+}
+
 /* With tasks of their own for sending and completing, the link ends such a request. */
 static inline void compat_rxe_sent_unreliably(struct rxe_qp *qp, struct rxe_send_wqe *wqe)
 {
 #ifndef HAVE_RXE_HAS_SEND_TASK
 	wqe->state = wqe_state_done;
-#ifdef HAVE_RXE_SCHED_TASK
-	rxe_sched_task(&qp->comp.task);
-#else
-	rxe_run_task(&qp->comp.task, 1);
-#endif
+	compat_rxe_wake(&qp->comp.task);
 #endif
 }
 #endif

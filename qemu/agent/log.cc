@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Passes the records of /dev/kmsg to the tool. They do not depend on the console or its level.
+// Captured packets go the same way.
 
 #include <sys/resource.h>
 
@@ -12,6 +13,7 @@ constexpr size_t kLongestRecord = 8192;
 constexpr size_t kBatch = 32768;
 // More than the kernel's buffer holds. It ends a request that a flood would keep open.
 constexpr size_t kMostBatches = 4096;
+constexpr int kDrainEveryMs = 20;
 
 // Returns whether there may be more.
 bool send_records(const Fd& log, Port& port, std::string& last) {
@@ -27,6 +29,18 @@ bool send_records(const Fd& log, Port& port, std::string& last) {
   return size > 0;
 }
 
+// The file is closed in between, so that its module can be unloaded.
+void send_packets(const std::string& file, Port& port, bool count_lost) {
+  const Fd packets(file.empty() ? -1 : open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!packets) return;
+  std::string part(kBatch, '\0');
+  ssize_t size = 0;
+  for (size_t i = 0; i < kMostBatches && (size = read(packets.get(), part.data(), kBatch)) > 0; ++i)
+    port.send({protocol::Captured{}, part.substr(0, static_cast<size_t>(size))});
+  // It can be opened for as long as the other is.
+  if (count_lost) port.send({protocol::Captured{std::stoll(read_file(file + "-lost"))}});
+}
+
 }  // namespace
 
 void serve_log(Port& port) {
@@ -39,11 +53,12 @@ void serve_log(Port& port) {
   const Fd taint = keep("/proc/sys/kernel/tainted", O_RDONLY);
   const Fd sysrq = keep("/proc/sysrq-trigger", O_WRONLY);
 
-  std::string last;
+  std::string last, capture;
   for (bool follow = false;;) {
     std::array<pollfd, 2> watched = {
         {{port.fd(), POLLIN, 0}, {follow ? log.get() : -1, POLLIN, 0}}};
-    poll(watched.data(), watched.size(), -1);
+    poll(watched.data(), watched.size(), capture.empty() ? -1 : kDrainEveryMs);
+    send_packets(capture, port, false);
     if (watched[1].revents != 0) send_records(log, port, last);
     if (watched[0].revents != 0) port.fill();
     while (const auto message = port.next()) {
@@ -55,6 +70,8 @@ void serve_log(Port& port) {
         port.send({protocol::Printed{}, last});
       }
       follow = request.follow;
+      capture = request.capture;
+      send_packets(capture, port, true);
       if (request.blocked_tasks) write_all(sysrq.get(), "w", "sysrq");
       // Before the records, since a report comes before its taint.
       lseek(taint.get(), 0, SEEK_SET);

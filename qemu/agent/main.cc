@@ -66,7 +66,14 @@ struct Server {
   void operator()(const protocol::TearDown& request) const { tear_down(request, data, port); }
   void operator()(const protocol::MountHost& view) const { mount_host(view, data); }
   void operator()(const protocol::Run& job) { value = run_job(job, port); }
+  void operator()(const protocol::AddLink& link) { value = add_link(link) ? 1 : 0; }
   void operator()(const protocol::ReadFile& file) { content = read_file(file.path); }
+
+  void operator()(const protocol::StartManager& manager) {
+    value = start_daemon(
+        {manager.folder, false, {"OSM_CACHE_DIR=" + manager.folder}, manager.arguments},
+        manager.folder + "/opensm.out");
+  }
 
   void operator()(const protocol::WriteFile& file) const {
     fs::create_directories(fs::path(file.path).parent_path());

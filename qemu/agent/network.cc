@@ -36,7 +36,8 @@ bool has_carrier(const std::string& link) {
   return (query.ifr_flags & IFF_RUNNING) != 0;
 }
 
-void bring_up(const std::string& name, const std::string& kind, const Strings& addresses) {
+bool bring_up(const protocol::AddLink& link) {
+  const std::string &name = link.name, &kind = link.kind;
   netlink::Request request(RTM_NEWLINK, kind.empty() ? NLM_F_ACK : NLM_F_CREATE | NLM_F_ACK);
   auto& header = request.header<ifinfomsg>();
   header.ifi_flags = header.ifi_change = IFF_UP;
@@ -47,8 +48,12 @@ void bring_up(const std::string& name, const std::string& kind, const Strings& a
     mnl_attr_nest_end(request.get(), info);
   }
   request.send(NETLINK_ROUTE, "cannot set up the link " + name);
-  wait_until("a carrier on " + name, [&] { return has_carrier(name); });
-  for (const std::string& address : addresses) add_address(name, address);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(link.patience);
+  wait_until("a carrier on " + name, [&] {
+    return has_carrier(name) || (link.patience != 0 && std::chrono::steady_clock::now() > end);
+  });
+  for (const std::string& address : link.addresses) add_address(name, address);
+  return has_carrier(name);
 }
 
 netlink::Request change_of(const std::string& link) {
@@ -74,25 +79,25 @@ Fd enter_new_namespace(const std::string& name) {
   write_file(file, "");
   check(unshare(CLONE_NEWNET), "unshare");
   check(mount(kOwnNamespace, file.c_str(), "", MS_BIND, ""), "cannot mount " + file.string());
-  bring_up("lo", "", {});
+  bring_up({"lo"});
   return own_namespace();
 }
 
 }  // namespace
 
-void serve(const protocol::AddLink& link) {
-  const auto& [name, kind, netns, addresses] = link;
-  if (netns.empty()) return bring_up(name, kind, addresses);
+bool add_link(const protocol::AddLink& link) {
+  if (link.netns.empty()) return bring_up(link);
 
   const Fd home = own_namespace();
-  const Fd other = enter_new_namespace(netns);
+  const Fd other = enter_new_namespace(link.netns);
   enter(home);
-  netlink::Request move = change_of(name);
+  netlink::Request move = change_of(link.name);
   move.put(IFLA_NET_NS_FD, static_cast<uint32_t>(other.get()));
-  move.send(NETLINK_ROUTE, "cannot move the link " + name);
+  move.send(NETLINK_ROUTE, "cannot move the link " + link.name);
   enter(other);
-  bring_up(name, kind, addresses);
+  const bool carrier = bring_up(link);
   enter(home);
+  return carrier;
 }
 
 void serve(const protocol::RenameLink& request) {

@@ -12,7 +12,7 @@
 namespace rdmalab::protocol {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadModule, name, parameters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddLink, name, kind, netns, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddLink, name, kind, netns, addresses, patience)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RenameLink, from, to)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddDevice, name, driver, link)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartManager, folder, arguments)
@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MountHost, release, root, overlay, writable, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadFile, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriteFile, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TearDown, modules, others)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadLog, follow, from_start, blocked_tasks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadLog, follow, from_start, blocked_tasks, capture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, folder, terminal, variables, arguments, marks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloseOutput, is_error)
@@ -31,6 +31,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, cause)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Printed, is_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputTaken, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Captured, lost)
 
 namespace {
 

@@ -16,10 +16,12 @@ struct LoadModule {  // its bytes are the data
 };
 
 // Makes the link unless `kind` is empty, moves it to a new namespace unless `netns` is, brings it
-// up, and gives it addresses such as "192.0.2.1/24". It is done when the link has a carrier.
+// up, and gives it addresses such as "192.0.2.1/24". It is done when the link has a carrier, or
+// after `patience` seconds if that is set. The answer's value is whether it has one.
 struct AddLink {
   std::string name, kind = {}, netns = {};
   Strings addresses = {};
+  unsigned patience = 0;
 };
 
 struct RenameLink {
@@ -31,7 +33,7 @@ struct AddDevice {
   std::string name, driver, link;
 };
 
-// Starts a subnet manager that keeps its files in `folder`. It is done when every port is active.
+// Starts a subnet manager that keeps its files in `folder`. The answer's value is its process.
 struct StartManager {
   std::string folder;
   Strings arguments;
@@ -77,6 +79,7 @@ struct ReadLog {
   bool follow;  // go on sending after the answer
   bool from_start = false;
   bool blocked_tasks = false;  // have the kernel log those first
+  std::string capture = {};    // a file to drain in the same way, as Captured
 };
 
 // The answer's value is the status, as a shell gives it.
@@ -122,10 +125,14 @@ struct InputTaken {
   size_t bytes;
 };
 
+struct Captured {
+  int64_t lost = 0;  // packets so far, if that was looked up
+};
+
 struct Message {
   std::variant<LoadModule, AddLink, RenameLink, AddDevice, StartManager, Wake, MountHost, ReadFile,
                WriteFile, TearDown, ReadLog, Run, Input, CloseOutput, Resize, Done, Failed, Printed,
-               InputTaken>
+               InputTaken, Captured>
       body;
   // Bulk bytes travel beside the body, since an emulated CPU takes long to parse them.
   std::string data = {};

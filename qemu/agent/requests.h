@@ -17,15 +17,12 @@ pid_t start_daemon(const protocol::Run& job, const fs::path& log);
 // log.cc: serves the log's port, and never returns.
 void serve_log(Port& port);
 
-// manager.cc
-void serve(const protocol::StartManager& request);
-
 // mounts.cc
 void mount_kernel_filesystems();
 void mount_host(const protocol::MountHost& view, const std::string& links);
 
 // network.cc
-void serve(const protocol::AddLink& link);
+bool add_link(const protocol::AddLink& link);
 void serve(const protocol::RenameLink& request);
 void serve(const protocol::AddDevice& device);
 

@@ -52,7 +52,8 @@ std::string outline(std::string_view text) {
     parts.push_back(fmt::format("{} {:x} {:x} {:x} {}", node.name, node.guid, node.port_guid,
                                 node.system_guid, node.description));
   }
-  for (const auto& [one, other] : topology.links) parts.push_back(fmt::format("{}-{}", one, other));
+  for (const auto& [one, other, kind] : topology.links)
+    parts.push_back(fmt::format("{}-{}", one, other));
   return join(parts, "\n");
 }
 
@@ -135,7 +136,7 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
                          end.substr(end.find(':')));
     };
     Strings cables;
-    for (const auto& [one, other] : topology.links)
+    for (const auto& [one, other, kind] : topology.links)
       cables.push_back(std::min(place(one), place(other)) + std::max(place(one), place(other)));
     return cables;
   };

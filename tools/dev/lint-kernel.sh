@@ -46,6 +46,13 @@ make -s -C "$headers" M="$scratch/stage" C=2 W=1 KCFLAGS="-I$scratch/stage/lab/r
 	cat "$scratch/log"
 	status=1
 }
+# The files of the fabric form no circle: each uses only those before it in Kbuild's list.
+fabric=$(sed -n '/^rdmasim_ib-y/,/transport/p' drivers/rdmasim/ib/Kbuild | grep -o '[a-z]*\.o')
+# shellcheck disable=SC2086
+(cd "$scratch/stage/lab/rdmasim/ib" && nm -A -g $fabric) | awk -F'[: ]+' '
+	$(NF - 1) == "U" { user[$NF] = $1 }
+	$(NF - 1) != "U" && $NF in user { print user[$NF] " uses " $NF " of " $1 ", which comes later"; bad = 1 }
+	END { exit bad }' || status=1
 # What they say of the kernel's own headers is not ours to fix.
 ours=$(printf '%s\n' "${files[@]##*/}" | sed 's/\./\\./' | paste -sd'|')
 if grep -E "^$scratch/stage/(.*/)?($ours):[0-9]+.*(warning|error)" "$scratch/log"; then status=1; fi

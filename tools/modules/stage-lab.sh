@@ -25,7 +25,8 @@ cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
 obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
-obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += lab/kunit/
+obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += \
+	lab/kunit/ lab/rdmasim/ib/kunit/
 EOF
 if grep -rqs 'rxe_dma_device\|no parent device' "$tree/drivers/infiniband/sw"; then
 	echo 'obj-m += lab/dummy/' >>"$tree/folders.mk"

@@ -10,14 +10,15 @@ install -D -s -t "$prefix/libexec/rdmalab" build/libexec/*
 install -D -m 644 -t "$prefix/share/man/man1" build/rdmalab.1
 install -D -m 644 tools/package/completion.bash "$prefix/share/bash-completion/completions/rdmalab"
 install -D -m 644 -t "$prefix/share/doc/rdmalab" README.md Documentation/*
-install -D -t "$prefix/share/doc/rdmalab/examples" examples/*
+cp -R examples "$prefix/share/doc/rdmalab"
+chmod -R a+rX "$prefix/share/doc/rdmalab"
 install -D -m 644 -t "$prefix/include/rdma" include/uapi/rdma/*.h
 
 # A patch of an earlier version must not linger.
 rm -rf "$data"
 mkdir -p "$data"
-# The C++ sources are for guests of another architecture.
-cp -R --parents Kbuild VERSION drivers include qemu tests/guest tools/modules tools/packages \
+# The C++ sources are for guests of another architecture, and the examples for the benchmarks.
+cp -R --parents Kbuild VERSION drivers examples include qemu tests/guest tools/modules tools/packages \
 	tools/programs.mk tools/rdmalab "$data"
 chmod -R a+rX "$data"
 echo "Installed $prefix/bin/rdmalab"

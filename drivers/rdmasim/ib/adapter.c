@@ -27,10 +27,11 @@ static int simib_query_port(struct ib_device *ibdev, u32 number, struct ib_port_
 	attr->bad_pkey_cntr = be16_to_cpu(info->pkey_violations);
 	attr->qkey_viol_cntr = be16_to_cpu(info->qkey_violations);
 	attr->active_width = info->link_width_active;
-	attr->active_speed = info->linkspeedactive_enabled >> 4;
+	attr->active_speed = min_t(u16, port->speed, IB_SPEED_NDR);
 	spin_unlock_bh(&simib_lock);
 
 	attr->max_msg_sz = to_rdev(ibdev)->port.attr.max_msg_sz;
+	attr->port_cap_flags2 = SIMIB_CAP_MASK2;
 	attr->gid_tbl_len = 1;
 	attr->pkey_tbl_len = SIMIB_PKEYS;
 	return 0;
@@ -139,11 +140,17 @@ static int simib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	return 0;
 }
 
+static int simib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	simib_close_window(to_rqp(ibqp));
+	return to_adapter(ibqp->device)->destroy_qp(ibqp, udata);
+}
+
 /* Not only on our call: unloading rdma_rxe removes every device with its driver id. */
 static void simib_dealloc_driver(struct ib_device *ibdev)
 {
 	spin_lock_bh(&simib_lock);
-	to_adapter(ibdev)->port->node->ibdev = NULL;
+	WRITE_ONCE(to_adapter(ibdev)->port->node->ibdev, NULL);
 	spin_unlock_bh(&simib_lock);
 	rxe_dealloc(ibdev);
 }
@@ -162,8 +169,10 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	attr->kernel_cap_flags &= ~IBK_ALLOW_USER_UNREG;
 
 	adapter->create_qp = ibdev->ops.create_qp;
+	adapter->destroy_qp = ibdev->ops.destroy_qp;
 	ibdev->ops.create_qp = simib_create_qp;
 	ibdev->ops.dealloc_driver = simib_dealloc_driver;
+	ibdev->ops.destroy_qp = simib_destroy_qp;
 	ibdev->ops.device_group = NULL;
 	ibdev->ops.enable_driver = NULL;
 	ibdev->ops.get_link_layer = simib_link_layer;
@@ -174,9 +183,11 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	ibdev->ops.query_gid = simib_query_gid;
 	ibdev->ops.query_pkey = simib_query_pkey;
 	ibdev->ops.query_port = simib_query_port;
+	ibdev->ops.size_ib_qp = sizeof(struct simib_qp);
 
 	spin_lock_bh(&simib_lock);
-	node->ibdev = ibdev;
+	node->receive = simib_receive;
+	WRITE_ONCE(node->ibdev, ibdev);
 	spin_unlock_bh(&simib_lock);
 	return ib_register_device(ibdev, name, NULL);
 }

@@ -13,6 +13,13 @@ struct simib_adapter {
 	u32 qp0_index;
 	struct list_head members;	/* of multicast groups; under simib_lock */
 	int (*create_qp)(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
+	int (*destroy_qp)(struct ib_qp *qp, struct ib_udata *udata);
+};
+
+struct simib_qp {
+	struct rxe_qp rxe;
+	atomic_t responses;	/* as rxe's skb_out, which counts the requests */
+	bool closing;
 };
 
 /* An InfiniBand address, kept where struct rxe_av has the MAC address. */
@@ -33,6 +40,11 @@ static inline struct simib_address *simib_address(struct rxe_av *av)
 static inline struct simib_adapter *to_adapter(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct simib_adapter, rxe.ib_dev);
+}
+
+static inline struct simib_qp *to_simib_qp(struct rxe_qp *qp)
+{
+	return container_of(qp, struct simib_qp, rxe);
 }
 
 static inline enum ib_qp_type simib_transport_type(const struct rxe_qp *qp)
@@ -62,10 +74,11 @@ int simib_register_device(struct ib_device *ibdev, const char *name);
 /* multicast.c */
 int simib_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid);
 int simib_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid);
-void simib_receive_multicast(struct simib_adapter *adapter, struct sk_buff *skb);
+void simib_copy_for_members(struct simib_adapter *adapter, struct sk_buff *skb,
+			    struct sk_buff_head *copies);
 
 /* receive.c */
-void simib_deliver(struct rxe_qp *qp, struct sk_buff *skb);
+void simib_receive(struct ib_device *ibdev, struct sk_buff *skb);
 int simib_complete_receive(struct rxe_qp *qp, struct rxe_cq *cq, struct rxe_cqe *cqe,
 			   int solicited);
 
@@ -76,5 +89,10 @@ void simib_av_to_attr(struct rxe_av *av, struct rdma_ah_attr *attr);
 struct sk_buff *simib_init_packet(struct rxe_dev *rxe, struct rxe_av *av, u32 length,
 				  struct rxe_pkt_info *pkt);
 int simib_xmit_packet(struct rxe_qp *qp, struct rxe_pkt_info *pkt, struct sk_buff *skb);
+
+/* window.c */
+bool simib_charge(struct rxe_qp *qp, const struct rxe_pkt_info *pkt, struct sk_buff *skb);
+struct sk_buff *simib_next_request(struct rxe_qp *qp);
+void simib_close_window(struct rxe_qp *qp);
 
 #endif /* _SIMIB_ADAPTER_H */

@@ -8,37 +8,57 @@
 
 #include "adapter.h"
 
-struct net_device *simib_netdev;
 static struct device *simib_root;
 static struct dentry *simib_dir;
 
+/* Protects the list, the kinds and the rate. */
 static DEFINE_MUTEX(simib_nodes_lock);
 static LIST_HEAD(simib_nodes);
-static unsigned int simib_adapters, simib_switches;
+static u64 simib_rate;
 
-/* @text is "NODE:PORT", or the name of an adapter. */
-static struct simib_port *simib_find_port(char *text)
+enum { SIMIB_LIVE, SIMIB_INERT, SIMIB_SWITCH };
+
+/* A node's name is that of its kind, and its number among those. */
+static struct simib_kind {
+	const char *prefix;
+	unsigned int most, count;
+	struct xarray nodes;
+} simib_kinds[] = {
+	[SIMIB_LIVE] = { "hca", SIMIB_MAX_LIVE },
+	[SIMIB_INERT] = { "ca", SIMIB_MAX_ADAPTERS },
+	[SIMIB_SWITCH] = { "sw", SIMIB_MAX_SWITCHES },
+};
+
+static struct simib_node *simib_find_node(const char *name)
 {
-	const char *name = strsep(&text, ":");
-	struct simib_node *node;
-	u8 number = 1;
+	struct simib_kind *kind;
+	unsigned int number;
 
 	lockdep_assert_held(&simib_nodes_lock);
 
-	if (text && kstrtou8(text, 10, &number))
-		return NULL;
-	list_for_each_entry(node, &simib_nodes, list) {
-		if (!strcmp(node->name, name) && (text || !node->tables) && number &&
-		    number <= node->port_count)
-			return &node->ports[number];
+	for (kind = simib_kinds; kind < simib_kinds + ARRAY_SIZE(simib_kinds); kind++) {
+		if (strstarts(name, kind->prefix) && !kstrtouint(name + strlen(kind->prefix), 10, &number))
+			return xa_load(&kind->nodes, number);
 	}
 	return NULL;
 }
 
+/* @text is "NODE:PORT", or the name of an adapter. */
+static struct simib_port *simib_find_port(char *text)
+{
+	struct simib_node *node = text ? simib_find_node(strsep(&text, ":")) : NULL;
+	u8 number = 1;
+
+	if (!node || (text ? kstrtou8(text, 10, &number) : !!node->tables))
+		return NULL;
+	return number && number <= node->port_count ? &node->ports[number] : NULL;
+}
+
 /* "PORTS GUID PORT-GUID SYSTEM-GUID DESCRIPTION", with no ports for an adapter */
-static int simib_add_node(char *text)
+static int simib_add(char *text, bool live)
 {
 	u64 guid, port_guid, system_guid;
+	struct simib_kind *kind;
 	struct simib_node *node;
 	unsigned int ports;
 	int used = 0, ret;
@@ -46,49 +66,62 @@ static int simib_add_node(char *text)
 	if (sscanf(text, "%u %llx %llx %llx %n", &ports, &guid, &port_guid, &system_guid,
 		   &used) != 4 || ports > SIMIB_MAX_PORTS)
 		return -EINVAL;
-	if (ports ? simib_switches == SIMIB_MAX_SWITCHES : simib_adapters == SIMIB_MAX_ADAPTERS)
+	kind = &simib_kinds[ports ? SIMIB_SWITCH : live ? SIMIB_LIVE : SIMIB_INERT];
+	if (kind->count == kind->most)
 		return -ENOSPC;
 
 	node = simib_node_new(ports);
 	if (!node)
 		return -ENOMEM;
 
+	INIT_WORK(&node->trap, simib_send_trap);
 	node->guid = cpu_to_be64(guid);
 	node->port_guid = cpu_to_be64(port_guid);
 	node->system_guid = cpu_to_be64(system_guid);
-	snprintf(node->name, sizeof(node->name), ports ? "sw%u" : "hca%u",
-		 ports ? simib_switches : simib_adapters);
+	snprintf(node->name, sizeof(node->name), "%s%u", kind->prefix, kind->count);
 	if (used)
 		memcpy(node->description, text + used,
 		       strnlen(text + used, sizeof(node->description)));
 
-	ret = ports ? 0 : simib_adapter_add(node, simib_root);
+	ret = xa_err(xa_store(&kind->nodes, kind->count, node, GFP_KERNEL));
+	if (!ret && live && !ports)
+		ret = simib_adapter_add(node, simib_root);
 	if (ret) {
+		xa_erase(&kind->nodes, kind->count);
 		simib_node_free(node);
 		return ret;
 	}
-	++*(ports ? &simib_switches : &simib_adapters);
+	kind->count++;
 	list_add_tail(&node->list, &simib_nodes);
 	return 0;
 }
 
-/* "PORT PORT" */
+static int simib_add_node(char *text)
+{
+	return simib_add(text, true);
+}
+
+static int simib_add_inert(char *text)
+{
+	return simib_add(text, false);
+}
+
+/* "PORT PORT", and perhaps the kind of cable */
 static int simib_add_cable(char *text)
 {
 	struct simib_port *one = simib_find_port(strsep(&text, " "));
-	struct simib_port *other = text ? simib_find_port(text) : NULL;
+	struct simib_port *other = simib_find_port(strsep(&text, " "));
+	int ret;
 
 	if (!one || !other)
 		return -ENODEV;
-	if (one == other || one->peer || other->peer)
-		return -EBUSY;
 
 	spin_lock_bh(&simib_lock);
-	one->peer = other;
-	other->peer = one;
-	simib_retrain(one);
+	ret = simib_plug(one, other, text ?: "4xQDR");
+	if (!ret)
+		simib_retrain(one);
 	spin_unlock_bh(&simib_lock);
-	return 0;
+	return ret || !simib_rate ? ret : simib_set_rate(&simib_nodes, simib_rate);
 }
 
 static int simib_set_unplugged(char *text, bool unplugged)
@@ -123,22 +156,29 @@ static struct simib_command {
 	int (*run)(char *text);
 } simib_commands[] = {
 	{ "add-node", simib_add_node },
+	{ "add-inert", simib_add_inert },
 	{ "add-cable", simib_add_cable },
 	{ "link-down", simib_link_down },
 	{ "link-up", simib_link_up },
 };
 
+/* Each call takes one line, so a writer that goes on after a short write can give many. */
 static ssize_t simib_command_write(struct file *file, const char __user *from, size_t size,
 				   loff_t *position)
 {
 	const struct simib_command *command = file->private_data;
-	char text[160] = "";
+	char text[160] = "", *end;
 	int ret;
 
-	if (size >= sizeof(text))
-		return -E2BIG;
-	if (copy_from_user(text, from, size))
+	if (copy_from_user(text, from, min(size, sizeof(text) - 1)))
 		return -EFAULT;
+	end = strchr(text, '\n');
+	if (end) {
+		*end = '\0';
+		size = end + 1 - text;
+	} else if (size >= sizeof(text)) {
+		return -E2BIG;
+	}
 
 	mutex_lock(&simib_nodes_lock);
 	ret = command->run(strim(text));
@@ -168,6 +208,28 @@ static int simib_nodes_show(struct seq_file *out, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(simib_nodes);
 
+static int simib_rate_get(void *unused, u64 *rate)
+{
+	*rate = READ_ONCE(simib_rate);
+	return 0;
+}
+
+static int simib_rate_set(void *unused, u64 rate)
+{
+	int ret;
+
+	if (rate && (rate < SIMIB_MIN_RATE || rate > SIMIB_MAX_RATE))
+		return -EINVAL;
+
+	mutex_lock(&simib_nodes_lock);
+	ret = simib_set_rate(&simib_nodes, rate);
+	if (!ret)
+		WRITE_ONCE(simib_rate, rate);
+	mutex_unlock(&simib_nodes_lock);
+	return ret;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(simib_rate_fops, simib_rate_get, simib_rate_set, "%llu\n");
+
 static int __init simib_init(void)
 {
 	int ret = -ENOMEM, i;
@@ -184,8 +246,14 @@ static int __init simib_init(void)
 	if (ret)
 		goto free;
 
+	for (i = 0; i < ARRAY_SIZE(simib_kinds); i++)
+		xa_init(&simib_kinds[i].nodes);
+	simib_rate_init();
 	simib_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	simib_capture_init(simib_dir);
 	simib_mads_init(simib_dir);
+	debugfs_create_u32("active-ports", 0400, simib_dir, &simib_active_ports);
+	debugfs_create_file_unsafe("link-rate", 0600, simib_dir, NULL, &simib_rate_fops);
 	debugfs_create_file("nodes", 0400, simib_dir, NULL, &simib_nodes_fops);
 	for (i = 0; i < ARRAY_SIZE(simib_commands); i++)
 		debugfs_create_file(simib_commands[i].file, 0200, simib_dir, &simib_commands[i],
@@ -202,12 +270,14 @@ unregister:
 static void __exit simib_exit(void)
 {
 	struct simib_node *node, *next;
+	int i;
 
 	debugfs_remove_recursive(simib_dir);
+	simib_set_rate(&simib_nodes, 0);
 	/* With its link up, IPoIB would wait half a minute for a manager that has gone. */
 	spin_lock_bh(&simib_lock);
 	list_for_each_entry(node, &simib_nodes, list) {
-		if (node->tables)
+		if (!node->receive)
 			continue;
 		simib_end_port(node)->unplugged = true;
 		simib_retrain(simib_end_port(node));
@@ -223,6 +293,9 @@ static void __exit simib_exit(void)
 
 	list_for_each_entry_safe(node, next, &simib_nodes, list)
 		simib_node_free(node);
+	for (i = 0; i < ARRAY_SIZE(simib_kinds); i++)
+		xa_destroy(&simib_kinds[i].nodes);
+	simib_capture_exit();
 	simib_transport_exit();
 	free_netdev(simib_netdev);
 	root_device_unregister(simib_root);

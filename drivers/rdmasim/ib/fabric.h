@@ -6,62 +6,36 @@
 #ifndef _SIMIB_FABRIC_H
 #define _SIMIB_FABRIC_H
 
-#include <linux/skbuff.h>
-#include <rdma/ib_mad.h>
-#include <rdma/ib_pack.h>
-#include <rdma/ib_smi.h>
-#include <rdma/ib_verbs.h>
-
-#include "limits.h"
+#include "link.h"
+#include "packet.h"
 
 #define SIMIB_SLS		16
 #define SIMIB_PKEYS		32
-#define SIMIB_UNICAST_LIDS	0xc000
 #define SIMIB_MULTICAST_LIDS	1024
-#define SIMIB_PERMISSIVE_LID	0xffff
-#define SIMIB_MASK_WORDS	DIV_ROUND_UP(SIMIB_MAX_PORTS + 1, 16)
+#define SIMIB_NO_PORT		0xff
 #define SIMIB_ENFORCE_INBOUND	0x08
 #define SIMIB_ENFORCE_OUTBOUND	0x04
 #define SIMIB_PORT_STATE_CHANGE	0x04
+#define SIMIB_CAP_MASK2 \
+	(IB_PORT_LINK_WIDTH_2X_SUP | IB_PORT_LINK_SPEED_HDR_SUP | IB_PORT_LINK_SPEED_NDR_SUP)
 
-/* What an skb starts with. From @opcode on it is the BTH, as on a wire. */
-struct simib_packet {
-	u16 dlid;
-	u16 slid;
-	u8 sl;
-	bool global;		/* otherwise @grh is zero */
-	bool vl15;		/* from QP0 */
-	u8 reserved[5];		/* aligns a MAD */
-	struct ib_grh grh;
-	u8 opcode;
-	u8 flags;
-	__be16 pkey;
-	__be32 qpn;
-	__be32 psn;
-} __packed;
-
-#define SIMIB_LINK_HEADER	offsetof(struct simib_packet, opcode)
-
-struct simib_datagram {
-	struct simib_packet packet;
-	__be32 qkey;
-	__be32 source_qpn;
-	union {
-		struct ib_mad mad;
-		struct ib_smp smp;
-	};
-	__be32 icrc;
-} __packed;
+/* Forwarding tables are allocated in pieces of so many LIDs, when those are first written. */
+#define SIMIB_UNICAST_PIECE	1024
+#define SIMIB_MULTICAST_PIECE	32
 
 enum simib_counter {
 	SIMIB_XMIT_WORDS,
 	SIMIB_RCV_WORDS,
 	SIMIB_XMIT_PACKETS,
 	SIMIB_RCV_PACKETS,
-	SIMIB_XMIT_DISCARDS,
+	SIMIB_EXTENDED_COUNTERS,	/* those above have a second one, of 64 bits */
+	SIMIB_XMIT_DISCARDS = SIMIB_EXTENDED_COUNTERS,
 	SIMIB_XMIT_CONSTRAINT_ERRORS,
+	SIMIB_XMIT_WAIT,
+	SIMIB_RCV_ERRORS,
 	SIMIB_RCV_CONSTRAINT_ERRORS,
 	SIMIB_RELAY_ERRORS,
+	SIMIB_VL15_DROPPED,
 	SIMIB_LINK_DOWNED,
 	SIMIB_XMIT_WORDS_SL,
 	SIMIB_RCV_WORDS_SL = SIMIB_XMIT_WORDS_SL + SIMIB_SLS,
@@ -71,14 +45,18 @@ enum simib_counter {
 struct simib_port {
 	struct simib_node *node;
 	struct simib_port *peer;
+	struct simib_link *link;	/* to the peer, once the fabric has had a rate */
+	u32 mbps;		/* of its cable */
+	u16 speed;		/* enum ib_port_speed */
 	u8 number;
 	bool unplugged;		/* by a fault */
 	bool disabled;		/* by the subnet manager */
 	struct ib_port_info info;
 	__be16 pkeys[SIMIB_PKEYS];
-	u8 vl_arbitration[2][IB_SMP_DATA_SIZE];
+	struct simib_weight low[SIMIB_ARBITER_ENTRIES], high[SIMIB_ARBITER_ENTRIES];
 	u8 (*sl_to_vl)[SIMIB_SLS / 2];	/* by the port of entry; 0 in an adapter */
-	u64 counters[SIMIB_COUNTERS];
+	u32 counters[SIMIB_COUNTERS];
+	u64 extended[SIMIB_EXTENDED_COUNTERS];
 };
 
 struct simib_switch_info {
@@ -95,8 +73,10 @@ struct simib_switch_info {
 
 struct simib_tables {
 	struct simib_switch_info info;
-	u8 unicast[SIMIB_UNICAST_LIDS];
-	u16 multicast[SIMIB_MULTICAST_LIDS][SIMIB_MASK_WORDS];
+	/* A piece has a port for each LID. */
+	void *unicast[SIMIB_UNICAST_LIDS / SIMIB_UNICAST_PIECE];
+	/* A piece has a block for every 16 ports, with a big-endian mask for each LID. */
+	void *multicast[SIMIB_MULTICAST_LIDS / SIMIB_MULTICAST_PIECE];
 };
 
 /* A switch, or an adapter with one port. Nodes last as long as the module. */
@@ -107,36 +87,17 @@ struct simib_node {
 	__be64 guid;
 	__be64 port_guid;
 	__be64 system_guid;
-	struct ib_device *ibdev;	/* of an adapter, while it has one */
+	/* Of a live adapter. Other nodes have only their agents. */
+	void (*receive)(struct ib_device *ibdev, struct sk_buff *skb);
+	struct ib_device *ibdev;	/* while it has one; can be read under RCU too */
 	struct simib_tables *tables;	/* of a switch */
 	struct work_struct trap;
 	u8 port_count;
 	struct simib_port ports[];	/* an adapter does not use port 0 */
 };
 
-/* Protects all that can change in nodes and ports. Taken with bottom halves off. */
+/* Protects all that can change in nodes, ports and links. Taken with bottom halves off. */
 extern spinlock_t simib_lock;
-
-static inline struct simib_packet *simib_packet(const struct sk_buff *skb)
-{
-	return (struct simib_packet *)skb->data;
-}
-
-static inline u32 simib_qpn(const struct simib_packet *packet)
-{
-	return be32_to_cpu(packet->qpn) & IB_QPN_MASK;
-}
-
-/* NULL unless @skb is a whole MAD for QP0 or QP1. */
-static inline struct simib_datagram *simib_datagram(const struct sk_buff *skb)
-{
-	struct simib_packet *packet = simib_packet(skb);
-
-	if (packet->opcode != IB_OPCODE_UD_SEND_ONLY || simib_qpn(packet) != !packet->vl15 ||
-	    skb->len != sizeof(struct simib_datagram))
-		return NULL;
-	return container_of(packet, struct simib_datagram, packet);
-}
 
 /* The port that has the node's LID. */
 static inline struct simib_port *simib_end_port(struct simib_node *node)
@@ -164,11 +125,6 @@ static inline bool simib_owns_lid(const struct simib_port *port, u16 lid)
 	return lid && (lid & ~simib_path_mask(port)) == simib_lid(port);
 }
 
-static inline bool simib_is_multicast(u16 lid)
-{
-	return lid >= SIMIB_UNICAST_LIDS && lid != SIMIB_PERMISSIVE_LID;
-}
-
 /* Two limited members of a partition may not talk. */
 static inline bool simib_pkeys_match(__be16 one, __be16 other)
 {
@@ -177,30 +133,75 @@ static inline bool simib_pkeys_match(__be16 one, __be16 other)
 	return (a & 0x7fff) && !((a ^ b) & 0x7fff) && ((a | b) & 0x8000);
 }
 
-/* mads.c */
+static inline void simib_count(struct simib_port *port, enum simib_counter counter, u64 amount)
+{
+	port->counters[counter] = min_t(u64, port->counters[counter] + amount, U32_MAX);
+	if (counter < SIMIB_EXTENDED_COUNTERS)
+		port->extended[counter] += amount;
+}
+
+static inline void simib_discard(struct simib_port *port, enum simib_counter why,
+				 struct sk_buff *skb)
+{
+	simib_count(port, why, 1);
+	kfree_skb(skb);
+}
+
 struct dentry;
-void simib_mads_init(struct dentry *dir);
-void simib_mads_exit(void);
-bool simib_mad_intercept(struct simib_port *from, struct sk_buff *skb);
-void simib_mad_arrived(const struct sk_buff *skb);
 
 /* node.c */
 struct simib_node *simib_node_new(unsigned int switch_ports);
 void simib_node_free(struct simib_node *node);
+int simib_plug(struct simib_port *one, struct simib_port *other, const char *kind);
+void simib_put_state(struct simib_port *port, enum ib_port_state state);
+int simib_find_pkey(const struct simib_port *port, __be16 pkey);
+
+/* capture.c */
+void simib_capture_init(struct dentry *dir);
+void simib_capture_exit(void);
+void simib_capture(struct sk_buff *skb, u8 vl);
+
+/* cable.c */
+void simib_arrive(struct simib_port *port, struct sk_buff *skb);
+struct sk_buff *simib_next_arrival(struct simib_port **port);
+void simib_cross(struct simib_port *exit, unsigned int lane, struct sk_buff *skb);
+void simib_transmit(struct simib_port *exit, unsigned int entry, struct sk_buff *skb);
+void simib_configure_link(struct simib_port *port);
+
+/* state.c */
+extern u32 simib_active_ports;
+void simib_event(struct simib_node *node, enum ib_event_type type);
 void simib_set_state(struct simib_port *port, enum ib_port_state state);
 void simib_retrain(struct simib_port *port);
-void simib_event(struct simib_node *node, enum ib_event_type type);
-int simib_find_pkey(const struct simib_port *port, __be16 pkey);
 
 /* pma.c and sma.c turn a request into its response, and return whether there is one. */
 bool simib_pma(struct simib_node *node, struct ib_mad *mad);
 bool simib_sma(struct simib_port *entry, struct ib_smp *smp);
-void simib_send_trap(struct work_struct *work);
 
-/* receive.c */
-void simib_receive(struct ib_device *ibdev, struct sk_buff *skb);
+/* forward.c */
+void simib_relay(struct simib_port *entry, unsigned int exit, struct sk_buff *skb);
+bool simib_forward(struct simib_port *entry, struct sk_buff *skb);
+
+/* agents.c */
+void simib_answer(struct simib_port *entry, struct sk_buff *skb);
 
 /* route.c */
+void simib_route(void);
+void simib_unlock_and_deliver(void) __releases(&simib_lock);
 void simib_send(struct simib_port *from, struct sk_buff *skb);
+
+/* rate.c */
+extern unsigned long simib_ack_slack;	/* jiffies; zero unless links take time */
+void simib_rate_init(void);
+int simib_set_rate(struct list_head *nodes, u64 rate);
+
+/* trap.c */
+void simib_send_trap(struct work_struct *work);
+
+/* mads.c */
+void simib_mads_init(struct dentry *dir);
+void simib_mads_exit(void);
+bool simib_mad_intercept(struct simib_port *from, struct sk_buff *skb);
+void simib_mad_arrived(const struct sk_buff *skb);
 
 #endif /* _SIMIB_FABRIC_H */

@@ -40,7 +40,7 @@ static struct {
 	u64 sent, dropped, delayed;
 } simib_mads[ARRAY_SIZE(simib_kinds)];
 static struct ib_mad simib_last_query;
-static struct sk_buff_head simib_held;
+static struct sk_buff_head simib_held = SIMIB_EMPTY_QUEUE(simib_held);
 
 /* In the control block of a held skb */
 struct simib_hold {
@@ -124,10 +124,12 @@ bool simib_mad_intercept(struct simib_port *from, struct sk_buff *skb)
 
 void simib_mad_arrived(const struct sk_buff *skb)
 {
-	lockdep_assert_held(&simib_lock);
+	if (simib_kind_of(skb) != SIMIB_PATH_QUERY)
+		return;
 
-	if (simib_kind_of(skb) == SIMIB_PATH_QUERY)
-		simib_last_query = simib_datagram(skb)->mad;
+	spin_lock_bh(&simib_lock);
+	simib_last_query = simib_datagram(skb)->mad;
+	spin_unlock_bh(&simib_lock);
 }
 
 /* "drop KIND N" or "delay KIND N MS", where N may be "all". Returns the kind. */
@@ -225,7 +227,6 @@ DEFINE_SHOW_ATTRIBUTE(simib_last_query);
 
 void simib_mads_init(struct dentry *dir)
 {
-	__skb_queue_head_init(&simib_held);
 	debugfs_create_file("faults", 0600, dir, NULL, &simib_faults_fops);
 	debugfs_create_file("last-path-query", 0400, dir, NULL, &simib_last_query_fops);
 }

@@ -60,14 +60,14 @@ int simib_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 	return 0;
 }
 
-void simib_receive_multicast(struct simib_adapter *adapter, struct sk_buff *skb)
+/* Each of the @copies has a reference to its QP, which is in its packet info. */
+void simib_copy_for_members(struct simib_adapter *adapter, struct sk_buff *skb,
+			    struct sk_buff_head *copies)
 {
 	const union ib_gid *mgid = &simib_packet(skb)->grh.dgid;
 	struct simib_member *member;
-	struct sk_buff_head copies;
 	struct sk_buff *copy;
 
-	__skb_queue_head_init(&copies);
 	spin_lock_bh(&simib_lock);
 	list_for_each_entry(member, &adapter->members, list) {
 		copy = memcmp(&member->mgid, mgid, sizeof(*mgid)) ? NULL :
@@ -76,11 +76,7 @@ void simib_receive_multicast(struct simib_adapter *adapter, struct sk_buff *skb)
 			continue;
 		rxe_get(member->qp);
 		SKB_TO_PKT(copy)->qp = member->qp;
-		__skb_queue_tail(&copies, copy);
+		__skb_queue_tail(copies, copy);
 	}
 	spin_unlock_bh(&simib_lock);
-
-	consume_skb(skb);
-	while ((copy = __skb_dequeue(&copies)))
-		simib_deliver(SKB_TO_PKT(copy)->qp, copy);
 }

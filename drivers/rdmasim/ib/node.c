@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Nodes as they are at power-on, and the states of their links. */
+/* Nodes as they are at power-on, and the cables that are plugged into them. */
 
 #include <linux/slab.h>
 
 #include "fabric.h"
+#include "speeds.h"
 
 DEFINE_SPINLOCK(simib_lock);
 
 #define SIMIB_VL0_TO_7		4
-#define SIMIB_NO_PORT		0xff
+#define SIMIB_ENDLESS_LIFE	0x1f
+#define SIMIB_OPTIMIZED_SL_MAP	0x01
 
-static void simib_put_state(struct simib_port *port, enum ib_port_state state)
+void simib_put_state(struct simib_port *port, enum ib_port_state state)
 {
 	u8 physical = port->disabled ? IB_PORT_PHYS_STATE_DISABLED :
 		      state == IB_PORT_DOWN ? IB_PORT_PHYS_STATE_POLLING :
@@ -20,23 +22,66 @@ static void simib_put_state(struct simib_port *port, enum ib_port_state state)
 	port->info.portphysstate_linkdown = physical << 4 | IB_PORT_PHYS_STATE_POLLING;
 }
 
-/* Every link is 4X QDR, with eight data VLs. */
+static void simib_put_kind(struct simib_port *port, u8 width, u16 speed)
+{
+	struct ib_port_info *info = &port->info;
+	unsigned int lanes = ib_width_enum_to_int(width);
+	/* Faster ones have fields of their own. */
+	u8 base = min_t(u16, speed, IB_SPEED_QDR);
+
+	port->speed = speed;
+	port->mbps = lanes * simib_speeds[ilog2(speed)].mbps;
+	info->link_width_supported = IB_WIDTH_1X | (lanes > 4 ? IB_WIDTH_4X : 0) | width;
+	info->link_width_enabled = info->link_width_supported;
+	info->link_width_active = width;
+	info->linkspeed_portstate = (2 * base - 1) << 4 | simib_state(port);
+	info->linkspeedactive_enabled = base << 4 | (2 * base - 1);
+}
+
+/* @kind is as "4xQDR". */
+int simib_plug(struct simib_port *one, struct simib_port *other, const char *kind)
+{
+	unsigned int speed;
+	char name[16];
+	u8 width;
+
+	lockdep_assert_held(&simib_lock);
+
+	if (one == other || one->peer || other->peer)
+		return -EBUSY;
+
+	for (width = IB_WIDTH_1X; width <= IB_WIDTH_2X; width *= 2) {
+		for (speed = 0; speed < ARRAY_SIZE(simib_speeds); speed++) {
+			scnprintf(name, sizeof(name), "%dx%s", ib_width_enum_to_int(width),
+				  simib_speeds[speed].name);
+			if (strcmp(name, kind))
+				continue;
+
+			one->peer = other;
+			other->peer = one;
+			simib_put_kind(one, width, BIT(speed));
+			simib_put_kind(other, width, BIT(speed));
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
 static void simib_port_init(struct simib_port *port)
 {
-	const u8 speeds = IB_SPEED_SDR | IB_SPEED_DDR | IB_SPEED_QDR;
 	struct ib_port_info *info = &port->info;
+	u8 vl;
 
-	info->link_width_supported = IB_WIDTH_1X | IB_WIDTH_4X;
-	info->link_width_enabled = info->link_width_supported;
-	info->link_width_active = IB_WIDTH_4X;
-	info->linkspeed_portstate = speeds << 4;
-	info->linkspeedactive_enabled = IB_SPEED_QDR << 4 | speeds;
+	simib_put_kind(port, IB_WIDTH_4X, IB_SPEED_QDR);
 	info->neighbormtu_mastersmsl = IB_MTU_4096 << 4;
 	info->inittypereply_mtucap = IB_MTU_4096;
 	info->vlcap_inittype = SIMIB_VL0_TO_7 << 4;
 	info->operationalvl_pei_peo_fpi_fpo = SIMIB_VL0_TO_7 << 4;
-	info->vl_arb_high_cap = 8;
-	info->vl_arb_low_cap = 8;
+	info->vl_arb_high_cap = SIMIB_ARBITER_ENTRIES;
+	info->vl_arb_low_cap = SIMIB_ARBITER_ENTRIES;
+	info->vlstallcnt_hoqlife = SIMIB_ENDLESS_LIFE;
+	for (vl = 0; vl < SIMIB_DATA_VLS; vl++)
+		port->low[vl] = (struct simib_weight){ vl, 1 };
 	port->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
 	/* A switch's own port has no link to wait for. */
 	simib_put_state(port, port->number ? IB_PORT_DOWN : IB_PORT_ACTIVE);
@@ -47,12 +92,13 @@ static void simib_port_init(struct simib_port *port)
 	info->guid_cap = 1;
 	info->resv_resptimevalue = 16;
 	info->cap_mask = cpu_to_be32(IB_PORT_SL_MAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP |
+				     IB_PORT_EXTENDED_SPEEDS_SUP | IB_PORT_CAP_MASK2_SUP |
 				     (port->number ? IB_PORT_CLIENT_REG_SUP : IB_PORT_TRAP_SUP));
 }
 
 static struct simib_tables *simib_tables_new(void)
 {
-	struct simib_tables *tables = kvzalloc(sizeof(*tables), GFP_KERNEL);
+	struct simib_tables *tables = kzalloc(sizeof(*tables), GFP_KERNEL);
 
 	if (!tables)
 		return NULL;
@@ -60,16 +106,28 @@ static struct simib_tables *simib_tables_new(void)
 	tables->info.linear_cap = cpu_to_be16(SIMIB_UNICAST_LIDS);
 	tables->info.multicast_cap = cpu_to_be16(SIMIB_MULTICAST_LIDS);
 	tables->info.enforcement_cap = cpu_to_be16(SIMIB_PKEYS);
+	tables->info.life_state = SIMIB_OPTIMIZED_SL_MAP;
 	/* It can enforce partitions in both directions. */
 	tables->info.abilities = 0xc0;
-	memset(tables->unicast, SIMIB_NO_PORT, sizeof(tables->unicast));
 	return tables;
+}
+
+static void simib_tables_free(struct simib_tables *tables)
+{
+	unsigned int i;
+
+	for (i = 0; tables && i < ARRAY_SIZE(tables->unicast); i++)
+		kfree(tables->unicast[i]);
+	for (i = 0; tables && i < ARRAY_SIZE(tables->multicast); i++)
+		kfree(tables->multicast[i]);
+	kfree(tables);
 }
 
 /* An adapter if @switch_ports is zero. */
 struct simib_node *simib_node_new(unsigned int switch_ports)
 {
 	unsigned int count = switch_ports ?: 1, i;
+	u8 (*maps)[SIMIB_SLS / 2];
 	struct simib_node *node;
 
 	node = kvzalloc(struct_size(node, ports, count + 1), GFP_KERNEL);
@@ -77,26 +135,21 @@ struct simib_node *simib_node_new(unsigned int switch_ports)
 		return NULL;
 
 	node->port_count = count;
-	INIT_WORK(&node->trap, simib_send_trap);
 	node->tables = switch_ports ? simib_tables_new() : NULL;
-	if (switch_ports && !node->tables)
-		goto free;
+	maps = kvcalloc((count + 1) * (switch_ports + 1), sizeof(*maps), GFP_KERNEL);
+	node->ports[0].sl_to_vl = maps;
+	if (!maps || (switch_ports && !node->tables)) {
+		simib_node_free(node);
+		return NULL;
+	}
 
 	for (i = 0; i <= count; i++) {
-		struct simib_port *port = &node->ports[i];
-
-		port->node = node;
-		port->number = i;
-		port->sl_to_vl = kcalloc(switch_ports + 1, sizeof(*port->sl_to_vl), GFP_KERNEL);
-		if (!port->sl_to_vl)
-			goto free;
-		simib_port_init(port);
+		node->ports[i].node = node;
+		node->ports[i].number = i;
+		node->ports[i].sl_to_vl = maps + i * (switch_ports + 1);
+		simib_port_init(&node->ports[i]);
 	}
 	return node;
-
-free:
-	simib_node_free(node);
-	return NULL;
 }
 
 void simib_node_free(struct simib_node *node)
@@ -104,59 +157,10 @@ void simib_node_free(struct simib_node *node)
 	unsigned int i;
 
 	for (i = 0; i <= node->port_count; i++)
-		kfree(node->ports[i].sl_to_vl);
-	kvfree(node->tables);
+		kfree(node->ports[i].link);
+	kvfree(node->ports[0].sl_to_vl);
+	simib_tables_free(node->tables);
 	kvfree(node);
-}
-
-void simib_event(struct simib_node *node, enum ib_event_type type)
-{
-	struct ib_event event = { .device = node->ibdev, .element.port_num = 1, .event = type };
-
-	lockdep_assert_held(&simib_lock);
-
-	if (node->ibdev && ib_device_try_get(node->ibdev)) {
-		ib_dispatch_event(&event);
-		ib_device_put(node->ibdev);
-	}
-}
-
-void simib_set_state(struct simib_port *port, enum ib_port_state state)
-{
-	enum ib_port_state before = simib_state(port);
-	struct simib_node *node = port->node;
-
-	lockdep_assert_held(&simib_lock);
-
-	simib_put_state(port, state);
-	if (state == before)
-		return;
-
-	if (state == IB_PORT_ACTIVE || before == IB_PORT_ACTIVE)
-		simib_event(node, state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
-	if (state == IB_PORT_DOWN)
-		port->counters[SIMIB_LINK_DOWNED]++;
-	if (node->tables && state <= IB_PORT_INIT) {
-		node->tables->info.life_state |= SIMIB_PORT_STATE_CHANGE;
-		schedule_work(&node->trap);
-	}
-}
-
-/* Drops the link, and brings it up to Init again unless something forbids that. */
-void simib_retrain(struct simib_port *port)
-{
-	struct simib_port *peer = port->peer;
-
-	simib_set_state(port, IB_PORT_DOWN);
-	if (!peer)
-		return;
-
-	simib_set_state(peer, IB_PORT_DOWN);
-	if (port->unplugged || port->disabled || peer->disabled)
-		return;
-
-	simib_set_state(port, IB_PORT_INIT);
-	simib_set_state(peer, IB_PORT_INIT);
 }
 
 /* The index of an entry that admits @pkey, a full member's before a limited one's, or -1. */

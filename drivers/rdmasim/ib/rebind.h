@@ -87,6 +87,12 @@
 #ifdef SIMIB_RESPONDER
 /* Every caller there has the QP by this name. */
 #define rxe_cq_post(...)	simib_complete_receive(qp, __VA_ARGS__)
+#define skb_peek(queue)		simib_next_request(container_of(queue, struct rxe_qp, req_pkts))
+#endif
+
+#ifdef SIMIB_REQUESTER
+#define mod_timer(timer, when) \
+	mod_timer(timer, (when) + ((timer) == &qp->retrans_timer ? READ_ONCE(simib_ack_slack) : 0))
 #endif
 
 #endif /* _SIMIB_REBIND_H */

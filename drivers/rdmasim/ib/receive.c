@@ -3,8 +3,10 @@
 
 #include "adapter.h"
 
-/* Nothing slows a sender of datagrams down, so a receiver that lags loses them. */
+/* A sender's window is far smaller, so only multicast or a crowd of senders gets this far. */
 #define SIMIB_MOST_WAITING	2048
+
+struct net_device *simib_netdev;
 
 static void simib_count_violation(__be16 *counter)
 {
@@ -22,8 +24,18 @@ static bool simib_qp_is_ready(struct rxe_qp *qp, struct rxe_pkt_info *pkt)
 		       type == IB_QPT_UC ? IB_OPCODE_UC : IB_OPCODE_UD;
 
 	return qp->valid && (pkt->opcode & 0xe0) == transport && state != IB_QPS_ERR &&
-	       state >= (pkt->mask & RXE_REQ_MASK ? IB_QPS_RTR : IB_QPS_RTS) &&
-	       (type == IB_QPT_RC || skb_queue_len_lockless(&qp->req_pkts) < SIMIB_MOST_WAITING);
+	       state >= (pkt->mask & RXE_REQ_MASK ? IB_QPS_RTR : IB_QPS_RTS);
+}
+
+static bool simib_qp_has_room(struct rxe_qp *qp)
+{
+	if (qp->ibqp.qp_type == IB_QPT_RC || skb_queue_len_lockless(&qp->req_pkts) < SIMIB_MOST_WAITING)
+		return true;
+
+	spin_lock_bh(&simib_lock);
+	simib_count(to_adapter(qp->ibqp.device)->port, SIMIB_RCV_ERRORS, 1);
+	spin_unlock_bh(&simib_lock);
+	return false;
 }
 
 static bool simib_qp_admits(struct rxe_qp *qp, const struct simib_packet *packet,
@@ -54,7 +66,7 @@ static bool simib_qp_admits(struct rxe_qp *qp, const struct simib_packet *packet
 }
 
 /* Takes over @skb, and a reference to @qp. */
-void simib_deliver(struct rxe_qp *qp, struct sk_buff *skb)
+static void simib_deliver(struct rxe_qp *qp, struct sk_buff *skb)
 {
 	struct rxe_dev *rxe = to_rdev(qp->ibqp.device);
 	struct simib_packet *packet = simib_packet(skb);
@@ -72,7 +84,7 @@ void simib_deliver(struct rxe_qp *qp, struct sk_buff *skb)
 	};
 	/* The transport drops both references with the packet. */
 	if (!simib_qp_is_ready(qp, pkt) || !simib_qp_admits(qp, packet, pkt) ||
-	    !ib_device_try_get(&rxe->ib_dev)) {
+	    !simib_qp_has_room(qp) || !ib_device_try_get(&rxe->ib_dev)) {
 		rxe_put(qp);
 		kfree_skb(skb);
 		return;
@@ -90,6 +102,17 @@ void simib_deliver(struct rxe_qp *qp, struct sk_buff *skb)
 		rxe_comp_queue_pkt(qp, skb);
 }
 
+static void simib_receive_multicast(struct simib_adapter *adapter, struct sk_buff *skb)
+{
+	struct sk_buff_head copies;
+
+	__skb_queue_head_init(&copies);
+	simib_copy_for_members(adapter, skb, &copies);
+	consume_skb(skb);
+	while ((skb = __skb_dequeue(&copies)))
+		simib_deliver(SKB_TO_PKT(skb)->qp, skb);
+}
+
 void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
 {
 	struct simib_adapter *adapter = to_adapter(ibdev);
@@ -101,6 +124,7 @@ void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
 		return;
 	}
 
+	simib_mad_arrived(skb);
 	qp = rxe_pool_get_index(&adapter->rxe.qp_pool,
 				qpn == 0 ? READ_ONCE(adapter->qp0_index) :
 				qpn == 1 ? adapter->rxe.port.qp_gsi_index : qpn);

@@ -7,8 +7,15 @@
 #define SIMIB_UNSUPPORTED	IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB
 #define SIMIB_INVALID		IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE
 #define SIMIB_REREGISTER	0x80
-#define SIMIB_TRAP_LINK_CHANGE	128
-#define SIMIB_URGENT_GENERIC	0x81
+#define SIMIB_ALL_EXITS		BIT(16)
+#define SIMIB_ALL_ENTRIES	BIT(17)
+
+/* The end of PortInfo, which struct ib_port_info lacks */
+struct simib_port_info_end {
+	__be16 cap_mask2;
+	u8 speeds_active_supported;
+	u8 speeds_enabled;
+};
 
 struct simib_request {
 	struct simib_node *node;
@@ -113,7 +120,7 @@ static void simib_set_link(struct ib_port_info *info, const struct ib_port_info 
 		info->link_width_enabled = widths;
 	if (speeds)
 		info->linkspeedactive_enabled = (info->linkspeedactive_enabled & 0xf0) | speeds;
-	if (!lanes)
+	if (!lanes || lanes > (info->vlcap_inittype & 0xf0))
 		lanes = info->operationalvl_pei_peo_fpi_fpo & 0xf0;
 	info->operationalvl_pei_peo_fpi_fpo = lanes | (want->operationalvl_pei_peo_fpi_fpo & 0xf);
 	info->neighbormtu_mastersmsl = want->neighbormtu_mastersmsl;
@@ -135,6 +142,7 @@ static u16 simib_set_port(struct simib_port *port, const struct ib_port_info *wa
 	if (port == simib_end_port(port->node))
 		simib_set_addresses(port, want);
 	simib_set_link(&port->info, want);
+	simib_configure_link(port);
 	if (!port->number)
 		return SIMIB_OK;
 
@@ -145,6 +153,16 @@ static u16 simib_set_port(struct simib_port *port, const struct ib_port_info *wa
 	else if (state != IB_PORT_NOP)
 		simib_set_state(port, state);
 	return SIMIB_OK;
+}
+
+/* PortInfo shows FDR10 as QDR, and XDR as NDR. */
+static void simib_put_extended_speed(const struct simib_port *port, struct simib_port_info_end *end)
+{
+	u8 active = min_t(u16, port->speed, IB_SPEED_NDR) / IB_SPEED_FDR;
+
+	end->cap_mask2 = cpu_to_be16(SIMIB_CAP_MASK2);
+	end->speeds_enabled = active ? 2 * active - 1 : 0;
+	end->speeds_active_supported = active << 4 | end->speeds_enabled;
 }
 
 static u16 simib_port_info(const struct simib_request *req)
@@ -159,6 +177,7 @@ static u16 simib_port_info(const struct simib_request *req)
 	status = req->set ? simib_set_port(port, info) : SIMIB_OK;
 	*info = port->info;
 	info->local_port_num = req->entry->number;
+	simib_put_extended_speed(port, req->data + offsetofend(typeof(*info), link_roundtrip_latency));
 	return status;
 }
 
@@ -176,12 +195,20 @@ static u16 simib_pkey_table(const struct simib_request *req)
 
 static u16 simib_sl_to_vl(const struct simib_request *req)
 {
-	struct simib_port *exit = simib_port_named(req, req->modifier & 0xff);
-	u8 entry = req->node->tables ? req->modifier >> 8 : 0;
+	struct simib_node *node = req->node;
+	bool all_exits = req->set && node->tables && (req->modifier & SIMIB_ALL_EXITS);
+	bool all_entries = req->set && node->tables && (req->modifier & SIMIB_ALL_ENTRIES);
+	struct simib_port *exit = simib_port_named(req, all_exits ? 0 : req->modifier & 0xff);
+	unsigned int first = node->tables && !all_entries ? (u8)(req->modifier >> 8) : 0, entry;
 
-	if (!exit || entry > req->node->port_count)
+	if (!exit || first > node->port_count)
 		return SIMIB_INVALID;
-	return simib_access(req, exit->sl_to_vl[entry], sizeof(*exit->sl_to_vl));
+
+	do {
+		for (entry = first; entry <= (all_entries ? node->port_count : first); entry++)
+			simib_access(req, exit->sl_to_vl[entry], sizeof(*exit->sl_to_vl));
+	} while (all_exits && exit++ != &node->ports[node->port_count]);
+	return SIMIB_OK;
 }
 
 /* Block 1 begins the table of low priority, and block 3 that of high priority. */
@@ -192,7 +219,10 @@ static u16 simib_vl_arbitration(const struct simib_request *req)
 
 	if (!port || (block != 1 && block != 3))
 		return SIMIB_INVALID;
-	return simib_access(req, port->vl_arbitration[block / 2], IB_SMP_DATA_SIZE);
+
+	simib_access(req, block == 1 ? port->low : port->high, sizeof(port->low));
+	simib_configure_link(port);
+	return SIMIB_OK;
 }
 
 static u16 simib_switch_info(const struct simib_request *req)
@@ -206,37 +236,49 @@ static u16 simib_switch_info(const struct simib_request *req)
 		if (be16_to_cpu(want->linear_top) >= SIMIB_UNICAST_LIDS)
 			return SIMIB_INVALID;
 		info->linear_top = want->linear_top;
-		info->life_state = (want->life_state & 0xf8) | changed;
+		info->life_state = (want->life_state & 0xf8) | changed | (info->life_state & 0x03);
 	}
 	*want = *info;
 	return SIMIB_OK;
 }
 
-static u16 simib_unicast_table(const struct simib_request *req)
+/* For a block in a piece of a forwarding table. Until it is written, a piece is all @blank. */
+static u16 simib_access_piece(const struct simib_request *req, void **piece, size_t size,
+			      size_t block, u8 blank)
 {
-	if (req->modifier >= SIMIB_UNICAST_LIDS / IB_SMP_DATA_SIZE)
-		return SIMIB_INVALID;
-	return simib_access(req, &req->node->tables->unicast[req->modifier * IB_SMP_DATA_SIZE],
-			    IB_SMP_DATA_SIZE);
+	if (!*piece && !req->set) {
+		memset(req->data, blank, IB_SMP_DATA_SIZE);
+		return SIMIB_OK;
+	}
+	if (!*piece) {
+		*piece = kmalloc(size, GFP_ATOMIC);
+		if (!*piece)
+			return IB_MGMT_MAD_STATUS_BUSY;
+		memset(*piece, blank, size);
+	}
+	return simib_access(req, *piece + block * IB_SMP_DATA_SIZE, IB_SMP_DATA_SIZE);
 }
 
-/* A block has the masks of 16 ports for 32 groups. */
+static u16 simib_unicast_table(const struct simib_request *req)
+{
+	const u32 blocks = SIMIB_UNICAST_PIECE / IB_SMP_DATA_SIZE;
+	struct simib_tables *tables = req->node->tables;
+
+	if (req->modifier / blocks >= ARRAY_SIZE(tables->unicast))
+		return SIMIB_INVALID;
+	return simib_access_piece(req, &tables->unicast[req->modifier / blocks],
+				  SIMIB_UNICAST_PIECE, req->modifier % blocks, SIMIB_NO_PORT);
+}
+
 static u16 simib_multicast_table(const struct simib_request *req)
 {
-	u32 first = (req->modifier & 0x1ff) * 32, word = req->modifier >> 28, i;
-	__be16 *masks = req->data;
+	u32 piece = req->modifier & 0x1ff, block = req->modifier >> 28;
+	u32 blocks = req->node->port_count / 16 + 1;
+	struct simib_tables *tables = req->node->tables;
 
-	if (first >= SIMIB_MULTICAST_LIDS || word > req->node->port_count / 16)
+	if (piece >= ARRAY_SIZE(tables->multicast) || block >= blocks)
 		return SIMIB_INVALID;
-
-	for (i = 0; i < 32; i++) {
-		u16 *mask = &req->node->tables->multicast[first + i][word];
-
-		if (req->set)
-			*mask = be16_to_cpu(masks[i]);
-		masks[i] = cpu_to_be16(*mask);
-	}
-	return SIMIB_OK;
+	return simib_access_piece(req, &tables->multicast[piece], blocks * IB_SMP_DATA_SIZE, block, 0);
 }
 
 static const struct {
@@ -288,42 +330,4 @@ bool simib_sma(struct simib_port *entry, struct ib_smp *smp)
 	smp->method = IB_MGMT_METHOD_GET_RESP;
 	smp->status = cpu_to_be16(status) | (directed ? IB_SMP_DIRECTION : 0);
 	return true;
-}
-
-/* Tells the subnet manager once. If that is lost, its next sweep finds the mark of the change. */
-void simib_send_trap(struct work_struct *work)
-{
-	struct simib_port *port = container_of(work, struct simib_node, trap)->ports;
-	struct sk_buff *skb = alloc_skb(sizeof(struct simib_datagram), GFP_KERNEL);
-	struct ib_mad_notice_attr *notice;
-	struct simib_datagram *trap;
-
-	if (!skb)
-		return;
-
-	trap = skb_put_zero(skb, sizeof(*trap));
-	spin_lock_bh(&simib_lock);
-	trap->packet.dlid = be16_to_cpu(port->info.sm_lid);
-	trap->packet.slid = simib_lid(port);
-	spin_unlock_bh(&simib_lock);
-	if (!trap->packet.dlid)
-		return kfree_skb(skb);
-
-	trap->packet.vl15 = true;
-	trap->packet.opcode = IB_OPCODE_UD_SEND_ONLY;
-	trap->packet.pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
-	trap->smp.base_version = IB_MGMT_BASE_VERSION;
-	trap->smp.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
-	trap->smp.class_version = 1;
-	trap->smp.method = IB_MGMT_METHOD_TRAP;
-	trap->smp.tid = cpu_to_be64(ktime_get_ns() & U32_MAX);
-	trap->smp.attr_id = IB_SMP_ATTR_NOTICE;
-
-	notice = (struct ib_mad_notice_attr *)trap->smp.data;
-	notice->generic_type = SIMIB_URGENT_GENERIC;
-	notice->prod_type_lsb = cpu_to_be16(RDMA_NODE_IB_SWITCH);
-	notice->trap_num = cpu_to_be16(SIMIB_TRAP_LINK_CHANGE);
-	notice->issuer_lid = cpu_to_be16(trap->packet.slid);
-	memcpy(notice->details.raw_data.details, &notice->issuer_lid, sizeof(notice->issuer_lid));
-	simib_send(port, skb);
 }

@@ -7,7 +7,7 @@
 
 #include <linux/tracepoint.h>
 
-#include "fabric.h"
+#include "packet.h"
 
 TRACE_EVENT(simib_xmit,
 	TP_PROTO(const struct ib_qp *qp, const struct sk_buff *skb),

@@ -119,9 +119,15 @@ int simib_xmit_packet(struct rxe_qp *qp, struct rxe_pkt_info *pkt, struct sk_buf
 
 	packet->vl15 = qp->ibqp.qp_type == IB_QPT_SMI;
 	packet->pkey = simib_pkey_of(qp, pkt);
+	packet->payload = skb->len - SIMIB_LINK_HEADER - rxe_opcode[packet->opcode].length -
+			  RXE_ICRC_SIZE;
 	trace_simib_xmit(&qp->ibqp, skb);
-	if (!simib_mad_intercept(adapter->port, skb))
-		simib_send(adapter->port, skb);
+	if (!simib_mad_intercept(adapter->port, skb)) {
+		if (simib_charge(qp, pkt, skb))
+			simib_send(adapter->port, skb);
+		else
+			kfree_skb(skb);
+	}
 
 	rxe_counter_inc(&adapter->rxe, RXE_CNT_SENT_PKTS);
 	if (qp->ibqp.qp_type != IB_QPT_RC && (pkt->mask & RXE_END_MASK))

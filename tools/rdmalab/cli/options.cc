@@ -144,9 +144,12 @@ void GuestOptions::add_to(CLI::App& app) {
   option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
   verdict.add_to(app);
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
-  option(app, "--topology", "FILE", topology, "For ib: the output of ibnetdiscover");
-  option(app, "--opensm-config", "FILE", opensm_config, "For ib: OpenSM's options");
-  option(app, "--qos-policy", "FILE", qos_policy, "For ib: OpenSM's QoS policy");
+  option(app, "--topology", "FILE", subnet.topology, "For ib: the output of ibnetdiscover");
+  option(app, "--host", "NAME", subnet.hosts, "For ib: an adapter to make live");
+  option(app, "--link-rate", "RATE", subnet.link_rate, "For ib: the fastest link's bits a second");
+  option(app, "--opensm-config", "FILE", subnet.opensm_config, "For ib: OpenSM's options");
+  option(app, "--qos-policy", "FILE", subnet.qos_policy, "For ib: OpenSM's QoS policy");
+  option(app, "--partitions", "FILE", subnet.partitions, "For ib: OpenSM's partitions");
 }
 
 Leg GuestOptions::leg(bool usual_teardown) const {
@@ -158,13 +161,16 @@ Leg GuestOptions::leg(bool usual_teardown) const {
   check_devices(leg.devices);
   find_fabric(leg.fabric);
   machine.apply_to(leg);
-  if ((topology + opensm_config + qos_policy).empty()) return leg;
+  if (!subnet.has_files() && !subnet.link_rate) return leg;
 
-  if (!leg.fabric.empty() && leg.fabric != kInfiniband.name)
-    throw Error("--topology, --opensm-config and --qos-policy go with --fabric {}",
-                kInfiniband.name);
+  if (!leg.fabric.empty() && leg.fabric != kInfiniband.name) {
+    throw Error(
+        "--topology, --host, --link-rate, --opensm-config, --qos-policy and --partitions go with "
+        "--fabric {}",
+        kInfiniband.name);
+  }
   leg.fabric = kInfiniband.name;
-  leg.subnet = read_subnet(topology, opensm_config, qos_policy);
+  leg.subnet = read_subnet(subnet);
   const uint64_t least = leg.subnet.least_memory_mib();
   if (leg.machine.memory_mib < least && !machine.memory.empty())
     throw Error("--memory {}: this topology needs {}M", machine.memory, least);

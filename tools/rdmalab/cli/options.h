@@ -73,7 +73,7 @@ struct GuestOptions {
   VerdictOptions verdict = {};
   Strings arguments = {}, parameters = {};
   MachineOptions machine = {};
-  std::string topology = {}, opensm_config = {}, qos_policy = {};
+  SubnetOptions subnet = {};
   unsigned timeout = 600;
 
   void add_to(CLI::App& app);

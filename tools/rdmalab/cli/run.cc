@@ -87,7 +87,7 @@ struct Run : Shell {
     app.add_flag("--peer-stock", peer_stock, "Leave our patches out of the second guest");
     app.add_flag("--peer-patched", peer_patched, "Patch the second guest despite --stock")
         ->excludes("--peer-stock");
-    option(app, "--pcap", "FILE", pcap, "Save the link's frames");
+    option(app, "--pcap", "FILE", pcap, "Save the link's frames, or InfiniBand's packets");
   }
 
   int run_pair(const Leg& both) const {
@@ -106,10 +106,15 @@ struct Run : Shell {
 
   int run() const {
     if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
-    if (guests == 1 && (!pcap.empty() || !peer_kernel.empty() || peer_stock || peer_patched))
-      throw Error("--pcap and the --peer options go with --guests 2");
-    const Leg chosen = leg(!guest.given.modules.empty() || set.has_changes());
-    return guests == 2 ? run_pair(chosen) : run_alone(chosen, false);
+    if (guests == 1 && (!peer_kernel.empty() || peer_stock || peer_patched))
+      throw Error("the --peer options go with --guests 2");
+    Leg chosen = leg(!guest.given.modules.empty() || set.has_changes());
+    if (guests == 2) return run_pair(chosen);
+    if (!pcap.empty() && chosen.fabric != kInfiniband.name)
+      throw Error("--pcap goes with --guests 2, or with --fabric {}", kInfiniband.name);
+    const Fd packets = pcap.empty() ? Fd() : open_file(pcap, O_WRONLY | O_CREAT);
+    chosen.subnet.capture = packets.get();
+    return run_alone(chosen, false);
   }
 };
 

@@ -2,25 +2,11 @@
 // The kinds of RDMA network that a guest can have.
 #pragma once
 
-#include "fabric/topology.h"
+#include "fabric/subnet.h"
 #include "modules/module_set.h"
 #include "vm/channel.h"
 
 namespace rdmalab {
-
-// What the user has said of an InfiniBand fabric.
-struct Subnet {
-  Topology topology = star_topology(2, 1);
-  std::string opensm_config = {};
-  std::string qos_policy = {};
-  fs::path config_folder = {};  // empty if the user gave no configuration
-
-  uint64_t least_memory_mib() const { return 256 + 6 * topology.adapters().size(); }
-};
-
-// Each file is optional.
-Subnet read_subnet(const fs::path& topology, const fs::path& opensm_config,
-                   const fs::path& qos_policy);
 
 // How one guest gets its fabric.
 struct FabricPlan {
@@ -31,6 +17,7 @@ struct FabricPlan {
   std::string key = {};                            // differs whenever the snapshot would
   std::vector<fs::path> programs = {};             // for the initramfs and PATH
   Strings visible = {};
+  std::map<std::string, std::string> replaced = {};  // files of the root, if it has them, by ours
 };
 
 struct Fabric {

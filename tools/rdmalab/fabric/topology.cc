@@ -4,7 +4,10 @@
 #include <map>
 #include <set>
 
+#include "base/codec.h"
 #include "base/error.h"
+#include "fabric/reach.h"
+#include "fabric/records.h"
 #include "rdmasim/ib/limits.h"
 
 namespace rdmalab {
@@ -17,10 +20,10 @@ using Place = std::pair<size_t, unsigned>;  // a record, and a port of it
 
 class Builder {
  public:
-  Builder(const std::string& file, std::vector<NodeRecord> records)
-      : file_(file), records_(std::move(records)) {}
+  Builder(const std::string& file, std::string_view text)
+      : file_(file), records_(parse_records(file, text, topology_.notes)) {}
 
-  Topology build() {
+  Topology build(const Strings& hosts) {
     for (size_t i = 0; i < records_.size(); ++i) {
       if (!by_id_.emplace(records_[i].id, i).second)
         fail(records_[i].line, fmt::format("\"{}\" is described twice", records_[i].id));
@@ -29,11 +32,10 @@ class Builder {
       for (const PortRecord& port : records_[i].ports) connect(i, port);
     }
     for (size_t i = 0; i < records_.size(); ++i) add_nodes(i);
-    if (adapters_ == 0) throw Error("{}: no adapter has a cable, so nothing can run there", file_);
-    for (const auto& [one, other] : peers_) {
-      if (one < other) topology_.links.emplace_back(end_at(one), end_at(other));
-    }
-    check_connected();
+    if (adapters_.empty())
+      throw Error("{}: no adapter has a cable, so nothing can run there", file_);
+    name_nodes(hosts.empty() ? usual_hosts() : find_hosts(hosts));
+    add_links();
     return topology_;
   }
 
@@ -57,44 +59,103 @@ class Builder {
         fail(port.line, fmt::format("port {} of \"{}\" has another cable already", from.second,
                                     records_[from.first].id));
       }
+      kinds_[from] &= port.kind;
     }
     if (port.guid != 0) port_guids_[near] = port.guid;
     if (port.peer_guid != 0) port_guids_.emplace(far, port.peer_guid);
   }
 
-  void add(const NodeRecord& record, Place place, const Topology::Node& node) {
-    if (adapters_ > SIMIB_MAX_ADAPTERS)
+  void add(Place place, const Topology::Node& node) {
+    const NodeRecord& record = records_[place.first];
+    if (!record.is_switch) adapters_.push_back(place);
+    if (adapters_.size() > SIMIB_MAX_ADAPTERS)
       fail(record.line, fmt::format("the limit is {} cabled adapter ports", SIMIB_MAX_ADAPTERS));
     if (!node_guids_.insert(node.guid).second || !end_guids_.insert(node.port_guid).second)
       fail(record.line, fmt::format("another node has the GUID of \"{}\"", record.id));
-    nodes_[place] = topology_.nodes.size();
-    lines_.push_back(record.line);
-    topology_.nodes.push_back(node);
+    nodes_[place] = node;
   }
 
   void add_nodes(size_t index) {
     const NodeRecord& record = records_[index];
     const uint64_t guid = record.guid != 0 ? record.guid : kMadeUpGuids + (index + 1) * 256;
     const uint64_t system = record.system_guid != 0 ? record.system_guid : guid;
-    if (record.is_switch) {
-      return add(record, {index, 0},
-                 {fmt::format("sw{}", switches_++), record.port_count, guid, guid, system,
-                  record.description});
-    }
+    if (record.is_switch)
+      return add({index, 0}, {"", record.port_count, guid, guid, system, record.description});
     // The first cabled port keeps the node's GUID, and the others go by their own.
     bool first = true;
     for (unsigned number = 1; number <= record.port_count; ++number) {
       const Place place{index, number};
       if (!peers_.contains(place)) continue;
       const uint64_t port = port_guids_.emplace(place, guid + number).first->second;
-      add(record, place,
-          {fmt::format("hca{}", adapters_++), 0, std::exchange(first, false) ? guid : port, port,
-           system, record.description});
+      add(place,
+          {"", 0, std::exchange(first, false) ? guid : port, port, system, record.description});
+    }
+  }
+
+  std::vector<Place> usual_hosts() {
+    if (adapters_.size() <= SIMIB_MAX_LIVE) return adapters_;
+    topology_.notes.push_back(fmt::format(
+        "{} has {} adapter ports, and {} can be live; taking the first two, \"{}\" and \"{}\"; "
+        "--host chooses others",
+        file_, adapters_.size(), SIMIB_MAX_LIVE, nodes_.at(adapters_[0]).description,
+        nodes_.at(adapters_[1]).description));
+    return {adapters_[0], adapters_[1]};
+  }
+
+  // A description is mostly the name of a machine, and then that of its device.
+  std::vector<Place> find_host(const std::string& name) const {
+    const uint64_t guid = parse_guid(name);
+    std::array<std::vector<Place>, 3> by_closeness;
+    for (const Place& place : adapters_) {
+      const Topology::Node& node = nodes_.at(place);
+      if (records_[place.first].id == name || guid == node.port_guid || guid == node.guid)
+        by_closeness[0].push_back(place);
+      if (trim(node.description) == name) by_closeness[1].push_back(place);
+      if (node.description.starts_with(name + " ")) by_closeness[2].push_back(place);
+    }
+    for (const std::vector<Place>& found : by_closeness) {
+      if (found.empty()) continue;
+      const NodeRecord &one = records_[found[0].first], &other = records_[found.back().first];
+      if (&one == &other) return found;
+      throw Error(
+          "--host {}: that fits {} adapter ports, from {} (\"{}\") to {} (\"{}\"); name one", name,
+          found.size(), printable(one.id), one.description, printable(other.id), other.description);
+    }
+    throw Error("--host {}: {} has no cabled adapter with that id, description or GUID", name,
+                file_);
+  }
+
+  std::vector<Place> find_hosts(const Strings& names) const {
+    std::vector<Place> hosts;
+    for (const std::string& name : names) {
+      for (const Place& place : find_host(name)) {
+        if (std::ranges::count(hosts, place) != 0)
+          throw Error("--host {}: an earlier --host names that adapter too", name);
+        hosts.push_back(place);
+      }
+      if (hosts.size() > SIMIB_MAX_LIVE)
+        throw Error("--host: at most {} adapter ports can be live", SIMIB_MAX_LIVE);
+    }
+    return hosts;
+  }
+
+  // The kernel numbers each kind of node in the order in which it gets them.
+  void name_nodes(const std::vector<Place>& hosts) {
+    for (const Place& place : hosts) nodes_.at(place).live = true;
+    std::map<std::string, size_t> counts;
+    for (const auto& [in_file, node] : nodes_) {
+      const std::string kind = node.switch_ports > 0 ? "sw" : node.live ? "hca" : "ca";
+      const size_t number = counts[kind]++;
+      const Place place = node.live ? hosts[number] : in_file;
+      indexes_[place] = topology_.nodes.size();
+      lines_.push_back(records_[place.first].line);
+      topology_.nodes.push_back(nodes_.at(place));
+      topology_.nodes.back().name = kind + std::to_string(number);
     }
   }
 
   size_t node_at(Place place) const {
-    return nodes_.at(records_[place.first].is_switch ? Place{place.first, 0} : place);
+    return indexes_.at(records_[place.first].is_switch ? Place{place.first, 0} : place);
   }
 
   std::string end_at(Place place) const {
@@ -102,57 +163,40 @@ class Builder {
     return fmt::format("{}:{}", node.name, node.switch_ports > 0 ? place.second : 1);
   }
 
-  // The subnet manager runs on the first adapter, and every port waits for it.
-  void check_connected() const {
-    const auto& nodes = topology_.nodes;
-    std::set<size_t> reached = {static_cast<size_t>(
-        std::ranges::find(nodes, 0U, &Topology::Node::switch_ports) - nodes.begin())};
-    for (size_t before = 0; before != reached.size();) {
-      before = reached.size();
-      for (const auto& [one, other] : peers_) {
-        if (reached.contains(node_at(one))) reached.insert(node_at(other));
-      }
+  void add_links() {
+    Neighbours neighbours(topology_.nodes.size());
+    for (const auto& [one, other] : peers_) {
+      neighbours[node_at(one)].push_back(node_at(other));
+      if (one < other) topology_.links.push_back({end_at(one), end_at(other), kinds_.at(one)});
     }
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      if (!reached.contains(i))
-        fail(lines_[i], "no cables lead from the first adapter to this node, or a port of it");
-    }
+    if (const auto beyond = find_beyond_reach(topology_.nodes, neighbours))
+      fail(lines_[beyond->node], beyond->cause);
   }
 
   const std::string& file_;
+  Topology topology_;
   std::vector<NodeRecord> records_;
   std::map<std::string, size_t> by_id_;
   std::map<Place, Place> peers_;
+  std::map<Place, CableKind> kinds_;
   std::map<Place, uint64_t> port_guids_;
-  std::map<Place, size_t> nodes_;
+  std::map<Place, Topology::Node> nodes_;  // a switch is at its port 0
+  std::vector<Place> adapters_;
   std::set<uint64_t> node_guids_, end_guids_;
+  std::map<Place, size_t> indexes_;  // in the topology
   std::vector<size_t> lines_;
-  unsigned adapters_ = 0, switches_ = 0;
-  Topology topology_;
 };
 
 }  // namespace
 
 std::vector<Topology::Node> Topology::adapters() const {
-  std::vector<Node> some = nodes;
-  std::erase_if(some, [](const Node& node) { return node.switch_ports > 0; });
-  return some;
+  std::vector<Node> live;
+  std::ranges::copy_if(nodes, std::back_inserter(live), &Node::live);
+  return live;
 }
 
-Topology parse_topology(const std::string& file, std::string_view text) {
-  return Builder(file, parse_records(file, text)).build();
-}
-
-Topology star_topology(unsigned adapters, unsigned switches) {
-  const unsigned each = (adapters + switches - 1) / switches;
-  std::string text;
-  for (unsigned i = 0; i < switches; ++i) {
-    text += fmt::format("Switch {} \"sw{}\"\n", std::max(8U, each + switches), i);
-    if (i > 0) text += fmt::format("[{}] \"sw0\"[{}]\n", each + 1, each + i);
-  }
-  for (unsigned i = 0; i < adapters; ++i)
-    text += fmt::format("Ca 1 \"hca{}\"\n[1] \"sw{}\"[{}]\n", i, i / each, i % each + 1);
-  return parse_topology("the star", text);
+Topology parse_topology(const std::string& file, std::string_view text, const Strings& hosts) {
+  return Builder(file, text).build(hosts);
 }
 
 }  // namespace rdmalab

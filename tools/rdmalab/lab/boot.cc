@@ -86,6 +86,7 @@ std::unique_ptr<Channel> boot_afresh(const Machine& machine, const BootImage& im
                                      const ModuleSet& set, const FabricPlan& fabric) {
   auto channel = std::make_unique<Channel>(machine, image, fs::path());
   bool started = false;
+  std::string refusal;
   const Outcome outcome = channel->watch(kLongestBoot, [&] {
     channel->follow_log(true);
     channel->answer();
@@ -94,11 +95,16 @@ std::unique_ptr<Channel> boot_afresh(const Machine& machine, const BootImage& im
     load_modules(*channel, set, common_modules(set.kernel));
     load_modules(*channel, set, fabric.modules);
     channel->call({protocol::AddLink{"lo"}});
-    fabric.before_snapshot(*channel);
+    try {
+      fabric.before_snapshot(*channel);
+    } catch (const SubnetError& error) {
+      refusal = error.what();
+    }
     channel->follow_log(false);
     return 0;
   });
   if (started && !outcome.fault.empty()) throw GuestFailure(outcome);
+  if (!refusal.empty()) throw Error("{}", refusal);
   Outcome failure = outcome;
   if (outcome.clean())
     failure = attempt([&] { require_accepted_arguments(channel->log().recent()); });

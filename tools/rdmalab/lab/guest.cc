@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLongestSweep = 400s;
 // At each end of what a command prints.
 constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
@@ -86,7 +85,7 @@ Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
   variables_ = variables_for(cache, leg, fabric);
   const protocol::Message view = view_of(cache, leg, set, fabric, folder_);
   channel_ = boot(cache, leg, set, fabric);
-  status_of(watch(fabric.after_mount ? kLongestSweep : kLongestRequest, [&] {
+  status_of(watch(kLongestRequest, [&] {
     channel_->follow_log(true);
     channel_->call(view);
     if (leg.machine.cpus > kUsualCpus) check_cpus(leg.machine.cpus);

@@ -77,6 +77,10 @@ protocol::Message view_of(Cache& cache, const Leg& leg, const ModuleSet& set,
   if (!view.root.empty() || leg.overlay || is_folder("/boot"))
     view.binds["/boot/config-" + view.release] = fs::canonical(set.kernel.headers / ".config");
 
+  for (const auto& [place, file] : fabric.replaced) {
+    if (fs::is_regular_file(fs::symlink_status(view.root + place))) view.binds[place] = file;
+  }
+
   Links links;
   for (const auto& entry : fs::directory_iterator(fs::canonical(set.tree())))
     links[entry.path().filename()] = entry.path();

@@ -56,24 +56,6 @@ void measure_proofs(Session& session) {
   session.measured("proof over verdict", "times", proof / verdict);
 }
 
-// Time and memory until OpenSM has brought up fabrics of several sizes.
-void measure_subnets(Session& session) {
-  if (session.leg.series.stock) return;
-  for (const auto& [adapters, switches] : {std::pair(2U, 1U), {10U, 1U}, {100U, 10U}}) {
-    Leg cold = session.leg;
-    cold.subnet.topology = star_topology(adapters, switches);
-    cold.cold = true;
-    std::unique_ptr<Guest> guest;
-    session.measured(fmt::format("boot to {} active adapters", adapters), "s", seconds_for([&] {
-                       guest = session.lab.start(cold, session.set, session.timeout);
-                     }));
-    // The first line of /proc/meminfo is the total in KiB, and the second what is free.
-    const Strings memory = words(guest->output_of({"cat", "/proc/meminfo"}, session.timeout));
-    session.measured(fmt::format("memory with {} adapters", adapters), "MiB",
-                     (std::stod(memory.at(1)) - std::stod(memory.at(4))) / 1024);
-  }
-}
-
 }  // namespace
 
 Command tool_on(const Session& session, const std::string& command, const Strings& arguments) {
@@ -84,10 +66,9 @@ Command tool_on(const Session& session, const std::string& command, const String
 }
 
 Suites bench_suites(const std::string& filter, const fs::path& blktests) {
-  Suites suites = {{"", {"boot"}, measure_boots},
-                   {"", {"proof"}, measure_proofs},
-                   {kInfiniband.name, {"subnet"}, measure_subnets},
-                   rdma_core_benchmark()};
+  Suites suites = {
+      {"", {"boot"}, measure_boots}, {"", {"proof"}, measure_proofs}, rdma_core_benchmark()};
+  append(suites, subnet_benchmarks());
   if (!blktests.empty()) suites.push_back(blktests_benchmark(blktests));
   for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
     const Json listed = Json::parse(line);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The suites of drivers/core/kunit. Each is a module, which runs all its cases when it is loaded.
+// The suites of our kunit folders. Each is a module, which runs all its cases when it is loaded.
 
 #include "base/install.h"
 #include "base/kmod.h"
@@ -97,9 +97,13 @@ Results parse_ktap(const Strings& names, const LogLines& log) {
 Suites kunit_suites(const std::string& filter) {
   std::map<std::string, Strings> modules;
   Strings wanted;
-  const fs::path folder = install::data("drivers/core/kunit");
-  for (const fs::path& file : files_below(folder)) {
-    const Strings cases = cases_in(read_file(folder / file));
+  std::vector<fs::path> files;
+  for (const char* name : {"drivers/core/kunit", "drivers/rdmasim/ib/kunit"}) {
+    const fs::path folder = install::data(name);
+    for (const fs::path& file : files_below(folder)) files.push_back(folder / file);
+  }
+  for (const fs::path& file : files) {
+    const Strings cases = cases_in(read_file(file));
     for (const std::string& name : cases) {
       if (!matches_filter(filter, name)) continue;
       wanted.push_back(name);

@@ -115,6 +115,9 @@ Suites soak_suites(const std::string& fabric, double minutes, unsigned seed);
 Suite program_suite(const std::string& fabric, const Strings& argv);
 Results parse_results(const std::string& output);
 
+// subnet_bench.cc
+Suites subnet_benchmarks();
+
 // bench.cc: `blktests` is a checkout, or empty.
 Suites bench_suites(const std::string& filter, const fs::path& blktests);
 

@@ -79,6 +79,12 @@ bool Channel::step(int other) {
   if (watched[3].revents != 0) qemu_.hear();
 
   while (const auto message = protocol::decode(records_.incoming)) {
+    if (const auto* packets = std::get_if<protocol::Captured>(&message->body)) {
+      capture_.lost = std::max(capture_.lost, packets->lost);
+      if (capture_.failure.clean())
+        capture_.failure = attempt([&] { write_all(capture_.fd, message->data, "--pcap"); });
+      continue;
+    }
     log_.add_records(message->data);
     if (!is_done(*message)) continue;
     taint_ = value_of(*message);

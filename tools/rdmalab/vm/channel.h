@@ -49,6 +49,8 @@ class Channel {
 
   // Whether the agent sends records as they come. A guest that is to be saved must not.
   void follow_log(bool follow);
+  // Starts the capture that `file` of the guest makes, and copies it to `fd` from now on.
+  void capture(const std::string& file, int fd);
   // Does `work`, whose result is a status, within `limit`. However that ends, the kernel is then
   // heard to the end.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
@@ -79,6 +81,12 @@ class Channel {
   bool restored_, following_ = false;
   unsigned unanswered_ = 0;  // requests for the log
   int64_t taint_ = 0;
+  struct {
+    std::string file;
+    int fd = -1;
+    int64_t lost = 0, told = 0;
+    Outcome failure;  // to write; it ends the capture, and not the work
+  } capture_;
   int64_t last_log_ = 0;  // its address in the guest's memory
 };
 

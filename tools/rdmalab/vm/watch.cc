@@ -38,8 +38,17 @@ void Channel::follow_log(bool follow) {
   ++unanswered_;
 }
 
+void Channel::capture(const std::string& file, int fd) {
+  write(file, "start");
+  // This fails for a pipe, which has nothing old in it.
+  std::ignore = ftruncate(fd, 0);
+  capture_.file = file;
+  capture_.fd = fd;
+  catch_up();
+}
+
 void Channel::catch_up(bool show_blocked_tasks) {
-  records_.send({protocol::ReadLog{.follow = following_, .blocked_tasks = show_blocked_tasks}});
+  records_.send({protocol::ReadLog{following_, false, show_blocked_tasks, capture_.file}});
   for (++unanswered_; unanswered_ > 0;) step();
 }
 
@@ -93,6 +102,11 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
         "missing; \"--append log_buf_len=64M\" gives it more room",
         lost));
   }
+  if (std::exchange(capture_.told, capture_.lost) != capture_.lost) {
+    progress(fmt::format("the capture lacks {} packets that came too fast; --link-rate slows them",
+                         capture_.lost));
+  }
+  if (!capture_.failure.clean() && std::exchange(capture_.fd, -1) >= 0) outcome += capture_.failure;
   return outcome;
 }
 

@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hrtimer.h>
+
+const void *setup = hrtimer_setup;

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The trap by which a switch reports that a link has changed. */
+
+#include "fabric.h"
+
+#define SIMIB_TRAP_LINK_CHANGE	128
+#define SIMIB_URGENT_GENERIC	0x81
+
+/* Tells the subnet manager once. If that is lost, its next sweep finds the mark of the change. */
+void simib_send_trap(struct work_struct *work)
+{
+	struct simib_port *port = container_of(work, struct simib_node, trap)->ports;
+	struct sk_buff *skb = alloc_skb(sizeof(struct simib_datagram), GFP_KERNEL);
+	struct ib_mad_notice_attr *notice;
+	struct simib_datagram *trap;
+
+	if (!skb)
+		return;
+
+	trap = skb_put_zero(skb, sizeof(*trap));
+	spin_lock_bh(&simib_lock);
+	trap->packet.dlid = be16_to_cpu(port->info.sm_lid);
+	trap->packet.slid = simib_lid(port);
+	spin_unlock_bh(&simib_lock);
+	if (!trap->packet.dlid)
+		return kfree_skb(skb);
+
+	trap->packet.vl15 = true;
+	trap->packet.opcode = IB_OPCODE_UD_SEND_ONLY;
+	trap->packet.pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
+	trap->smp.base_version = IB_MGMT_BASE_VERSION;
+	trap->smp.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
+	trap->smp.class_version = 1;
+	trap->smp.method = IB_MGMT_METHOD_TRAP;
+	trap->smp.tid = cpu_to_be64(ktime_get_ns() & U32_MAX);
+	trap->smp.attr_id = IB_SMP_ATTR_NOTICE;
+
+	notice = (struct ib_mad_notice_attr *)trap->smp.data;
+	notice->generic_type = SIMIB_URGENT_GENERIC;
+	notice->prod_type_lsb = cpu_to_be16(RDMA_NODE_IB_SWITCH);
+	notice->trap_num = cpu_to_be16(SIMIB_TRAP_LINK_CHANGE);
+	notice->issuer_lid = cpu_to_be16(trap->packet.slid);
+	memcpy(notice->details.raw_data.details, &notice->issuer_lid, sizeof(notice->issuer_lid));
+	simib_send(port, skb);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+// Starts OpenSM, waits for as long as it gets on, and hears what it says.
+
+#include "fabric/opensm.h"
+
+#include <thread>
+
+#include "base/codec.h"
+#include "kernel/apt.h"
+
+namespace rdmalab {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Progress is a port that becomes active, or so much work by OpenSM, in hundredths of a second.
+constexpr int64_t kLeastWork = 50;
+constexpr auto kLongestStall = 30s;
+constexpr auto kLongestPause = 250ms;
+constexpr auto kLongestAnswer = 120s;
+constexpr size_t kMostFailedSweeps = 3;
+constexpr size_t kMostQuoted = 8;
+
+constexpr const char* kSubnetUp = "SUBNET UP";
+// A policy is optional, and manager_files() has a note on one that was named.
+constexpr const char* kNoPolicy = "Failed opening QoS policy file";
+constexpr const char* kFailedSweep = "Errors during initialization";
+// After the first three, OpenSM would go on without a file, and the user believe it in force.
+const Strings kRefusals = {"Error in QoS Policy File", "Error(s) in QoS policy file", "PARSE ERROR",
+                           "No routing engine able"};
+const Strings kComplaints = {"Unrecognized token",     "Invalid Cached Option",
+                             "Warning: Cached Option", "Parsing error",
+                             "cannot open file",       "Cannot find or setup"};
+
+bool has_any(const std::string& line, const Strings& signs) {
+  return std::ranges::any_of(signs, [&](const std::string& sign) { return contains(line, sign); });
+}
+
+// What OpenSM has printed and logged.
+class Words {
+ public:
+  explicit Words(Channel& guest)
+      : printed_(guest.read(kManagerFolder / "opensm.out")),
+        log_(guest.read(kManagerFolder / "opensm.log")) {}
+
+  bool is_up() const { return contains(log_, kSubnetUp); }
+
+  bool is_refusal() const {
+    const Strings all = lines(log_);
+    const auto failed = [](const std::string& line) { return contains(line, kFailedSweep); };
+    return has_any(printed_ + log_, kRefusals) ||
+           static_cast<size_t>(std::ranges::count_if(all, failed)) >= kMostFailedSweeps;
+  }
+
+  // Each once. A line of the log is "TIME [THREAD] LEVEL -> TEXT", and level 1 is an error.
+  Strings complaints() const {
+    Strings all;
+    const auto add = [&](const std::string& text) {
+      if (all.size() <= kMostQuoted && !contains(all, text)) all.push_back(text);
+    };
+    for (const std::string& line : lines(printed_)) {
+      if (has_any(line, kComplaints) || has_any(line, kRefusals)) add(trim(printable(line)));
+    }
+    for (const std::string& line : lines(log_)) {
+      const size_t arrow = line.find(" -> ");
+      if (arrow == std::string::npos || contains(line, kNoPolicy)) continue;
+      if (contains(line, "] 0x01 -> ") || contains(line, kFailedSweep))
+        add(trim(printable(line.substr(arrow + 4))));
+    }
+    if (all.size() > kMostQuoted) all.back() = "and more";
+    return all;
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    const Strings all = complaints();
+    throw SubnetError(
+        fmt::format("{}. It says:\n{}", cause,
+                    indent(all.empty() ? printable(printed_) : join(all, "\n"), "  ")));
+  }
+
+ private:
+  std::string printed_, log_;
+};
+
+// Nothing once the process has ended.
+std::optional<int64_t> work_of(Channel& guest, int64_t process) {
+  const std::string text = guest.read(fmt::format("/proc/{}/stat", process));
+  const Strings fields = words(text.substr(text.rfind(')') + 1));
+  if (fields.at(0) == "Z") return {};
+  return std::stoll(fields.at(11)) + std::stoll(fields.at(12));
+}
+
+void await_subnet(Channel& guest, int64_t process, size_t ports) {
+  const auto start = Clock::now();
+  auto progressed = start, told = start;
+  size_t most_active = 0;
+  for (int64_t worked = 0;;) {
+    guest.allow(kLongestAnswer);
+    const size_t active = std::stoul(guest.read(kFabricControl / "active-ports"));
+    const std::optional<int64_t> work = work_of(guest, process);
+    const Words said(guest);
+    if (said.is_refusal()) said.refuse("OpenSM cannot use the configuration");
+    if (active >= ports && said.is_up()) return;
+    if (!work) said.refuse("OpenSM has ended");
+
+    const auto now = Clock::now();
+    if (active > most_active || *work >= worked + kLeastWork) {
+      most_active = std::max(most_active, active);
+      worked = *work;
+      progressed = now;
+    }
+    const std::string state = fmt::format("{} of {} ports active", active, ports);
+    if (now > progressed + kLongestStall) said.refuse("OpenSM has stopped with " + state);
+    if (now > told + kLongestStall) {
+      told = now;
+      progress(fmt::format("OpenSM is still at work: {} s, {}", (now - start) / 1s, state));
+    }
+    std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 10, kLongestPause));
+  }
+}
+
+}  // namespace
+
+fs::path hosts_opensm() {
+  return architecture().is_foreign() ? fs::path() : find_program("opensm");
+}
+
+// Installing Debian's package would start a subnet manager on the machine's real fabric.
+fs::path opensm_program(Cache& cache) {
+  const fs::path own = hosts_opensm();
+  return own.empty() ? unpacked_package(cache, "opensm") / "usr/sbin/opensm" : fs::absolute(own);
+}
+
+void start_opensm(Channel& guest, const fs::path& opensm, const ManagerFiles& files,
+                  size_t cables) {
+  guest.write(kManagerFolder / "opensm.log", "");
+  for (const auto& [name, text] : files.texts) guest.write(kManagerFolder / name, text);
+  const protocol::Message started = guest.call(
+      {protocol::StartManager{kManagerFolder, {opensm, "-F", kManagerFolder / "opensm.conf"}}});
+  await_subnet(guest, std::get<protocol::Done>(started.body).value, 2 * cables);
+}
+
+Strings complaints_of_opensm(Channel& guest) {
+  return Words(guest).complaints();
+}
+
+}  // namespace rdmalab
