@@ -3,7 +3,6 @@
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 
 #include "agent/requests.h"
@@ -28,12 +27,16 @@ void add_address(const std::string& link, const std::string& text) {
   request.send(NETLINK_ROUTE, "cannot add the address " + text);
 }
 
+// IFF_RUNNING alone is also set while the kernel has yet to look at a new link.
 bool has_carrier(const std::string& link) {
-  ifreq query{};
-  link.copy(query.ifr_name, sizeof(query.ifr_name) - 1);
-  const Fd any(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket");
-  check(ioctl(any.get(), SIOCGIFFLAGS, &query), "cannot query the link " + link);
-  return (query.ifr_flags & IFF_RUNNING) != 0;
+  constexpr unsigned kLowerUp = 1 << 16;
+  netlink::Request request(RTM_GETLINK, NLM_F_ACK);
+  request.header<ifinfomsg>().ifi_index = static_cast<int>(if_nametoindex(link.c_str()));
+  unsigned flags = 0;
+  request.send(NETLINK_ROUTE, "cannot query the link " + link, [&](const nlmsghdr& reply) {
+    flags = static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(&reply))->ifi_flags;
+  });
+  return (flags & IFF_RUNNING) != 0 && (flags & kLowerUp) != 0;
 }
 
 bool bring_up(const protocol::AddLink& link) {

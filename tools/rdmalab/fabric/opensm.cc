@@ -24,6 +24,7 @@ constexpr size_t kMostQuoted = 8;
 constexpr const char* kSubnetUp = "SUBNET UP";
 // A policy is optional, and manager_files() has a note on one that was named.
 constexpr const char* kNoPolicy = "Failed opening QoS policy file";
+constexpr const char* kRouted = "tables configured on all switches";
 constexpr const char* kFailedSweep = "Errors during initialization";
 // After the first three, OpenSM would go on without a file, and the user believe it in force.
 const Strings kRefusals = {"Error in QoS Policy File", "Error(s) in QoS policy file", "PARSE ERROR",
@@ -61,10 +62,12 @@ class Words {
     for (const std::string& line : lines(printed_)) {
       if (has_any(line, kComplaints) || has_any(line, kRefusals)) add(trim(printable(line)));
     }
+    const bool fell_back = contains(log_, ": cannot build ") || contains(log_, "Failed to setup");
     for (const std::string& line : lines(log_)) {
       const size_t arrow = line.find(" -> ");
       if (arrow == std::string::npos || contains(line, kNoPolicy)) continue;
-      if (contains(line, "] 0x01 -> ") || contains(line, kFailedSweep))
+      if (contains(line, "] 0x01 -> ") || contains(line, kFailedSweep) ||
+          (fell_back && contains(line, kRouted)))
         add(trim(printable(line.substr(arrow + 4))));
     }
     if (all.size() > kMostQuoted) all.back() = "and more";
@@ -72,7 +75,9 @@ class Words {
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    const Strings all = complaints();
+    Strings all = complaints();
+    if (contains(printed_, "partition doesn't exist"))
+      all.emplace_back("(--partitions FILE gives it the partitions that a policy names)");
     throw SubnetError(
         fmt::format("{}. It says:\n{}", cause,
                     indent(all.empty() ? printable(printed_) : join(all, "\n"), "  ")));

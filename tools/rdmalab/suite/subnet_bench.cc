@@ -68,11 +68,12 @@ void measure_beside_ibsim(Session& session) {
   shell("rmmod rdmasim_ib");
   const double freed = with_nodes - used_kib(session, *guest);
 
-  const fs::path library = unpacked_package(cache, "libumad2sim0");
+  const std::string shim =
+      trim(shell("find \"$1\" -name libumad2sim.so", {unpacked_package(cache, "libumad2sim0")}));
   const double theirs = seconds_for([&] {
     shell(R"(cd /tmp; ibsim -s -n -N 3000 -S 300 -P 20000 tree >ibsim.log 2>&1 </dev/null &
-             until grep -q @sim:ctl /proc/net/unix; do kill -0 $!; sleep 0.1; done
-             set -- "$(find "$1" -name libumad2sim.so)";) " + sweep, {library});
+             until grep -q @sim:ctl /proc/net/unix; do kill -0 $!; sleep 0.1; done)");
+    shell(sweep, {shim});
   });
   session.measured(fmt::format("fat tree of {} adapters up", kTreeAdapters), "s", ours);
   session.measured("the same up in ibsim", "s", theirs);
