@@ -71,7 +71,7 @@ $(addprefix build/,$(TEST_PROGRAMS)): build/%: build/obj/%.o $(GUEST)
 $(addprefix build/,libexec/observe libexec/bench libexec/soak $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
 
 build/libexec/guest-tests: $(call units,guest-tests) $(GUEST)
-build/libexec/guest-tests: LIBS := -lgmock_main -lgmock -lgtest $(GUEST_LIBS)
+build/libexec/guest-tests: LIBS := -lgmock_main -lgmock -lgtest -libmad $(GUEST_LIBS)
 
 build/host-tests: $(call units,host-tests) $(TOOL)
 build/host-tests: LIBS := -lgmock -lgtest $(TOOL_LIBS)

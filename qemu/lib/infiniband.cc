@@ -56,6 +56,16 @@ std::string port_attribute(const std::string& device, const std::string& name) {
   return trim(read_file(fmt::format("/sys/class/infiniband/{}/ports/1/{}", device, name)));
 }
 
+std::string lid_of(const std::string& device) {
+  return std::to_string(std::stoi(port_attribute(device, "lid"), nullptr, 0));
+}
+
+int64_t counter(const std::string& command, const std::string& name) {
+  const std::string text = run(command);
+  const std::string line = lines(text.substr(text.find("\n" + name + ":") + 1)).at(0);
+  return std::stoll(line.substr(line.rfind('.') + 1));
+}
+
 std::string switch_lid() {
   return words(read_file(control("nodes"))).at(3);
 }
@@ -105,6 +115,10 @@ int64_t mad_count(const std::string& kind, const std::string& column) {
   return std::stoll(*(std::find(std::ranges::find(all, kind), all.end(), column) + 1));
 }
 
+void set_link_rate(uint64_t rate) {
+  try_write(control("link-rate"), std::to_string(rate)).check("set the link rate");
+}
+
 void set_link(const std::string& port, bool up) {
   try_write(control(up ? "link-up" : "link-down"), port).check("change the link at " + port);
 }
@@ -131,7 +145,7 @@ void kill_manager() {
 }
 
 void start_manager() {
-  after_a_sweep([] { run(fmt::format("opensm -Q -B -F {}opensm.conf", kFolder)); });
+  after_a_sweep([] { run(fmt::format("opensm -B -F {}opensm.conf", kFolder)); });
 }
 
 ManagerSetting::ManagerSetting(const std::string& file, const std::string& text,

@@ -12,7 +12,10 @@ std::unique_ptr<Listener> far_listener(const std::string& host = {},
 // Runs `work` on a thread in the second adapter's namespace.
 void on_far_side(const std::function<void()>& work);
 std::string port_attribute(const std::string& device, const std::string& name);
+std::string lid_of(const std::string& device);
 std::string switch_lid();
+// The number that a tool such as perfquery prints for `name`.
+int64_t counter(const std::string& command, const std::string& name);
 
 // What the switch sends to the second adapter from now on, by perfquery.
 class SwitchCounters {
@@ -51,6 +54,8 @@ class MadFault {
 // `column` is "sent", "dropped" or "delayed".
 int64_t mad_count(const std::string& kind, const std::string& column);
 
+// Of the fastest link, in bits a second. With zero, packets take no time.
+void set_link_rate(uint64_t rate);
 void set_link(const std::string& port, bool up);
 // Until the second adapter answers over IPoIB, and the SA gives a path to it.
 void wait_for_fabric();

@@ -40,6 +40,7 @@ constexpr std::array kOperations = {Operation{"connect", connect_and_send, 12},
                                     Operation{"bad-netlink", send_bad_netlink, 4},
                                     Operation{"bad-options", set_bad_options, 4},
                                     Operation{"link-fault", fail_link, 1, Needs::kQuiet},
+                                    Operation{"link-rate", change_link_rate, 3, Needs::kQuiet},
                                     Operation{"reload", reload_modules, 1, Needs::kClosedDevices}};
 
 // A worker that waits to be alone holds the gate, so that it does not starve.

@@ -31,6 +31,7 @@ void connect_and_send(Turn& turn);
 void reject(Turn& turn);
 void write_map(Turn& turn);
 void fail_link(Turn& turn);
+void change_link_rate(Turn& turn);
 
 // churn.cc
 void dump(Turn& turn);

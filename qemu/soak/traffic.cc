@@ -99,6 +99,16 @@ void write_map(Turn& turn) {
 }
 
 // A connection is up while the link fails, and the next one must work.
+// Only InfiniBand has one. It holds for the operations that follow.
+void change_link_rate(Turn& turn) {
+  constexpr std::array<uint64_t, 4> kRates = {0, 10'000'000, 100'000'000, 100'000'000'000};
+  const auto server = listener();
+  CmId client;
+  const auto passive = connect(client, *server);
+  if (fabric() == "ib") set_link_rate(kRates.at(turn.below(kRates.size())));
+  exchange(turn, client, *passive);
+}
+
 void fail_link(Turn& turn) {
   {
     const auto server = listener();

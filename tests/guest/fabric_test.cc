@@ -13,16 +13,6 @@ using testing::HasSubstr;
 using Subnet = OnFabric;
 RUN_ON_FABRICS(Subnet, "ib");
 
-std::string lid_of(const std::string& device) {
-  return std::to_string(std::stoi(port_attribute(device, "lid"), nullptr, 0));
-}
-
-int64_t counter(const std::string& command, const std::string& name) {
-  const std::string text = run(command);
-  const std::string line = lines(text.substr(text.find("\n" + name + ":") + 1)).at(0);
-  return std::stoll(line.substr(line.rfind('.') + 1));
-}
-
 // UD QPs on both adapters, and the address that the first has for the second.
 struct Datagrams {
   Datagrams() {
@@ -229,6 +219,26 @@ TEST_P(Subnet, ControlFilesRefuseWhatIsWrong) {
     EXPECT_THAT(try_write(folder / "link-down", port), FailsWith(ENODEV)) << port;
   EXPECT_THAT(try_write(folder / "add-cable", "sw0:3 hca0:1"), FailsWith(EBUSY));
   EXPECT_THAT(try_write(folder / "add-node", "255 1 1 1 large"), FailsWith(EINVAL));
+  EXPECT_THAT(try_write(folder / "add-cable", "sw0:3 sw0:4 3xQDR"), FailsWith(EINVAL));
+  for (const char* rate : {"99999", "1000000000001", "40M"})
+    EXPECT_THAT(try_write(folder / "link-rate", rate), FailsWith(EINVAL)) << rate;
+}
+
+TEST_P(Subnet, EachKindOfCounterIsClearedAlone) {
+  const auto packets = [](const char* option) {
+    return counter(fmt::format("perfquery {} {} 2", option, switch_lid()), "PortXmitPkts");
+  };
+  const auto traffic = [] { run("ping -q -c50 -A " + from_lab("RDMALAB_ADDR2")); };
+
+  traffic();
+  run(fmt::format("perfquery -R {} 2", switch_lid()));
+  EXPECT_LT(packets(""), 50);
+  EXPECT_GE(packets("-x"), 50);
+
+  traffic();
+  run(fmt::format("perfquery -x -R {} 2", switch_lid()));
+  EXPECT_GE(packets(""), 50);
+  EXPECT_LT(packets("-x"), 50);
 }
 
 }  // namespace

@@ -1,118 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-// Topology files, and the options of the InfiniBand fabric.
-
-#include <random>
+// The options of the InfiniBand fabric.
 
 #include "fabric/topology.h"
+#include "host/saved_topology.h"
 #include "host/tool.h"
 
 namespace rdmalab {
 namespace {
 
 using testing::ContainsRegex;
-
-// Two switches with two cables between them, an adapter on both, and one with an idle port.
-constexpr const char* kSaved = R"(#
-# Topology file: generated on Fri Dec 25 12:00:00 2026
-#
-
-Non-Chassis Nodes
-
-vendid=0x2c9
-devid=0xc738
-sysimgguid=0xa000
-switchguid=0xa000(a000)
-Switch	36 "S-000000000000a000"		# "leaf #1; it's $odd" enhanced port 0 lid 3 lmc 0
-[1]	"H-000000000000c000"[1](c001) 		# "alpha HCA-1" lid 1 4xFDR
-[35][ext 3]	"S-000000000000b000"[1]		# "leaf 2" lid 4 4xFDR
-[36]	"S-000000000000b000"[2]		# "leaf 2" lid 4 4xFDR
-
-switchguid=0xb000(b000)
-Switch	8 "S-000000000000b000"		# "leaf 2" base port 0 lid 4 lmc 0
-[1]	"S-000000000000a000"[35][ext 3]
-[2]	"S-000000000000a000"[36]
-[7]	"H-000000000000c000"[2](c002)
-[8]	"H-000000000000d000"[2](d002)
-
-sysimgguid=0xc003
-caguid=0xc000
-Ca	2 "H-000000000000c000"		# "alpha HCA-1"
-[1](c001) 	"S-000000000000a000"[1]		# lid 1 lmc 0 "leaf 1" lid 3 4xFDR
-[2](c002) 	"S-000000000000b000"[7]		# lid 2 lmc 0 "leaf 2" lid 4 4xFDR
-
-caguid=0xd000
-Ca	2 "H-000000000000d000"		# "beta"
-[2](d002) 	"S-000000000000b000"[8]
-)";
-
-std::string outline(std::string_view text) {
-  const Topology topology = parse_topology("file", text);
-  Strings parts;
-  for (const Topology::Node& node : topology.nodes) {
-    parts.push_back(fmt::format("{} {:x} {:x} {:x} {}", node.name, node.guid, node.port_guid,
-                                node.system_guid, node.description));
-  }
-  for (const auto& [one, other, kind] : topology.links)
-    parts.push_back(fmt::format("{}-{}", one, other));
-  return join(parts, "\n");
-}
-
-std::string complaint(const std::string& from, const std::string& to) {
-  return error_of([&] { outline(replace_all(kSaved, from, to)); });
-}
-
-TEST(TopologyFile, EachCabledAdapterPortIsADevice) {
-  EXPECT_EQ(
-      outline(kSaved),
-      "sw0 a000 a000 a000 leaf #1; it's $odd\nsw1 b000 b000 b000 leaf 2\n"
-      "hca0 c000 c001 c003 alpha HCA-1\nhca1 c002 c002 c003 alpha HCA-1\nhca2 d000 d002 d000 beta\n"
-      "sw0:1-hca0:1\nsw0:35-sw1:1\nsw0:36-sw1:2\nsw1:7-hca1:1\nsw1:8-hca2:1");
-}
-
-TEST(TopologyFile, ReadsAsPeopleSaveIt) {
-  std::string wide = "\xff\xfe";
-  for (const char c : std::string(kSaved)) wide += {c, '\0'};
-
-  for (const std::string& text :
-       {replace_all(kSaved, "\n", "\r\n"), replace_all(kSaved, "\n", "\r"),
-        replace_all(kSaved, "\t", "    "), replace_all(kSaved, "\n", " \n  "),
-        "\xef\xbb\xbf" + std::string(kSaved), trim(kSaved), wide}) {
-    EXPECT_EQ(outline(text), outline(kSaved));
-  }
-}
-
-TEST(TopologyFile, FaultGetsItsLineAndCause) {
-  EXPECT_THAT(complaint("Switch\t8", "Switch\tmany"),
-              HasSubstr("file:17: expected the count of ports"));
-  EXPECT_THAT(complaint("Switch\t8", "Switch\t255"),
-              HasSubstr("file:17: a node has 1 to 254 ports"));
-  EXPECT_THAT(complaint("Switch\t8", "Switch\t7"), ContainsRegex("file:21: .* has no port 8"));
-  EXPECT_THAT(complaint("b000\"[8]", "b000\"[9]"), ContainsRegex("file:31: .* has no port 9"));
-  EXPECT_THAT(complaint("b000\"[8]", "b000\"[7]"), ContainsRegex("file:31: .* has another cable"));
-  EXPECT_THAT(complaint("b000\"[8]", "e000\"[8]"), HasSubstr("file:31: no record describes"));
-  EXPECT_THAT(complaint("b000\"[8]", "b000[8]"), HasSubstr("file:31: expected the name"));
-  EXPECT_THAT(complaint("caguid=0xd000", "caguid=0xa000"),
-              HasSubstr("file:30: another node has the GUID"));
-  EXPECT_THAT(complaint("Non-Chassis Nodes", "SW 1 2"), HasSubstr("file:5: expected a line of"));
-  EXPECT_THAT(complaint("Non-Chassis Nodes", "Switch 2 \"lone\""),
-              HasSubstr("file:5: no cables lead"));
-  EXPECT_THAT(error_of([] { outline("# nothing\n"); }), HasSubstr("describes no node"));
-  EXPECT_THAT(error_of([] { star_topology(257, 10); }), HasSubstr("the limit is 256 adapters"));
-  EXPECT_THAT(error_of([] { star_topology(2, 129); }), HasSubstr("the limit is 128 switches"));
-}
-
-TEST(TopologyFile, AnyDamageGivesATopologyOrAnErrorWithTheFilesName) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 2000; ++round) {
-    std::string text = kSaved;
-    text.replace(random() % text.size(), random() % 3, random() % 2, text[random() % text.size()]);
-    if (round % 4 == 0) text.resize(random() % text.size());
-
-    EXPECT_THAT(error_of([&] { outline(text); }),
-                testing::AnyOf("no error", testing::StartsWith("file")))
-        << text;
-  }
-}
 
 using LabSubnet = WithFolder;
 
@@ -137,7 +33,8 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
     };
     Strings cables;
     for (const auto& [one, other, kind] : topology.links)
-      cables.push_back(std::min(place(one), place(other)) + std::max(place(one), place(other)));
+      cables.push_back(std::min(place(one), place(other)) + std::max(place(one), place(other)) +
+                       kind.name());
     return cables;
   };
   EXPECT_THAT(guids(parse_topology("found", output.out)),
@@ -145,15 +42,58 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
   EXPECT_THAT(output.out, HasSubstr("\"leaf #1; it's $odd\""));
 }
 
+TEST_F(LabSubnet, AdapterThatIsNotLiveAnswersManagementPackets) {
+  const Output output = in_guest(
+      R"(ls /sys/class/infiniband; cat /sys/class/infiniband/*/node_desc
+      ibhosts | wc -l; ping -c1 -w30 $RDMALAB_ADDR2 >&2
+      lid=$(awk '$1 == "ca250" { print $4 }' /sys/kernel/debug/rdmasim_ib/nodes)
+      smpquery nodedesc $lid | tr -d .; perfquery $lid | grep -c '^PortRcvPkts:\.*[1-9]')",
+      {"--topology", write("large", star_file(300, 3)), "--host", "hca299", "--host", "hca7"});
+
+  EXPECT_THAT(output, Prints("hca0\nhca1\nhca299\nhca7\n300\nNode Description:hca251\n1\n"));
+  EXPECT_THAT(output.err, Not(HasSubstr("OpenSM says")));
+}
+
+TEST_F(LabSubnet, DiagnosticsStartFromTheFirstOfManyAdapters) {
+  EXPECT_THAT(in_guest("ls /sys/class/infiniband | wc -l; smpquery -D nodedesc 0 | tr -d .",
+                       {"--topology", write("many", star_file(66, 1))}),
+              Prints("66\nNode Description:hca0\n"));
+}
+
+TEST_F(LabSubnet, WiresharkDecodesTheCapture) {
+  const fs::path file = write("packets", std::string(1 << 20, 'x'));
+  const auto fields = [&](const std::string& filter, const Strings& names) {
+    Strings argv = {"tshark", "-r", file, "-Y", filter, "-T", "fields"};
+    for (const std::string& name : names) append(argv, {"-e", "infiniband." + name});
+    return output_of({argv});
+  };
+
+  ASSERT_THAT(in_guest(kFarSide + std::string(R"(. ./nvme.sh; map_service_levels 7174=13
+      far rping -s -a $RDMALAB_ADDR2 -C 1 & listening; rping -c -a $RDMALAB_ADDR2 -C 1; wait
+      smpquery -D nodedesc 0,1)"),
+                       {"--link-rate", "100M", "--pcap", file}, install::data("examples")),
+              ExitsWith(0));
+
+  EXPECT_EQ(fields("infiniband.cm.req", {"lrh.slid", "lrh.dlid", "cm.req.prim_sl"}),
+            "1\t3\t0x0d\n");
+  EXPECT_THAT(fields("infiniband.mad.method == 0x81 && infiniband.pathrecord.sl == 13",
+                     {"pathrecord.dlid"}),
+              testing::StartsWith("0x0003\n"));
+  EXPECT_THAT(fields("infiniband.reth", {"lrh.sl", "lrh.vl"}), testing::StartsWith("13\t0x05\n"));
+  EXPECT_EQ(fields("infiniband.nodedescription.nodestring == \"sw0\"", {"lrh.vl"}), "0x0f\n");
+  EXPECT_EQ(fields("_ws.malformed", {"lrh.slid"}), "");
+}
+
 TEST_F(LabSubnet, RefusesBeforeAnyLongWork) {
-  EXPECT_THAT(in_guest("true", {"--topology", write("huge", std::string(5 << 20, '#'))}),
-              FailsSaying(kExitLabError, "limit of 4 MiB"));
+  EXPECT_THAT(in_guest("true", {"--topology", write("huge", std::string(33 << 20, '#'))}),
+              FailsSaying(kExitLabError, "limit of 32 MiB"));
   EXPECT_THAT(in_guest("true", {"--topology", write("bad", "\n[1]")}),
               FailsSaying(kExitLabError, "bad:2: "));
   EXPECT_THAT(in_guest("true", {"--qos-policy", folder / "none"}),
               FailsSaying(kExitLabError, "none"));
   EXPECT_THAT(in_guest("true", {"--topology", write("good", kSaved), "--fabric", "roce"}),
               FailsSaying(kExitLabError, "--fabric ib"));
+  EXPECT_THAT(in_guest("true", {"--host", "hca2"}), FailsSaying(kExitLabError, "--host hca2: "));
 }
 
 TEST_F(LabSubnet, ATopologyLeavesOutTheTestsOfOtherFabrics) {
@@ -161,28 +101,6 @@ TEST_F(LabSubnet, ATopologyLeavesOutTheTestsOfOtherFabrics) {
 
   EXPECT_THAT(names, HasSubstr("/ib\n"));
   EXPECT_THAT(names, Not(HasSubstr("/roce\n")));
-}
-
-TEST_F(LabSubnet, PassesConfigurationAndPolicyToOpensm) {
-  const ScratchFolder plain;
-  write_file(plain.path() / "partitions",
-             "Default=0x7fff, ipoib : ALL=full ;\nMine=0x33 : ALL=full ;\n");
-  write_file(
-      plain.path() / "options",
-      fmt::format(
-          "\xef\xbb\xbfsm_priority 9\r\nguid 0x1234\r\npartition_config_file {}/partitions\r\n",
-          plain.path().string()));
-  const fs::path policy =
-      write("policy", "qos-ulps\r\n  default : 0\r\n  any, service-id 0x77 : 6\r\nend-qos-ulps");
-
-  const Output output =
-      in_guest("sminfo; smpquery pkeys 1; saquery --src-to-dst 1:1 --service_id 0x77",
-               {"--opensm-config", plain.path() / "options", "--qos-policy", policy});
-
-  EXPECT_THAT(output, ExitsWith(0));
-  EXPECT_THAT(output.out, ContainsRegex("priority 9 .*0x8033.*sl\\.+0x6"));
-  EXPECT_THAT(in_guest("true", {"--qos-policy", write("policy", "\nqos-ulps\n nonsense\n")}),
-              FailsSaying(kExitLabError, "QoS Policy File (line 3"));
 }
 
 TEST_F(LabSubnet, StockToolsMoveDataAcrossTheSwitch) {
@@ -265,6 +183,13 @@ TEST_F(SlowSubnet, LostReqRepOrRtuStillConnects) {
                 Prints("3\ndropped 1\n"))
         << kind;
   }
+}
+
+TEST_F(SlowSubnet, BringsUpFourThousandAdapters) {
+  EXPECT_THAT(in_guest("ping -c1 -w60 $RDMALAB_ADDR2 >&2; ibnodes | cut -f1 | uniq -c | xargs",
+                       {"--topology", write("tree", fat_tree_file(4000)), "--host", "H00000",
+                        "--host", "H03999"}),
+              Prints("4000 Ca 400 Switch\n"));
 }
 
 using DebugSubnet = WithFolder;

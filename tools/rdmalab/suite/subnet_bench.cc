@@ -12,10 +12,12 @@ namespace {
 constexpr unsigned kTreeAdapters = 2000;
 constexpr uint64_t kTreeMemoryMib = 2048;
 
-// The first line of /proc/meminfo is the total in KiB, and the second what is free.
-double used_kib(Session& session, Guest& guest) {
-  const Strings memory = words(guest.output_of({"cat", "/proc/meminfo"}, session.timeout));
-  return std::stod(memory.at(1)) - std::stod(memory.at(4));
+// In KiB, by names such as "MemFree:".
+std::map<std::string, double> memory_of(Session& session, Guest& guest) {
+  std::map<std::string, double> amounts;
+  for (const std::string& line : lines(guest.output_of({"cat", "/proc/meminfo"}, session.timeout)))
+    amounts[words(line).at(0)] = std::stod(words(line).at(1));
+  return amounts;
 }
 
 // Time and memory until OpenSM has brought up fabrics of several sizes.
@@ -29,8 +31,9 @@ void measure_subnets(Session& session) {
     session.measured(fmt::format("boot to {} active adapters", adapters), "s", seconds_for([&] {
                        guest = session.lab.start(cold, session.set, session.timeout);
                      }));
+    const auto memory = memory_of(session, *guest);
     session.measured(fmt::format("memory with {} adapters", adapters), "MiB",
-                     used_kib(session, *guest) / 1024);
+                     (memory.at("MemTotal:") - memory.at("MemFree:")) / 1024);
   }
 }
 
@@ -52,21 +55,25 @@ void measure_beside_ibsim(Session& session) {
     }));
   };
   const std::string sweep =
-      R"(OSM_CACHE_DIR=$(mktemp -d) LD_PRELOAD=${1-} opensm -o -F /dev/null -e -f /tmp/log
+      R"(cd $(mktemp -d); OSM_CACHE_DIR=$PWD LD_PRELOAD=${1-} opensm -o -F /dev/null -e -f /tmp/log
          grep -q "SUBNET UP" /tmp/log)";
   write({{"/tmp/tree", tree}});
   shell(R"(while pkill -KILL -x opensm; do sleep 0.2; done; rmmod rdmasim_ib; modprobe rdmasim_ib
            opensm --version; ibsim --version || :)");
 
+  const auto kernel_kib = [&] {
+    const auto memory = memory_of(session, *guest);
+    return memory.at("SUnreclaim:") + memory.at("VmallocUsed:");
+  };
+  const double without_nodes = kernel_kib();
   const double ours = seconds_for([&] {
     write(commands_to_build(topology));
     shell(sweep);
   });
   if (std::stoul(shell("cat $1", {kFabricControl / "active-ports"})) != 2 * topology.links.size())
     throw Error("OpenSM has not brought up all of the fat tree");
-  const double with_nodes = used_kib(session, *guest);
+  const double with_nodes = kernel_kib();
   shell("rmmod rdmasim_ib");
-  const double freed = with_nodes - used_kib(session, *guest);
 
   const std::string shim =
       trim(shell("find \"$1\" -name libumad2sim.so", {unpacked_package(cache, "libumad2sim0")}));
@@ -79,7 +86,7 @@ void measure_beside_ibsim(Session& session) {
   session.measured("the same up in ibsim", "s", theirs);
   session.measured("ibsim's time over ours", "times", theirs / ours);
   session.measured("memory for each node of the fat tree", "KiB",
-                   freed / static_cast<double>(topology.nodes.size()));
+                   (with_nodes - without_nodes) / static_cast<double>(topology.nodes.size()));
 }
 
 // A script of examples/lanes, with the options that its head names. It prints "NAME: VALUE UNIT".
