@@ -91,13 +91,13 @@ TEST_F(LabOpensm, PolicyCanNameAPartitionAndASnapshotKeepsTheNotes) {
       write("partitions",
             "\xef\xbb\xbf"
             "Default=0x7fff, ipoib : ALL=full ;\r\n"
-            "store=0x5, mtu=lots : ALL=full ;\r\n")};
+            "store=0x5, mtu=lots : ALL=full, 0x99 ;\r\n")};
 
   for (int run = 0; run < 2; ++run) {
     const Output output = in_guest("saquery --src-to-dst 1:3 --pkey 0x8005", options);
 
     EXPECT_THAT(output.out, ContainsRegex("pkey\\.+0x8005.*sl\\.+0x2")) << output.err;
-    EXPECT_THAT(output.err, ContainsRegex("OpenSM says: [^\n]*mtu"));
+    EXPECT_THAT(output.err, ContainsRegex("OpenSM says: [^\n]*'mtu'.*port 0x99 not found"));
   }
 }
 

@@ -89,7 +89,7 @@ TEST(TopologyFile, FaultGetsItsLineAndCause) {
   EXPECT_THAT(complaint("Non-Chassis Nodes", "Switch 2 \"lone\""),
               HasSubstr("file:5: no cables lead"));
   EXPECT_THAT(error_of([] { outline("# nothing\n"); }), HasSubstr("describes no node"));
-  EXPECT_THAT(error_of([] { star_topology(16385, 128); }),
+  EXPECT_THAT(error_of([] { outline(fat_tree_file(16385)); }),
               HasSubstr("the limit is 16384 adapters"));
   EXPECT_THAT(error_of([] { outline(chain(2049)); }), HasSubstr("the limit is 2048 switches"));
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Packets as a pcap file, which a reader drains from debugfs. */
+/*
+ * Packets as a pcap file, which a reader drains from debugfs. Each is in an ERF
+ * record, since Wireshark does not read pcap's own link type for InfiniBand.
+ */
 
 #include <linux/debugfs.h>
 #include <linux/kfifo.h>
@@ -9,7 +12,9 @@
 
 #define SIMIB_CAPTURE_BYTES	SZ_32M
 #define SIMIB_PCAP_NS_MAGIC	0xa1b23c4d
-#define SIMIB_LINKTYPE		247
+#define SIMIB_LINKTYPE_ERF	197
+#define SIMIB_ERF_INFINIBAND	21
+#define SIMIB_ERF_VARYING	0x04
 #define SIMIB_NEXT_IS_BTH	2
 #define SIMIB_NEXT_IS_GRH	3
 #define SIMIB_ICRC_BYTES	4
@@ -26,6 +31,11 @@ struct simib_pcap_header {
 struct simib_pcap_record {
 	u32 seconds, nanoseconds;
 	u32 saved, length;
+	struct {
+		__le32 fraction, seconds;
+		u8 type, flags;
+		__be16 length, lost, wire_length;
+	} erf;
 	/* The LRH */
 	u8 vl_version;
 	u8 sl_next;
@@ -60,8 +70,16 @@ void simib_capture(struct sk_buff *skb, u8 vl)
 	record = (struct simib_pcap_record) {
 		.seconds = now.tv_sec,
 		.nanoseconds = now.tv_nsec,
-		.saved = length,
-		.length = length,
+		.saved = sizeof(record.erf) + length,
+		.length = sizeof(record.erf) + length,
+		.erf = {
+			.fraction = cpu_to_le32(div_u64((u64)now.tv_nsec << 32, NSEC_PER_SEC)),
+			.seconds = cpu_to_le32(now.tv_sec),
+			.type = SIMIB_ERF_INFINIBAND,
+			.flags = SIMIB_ERF_VARYING,
+			.length = cpu_to_be16(sizeof(record.erf) + length),
+			.wire_length = cpu_to_be16(length),
+		},
 		.vl_version = (packet->vl15 ? SIMIB_VL15 : vl) << 4,
 		.sl_next = packet->sl << 4 | (packet->global ? SIMIB_NEXT_IS_GRH : SIMIB_NEXT_IS_BTH),
 		.dlid = cpu_to_be16(packet->dlid),
@@ -84,7 +102,7 @@ static ssize_t simib_capture_write(struct file *file, const char __user *from, s
 		.major = 2,
 		.minor = 4,
 		.longest = U16_MAX,
-		.link_type = SIMIB_LINKTYPE,
+		.link_type = SIMIB_LINKTYPE_ERF,
 	};
 	void *buffer = vmalloc(SIMIB_CAPTURE_BYTES);
 

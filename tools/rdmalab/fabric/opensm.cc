@@ -33,6 +33,9 @@ const Strings kComplaints = {"Unrecognized token",     "Invalid Cached Option",
                              "Warning: Cached Option", "Parsing error",
                              "cannot open file",       "Cannot find or setup"};
 
+// Level 1 is an error. The last is of a port in a partition.
+const Strings kLoggedComplaints = {"] 0x01 -> ", kFailedSweep, "PARSE WARN", " not found"};
+
 bool has_any(const std::string& line, const Strings& signs) {
   return std::ranges::any_of(signs, [&](const std::string& sign) { return contains(line, sign); });
 }
@@ -53,7 +56,7 @@ class Words {
            static_cast<size_t>(std::ranges::count_if(all, failed)) >= kMostFailedSweeps;
   }
 
-  // Each once. A line of the log is "TIME [THREAD] LEVEL -> TEXT", and level 1 is an error.
+  // Each once. A line of the log is "TIME [THREAD] LEVEL -> TEXT".
   Strings complaints() const {
     Strings all;
     const auto add = [&](const std::string& text) {
@@ -66,8 +69,7 @@ class Words {
     for (const std::string& line : lines(log_)) {
       const size_t arrow = line.find(" -> ");
       if (arrow == std::string::npos || contains(line, kNoPolicy)) continue;
-      if (contains(line, "] 0x01 -> ") || contains(line, kFailedSweep) ||
-          (fell_back && contains(line, kRouted)))
+      if (has_any(line, kLoggedComplaints) || (fell_back && contains(line, kRouted)))
         add(trim(printable(line.substr(arrow + 4))));
     }
     if (all.size() > kMostQuoted) all.back() = "and more";

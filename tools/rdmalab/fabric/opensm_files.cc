@@ -61,6 +61,7 @@ class Settler {
     check_qos();
     for (const auto& [key, value] : given_) check_value(key, value);
     find_inputs();
+    hear_of_partitions();
     if (!overridden_.empty()) note("the lab overrides {}", join(overridden_, ", "));
     files_.texts["opensm.conf"] = defaults + subnet_.opensm_config + last_;
     return files_;
@@ -140,6 +141,14 @@ class Settler {
       if (fs::path(value).is_relative()) note("taking {} for {}", file.string(), key);
     }
     if (!missing.empty()) note("OpenSM goes without what cannot be read: {}", join(missing, ", "));
+  }
+
+  // OpenSM passes over a wrong flag or an unknown port there, and logs that only if it is verbose.
+  void hear_of_partitions() {
+    if (!contains(last_, "partition_config_file ") || contains(last_, "per_module_logging_file "))
+      return;
+    files_.texts["logging.conf"] = "osm_prtn.c 0x04\nosm_prtn_config.c 0x04\n";
+    last_ += fmt::format("per_module_logging_file {}/logging.conf\n", kManagerFolder.string());
   }
 
   const Subnet& subnet_;
