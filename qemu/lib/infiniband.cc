@@ -115,6 +115,10 @@ int64_t mad_count(const std::string& kind, const std::string& column) {
   return std::stoll(*(std::find(std::ranges::find(all, kind), all.end(), column) + 1));
 }
 
+uint64_t link_rate() {
+  return std::stoull(read_file(control("link-rate")));
+}
+
 void set_link_rate(uint64_t rate) {
   try_write(control("link-rate"), std::to_string(rate)).check("set the link rate");
 }

@@ -55,6 +55,7 @@ class MadFault {
 int64_t mad_count(const std::string& kind, const std::string& column);
 
 // Of the fastest link, in bits a second. With zero, packets take no time.
+uint64_t link_rate();
 void set_link_rate(uint64_t rate);
 void set_link(const std::string& port, bool up);
 // Until the second adapter answers over IPoIB, and the SA gives a path to it.

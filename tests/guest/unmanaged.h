@@ -38,6 +38,8 @@ class Unmanaged : public OnFabric {
 
   void SetUp() override {
     OnFabric::SetUp();
+    rate_ = link_rate();
+    set_link_rate(0);
     kill_manager();
     int classes = IB_SMI_DIRECT_CLASS;
     port_ = made(mad_rpc_open_port(device_name().data(), 1, &classes, 1), "mad_rpc_open_port");
@@ -52,6 +54,7 @@ class Unmanaged : public OnFabric {
     set_link_rate(0);
     start_manager();
     wait_for_fabric();
+    set_link_rate(rate_);
   }
 
   // Reads an attribute at the end of a directed route, and writes back what `change` makes of it.
@@ -95,6 +98,7 @@ class Unmanaged : public OnFabric {
 
  private:
   ibmad_port* port_ = nullptr;
+  uint64_t rate_ = 0;
 };
 
 }  // namespace rdmalab::test

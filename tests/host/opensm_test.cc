@@ -131,6 +131,11 @@ TEST_F(LabOpensm, QosCanBeOffAndWhatOpensmDropsIsSaid) {
   EXPECT_THAT(output.err, ContainsRegex("ftree: cannot build.*minhop tables configured"));
 }
 
+TEST_F(LabOpensm, ManagerNeedNotLogThatItIsDone) {
+  EXPECT_THAT(in_guest("sminfo", {"--opensm-config", write("options", "log_flags 0x00")}),
+              ExitsWith(0));
+}
+
 using SlowOpensm = WithFolder;
 
 TEST_F(SlowOpensm, GuestRunsWithoutIpoibAndSaysSo) {

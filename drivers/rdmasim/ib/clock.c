@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include <linux/minmax.h>
+#include <linux/kernel.h>
 
 #include "clock.h"
 
@@ -26,7 +26,7 @@ ktime_t simib_clock_now(struct simib_clock *clock)
 /* SIMIB_NEVER stops @timer. */
 void simib_clock_set(struct simib_clock *clock, struct simib_timer *timer, ktime_t when)
 {
-	if (timerqueue_node_queued(&timer->node)) {
+	if (!RB_EMPTY_NODE(&timer->node.node)) {
 		if (timer->node.expires == when)
 			return;
 		timerqueue_del(&clock->timers, &timer->node);

@@ -18,7 +18,7 @@ constexpr int64_t kLeastWork = 50;
 constexpr auto kLongestStall = 30s;
 constexpr auto kLongestPause = 250ms;
 constexpr auto kLongestAnswer = 120s;
-constexpr size_t kMostFailedSweeps = 3;
+constexpr size_t kMostFailedSweeps = 5;
 constexpr size_t kMostQuoted = 8;
 
 constexpr const char* kSubnetUp = "SUBNET UP";
@@ -107,7 +107,6 @@ void await_subnet(Channel& guest, int64_t process, size_t ports) {
     const std::optional<int64_t> work = work_of(guest, process);
     const Words said(guest);
     if (said.is_refusal()) said.refuse("OpenSM cannot use the configuration");
-    if (active >= ports && said.is_up()) return;
     if (!work) said.refuse("OpenSM has ended");
 
     const auto now = Clock::now();
@@ -116,6 +115,8 @@ void await_subnet(Channel& guest, int64_t process, size_t ports) {
       worked = *work;
       progressed = now;
     }
+    // With some log_flags it does not say that it is done.
+    if (active >= ports && (said.is_up() || now > progressed + 2s)) return;
     const std::string state = fmt::format("{} of {} ports active", active, ports);
     if (now > progressed + kLongestStall) said.refuse("OpenSM has stopped with " + state);
     if (now > told + kLongestStall) {

@@ -114,7 +114,7 @@ Suite example_benchmark(const std::string& name) {
                               .link_rate = value("--link-rate")});
     leg.visible.push_back(install::data("examples"));
   };
-  return {kInfiniband.name, {"lanes-" + name}, run, adapt};
+  return {kInfiniband.name, {"lanes." + name}, run, adapt};
 }
 
 }  // namespace
