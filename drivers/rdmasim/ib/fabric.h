@@ -187,7 +187,8 @@ void simib_answer(struct simib_port *entry, struct sk_buff *skb);
 
 /* route.c */
 void simib_route(void);
-void __releases(&simib_lock) simib_unlock_and_deliver(void);
+__releases(&simib_lock)
+void simib_unlock_and_deliver(void);
 void simib_send(struct simib_port *from, struct sk_buff *skb);
 
 /* rate.c */
