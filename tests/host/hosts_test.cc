@@ -57,15 +57,12 @@ class SlowHost : public testing::Test {
     return capture({argv});
   }
 
-  void install_package(const std::string& more) const {
+  void install_packages(const std::string& arguments) const {
     ASSERT_THAT(capture({{"make", "-s", "-C", install::data(""), "deb"}, {{"MAKEFLAGS", ""}}}),
                 ExitsWith(0));
     make_root(own_release(), "apt");
     output_of({{"sh", "-ec", R"(cp "$0"/rdmalab*.deb "$1")", install::data("build"), root}});
-    ASSERT_THAT(
-        in_root("apt-get update; apt-get install -y --no-install-recommends ./rdmalab_*.deb " +
-                more),
-        ExitsWith(0));
+    ASSERT_THAT(in_root("apt-get update; apt-get install -y " + arguments), ExitsWith(0));
   }
 
   ScratchFolder scratch;
@@ -86,7 +83,7 @@ TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
 }
 
 TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
-  ASSERT_NO_FATAL_FAILURE(install_package(""));
+  ASSERT_NO_FATAL_FAILURE(install_packages("./rdmalab*.deb"));
   Cache cache;
   const Strings given = words(environment("TREES"));
   const std::string tree =
@@ -94,8 +91,9 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
 
   EXPECT_THAT(capture({{"sh", "-c", "lintian --fail-on error rdmalab*.deb"}, {}, root}),
               ExitsWith(0));
-  ASSERT_THAT(in_root("apt-get install -y ./rdmalab*.deb"), ExitsWith(0));
-  EXPECT_THAT(in_root("rdmalab verify").out, HasSubstr("21 of 21"));
+  const Output installed = in_root("rdmalab verify");
+  EXPECT_THAT(installed, ExitsWith(0));
+  EXPECT_THAT(installed.out, HasSubstr("21 of 21"));
 
   ASSERT_THAT(in_root("apt-get install -y opensm; rdmalab clean;"
                       "rm -r /usr/bin/apt* /usr/bin/dpkg* /var/lib/dpkg /etc/apt"),
@@ -111,7 +109,9 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
 // Each boot takes the root's own modules, as a machine with that root would.
 TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
   const Kernel kernel = kernel_named("6.1");
-  ASSERT_NO_FATAL_FAILURE(install_package("dkms linux-source-6.1 linux-headers-" + kernel.release));
+  ASSERT_NO_FATAL_FAILURE(install_packages(
+      "--no-install-recommends ./rdmalab_*.deb dkms linux-source-6.1 linux-headers-" +
+      kernel.release));
   output_of({{"sh", "-ec", R"(cp -R "$0"/kernel "$0"/modules.* "$1")", kernel.modules,
               root / "lib/modules" / kernel.release}});
   const auto boot = [&](const std::string& script) {

@@ -36,7 +36,7 @@ TEST_F(OpensmFiles, WhatTheLabOverridesIsNamed) {
   EXPECT_THAT(files.notes,
               ElementsAre(ContainsRegex(
                   "overrides partition_config_file with .*, daemon with FALSE, qos with TRUE$")));
-  EXPECT_THAT(files.texts.at("opensm.conf"), testing::EndsWith("\nqos TRUE\n"));
+  EXPECT_THAT(files.texts.at("opensm.conf"), ContainsRegex("\nqos FALSE\n.*\nqos TRUE\n"));
   EXPECT_THAT(with("sm_priority 1").notes, ElementsAre(HasSubstr("the lab sets it to TRUE")));
 }
 

@@ -125,7 +125,12 @@ TEST(TopologyFile, CableIsAsWideAndFastAsItsWorseEnd) {
 }
 
 TEST(TopologyFile, ReadsWhatIbsimDumps) {
-  const std::string dump = R"(sim> # Net status - Tue Dec 29 12:00:00 2026
+  const std::string dump = R"(parsing: my.net
+my.net: parsed 9 lines
+########################
+Network simulator ready.
+MaxNetNodes    = 2048
+sim> # Net status - Tue Dec 29 12:00:00 2026
 
 Switch 3 "Top"	nodeguid 200000	sysimgguid 200007
 #	linearcap 30720 FDBtop 0 portchange 1
@@ -141,6 +146,7 @@ Ca 2 "Left"	nodeguid 100000	sysimgguid 100000
 Router 1 "Right"	nodeguid ca0000	sysimgguid ca0000
 ca0005	[1]	"Top"[3]	 lid 0 lmc 0 smlid 0 12x  25G Init/LinkUp
 #  dumped 3 nodes
+sim> Exiting network simulator.
 )";
 
   EXPECT_EQ(outline(dump),

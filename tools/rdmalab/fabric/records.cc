@@ -123,6 +123,12 @@ bool is_dumped_port(Cursor line) {
          line.has_next("[");
 }
 
+// What ibsim prints as it starts and ends, around a dump.
+bool is_ibsims_greeting(Cursor line, std::string_view text) {
+  return line.take("parsing:") || line.take("Network simulator") || line.take("Max") ||
+         line.take("Exiting") || (contains(text, ": parsed ") && text.ends_with(" lines"));
+}
+
 class Parser {
  public:
   void read(size_t number, std::string_view text) {
@@ -134,6 +140,7 @@ class Parser {
         line.take("Non-Chassis") || line.take("Hostname:")) {
       return;
     }
+    if (is_ibsims_greeting(line, text)) return;
     if (line.take("ibwarn:") ||
         (contains(text, ".c:") && contains(text, "; ") && !contains(text, "#")))
       return note("passing over ibnetdiscover's warnings; the fabric may lack what it missed");
