@@ -98,7 +98,9 @@ TEST_F(LabBuild, AddsTwoExportsAndChangesNone) {
   }
 }
 
-TEST_F(LabBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
+using SlowBuild = WithFolder;
+
+TEST_F(SlowBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
   EXPECT_THAT(lab({"build", "--without", "core-client-filter-abi", "-o", folder}),
               FailsSaying(kExitLabError, "ib_register_client"));
 
@@ -112,8 +114,6 @@ TEST_F(LabBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
   EXPECT_THAT(refused, ElementsAre("ib_ipoib", "ib_srp", "ib_srpt", "nvme_rdma", "nvmet_rdma",
                                    "rds_rdma", "smc"));
 }
-
-using SlowBuild = WithFolder;
 
 TEST_F(SlowBuild, FullDiskLeavesACacheThatWorks) {
   if (capture({{"unshare", "-rm", "true"}}).status != 0)

@@ -190,7 +190,9 @@ TEST_F(LabProve, WarningWhileAModuleLoadsFailsThatSide) {
   EXPECT_THAT(output.out, HasSubstr("rxe_module_init"));
 }
 
-TEST_F(LabProve, GdbHasTheSourceOfEachSide) {
+using SlowProve = LabProve;
+
+TEST_F(SlowProve, GdbHasTheSourceOfEachSide) {
   Command command = tool_command(
       {"prove", "--gdb", "--patch",
        write("fix", replacing(kRxeFile, "int count;", "int count = 42;")), "--", "true"});
