@@ -51,6 +51,7 @@ class LabPortability : public WithFolder {
     Cache cache;
     const fs::path source = debian_source(cache, spec, spec.version),
                    tree = scratch.path() / "tree";
+    expect_series_applies(source);
     Step step("preparing Linux " + spec.version, scratch.path() / "log");
     unpack_source(step, source.parent_path() / kTarball, tree, {"--exclude=*/drivers/gpu/*.[ch]"});
     configure_kernel(step, {tree, tree}, {}, {"small"}, {"base"}, {});
@@ -73,9 +74,7 @@ class LabPortability : public WithFolder {
   }
 };
 
-using SlowPortability = LabPortability;
-
-TEST_F(SlowPortability, SetCompilesOnDebiansOldestKernel) {
+TEST_F(LabPortability, SetCompilesOnDebiansOldestKernel) {
   const std::vector<DebianKernel> all = available();
   const auto oldest = std::ranges::find(all, "5.10", &DebianKernel::series);
   if (oldest == all.end()) GTEST_SKIP() << "the mirror has no Linux 5.10";
@@ -83,22 +82,12 @@ TEST_F(SlowPortability, SetCompilesOnDebiansOldestKernel) {
   expect_set_compiles(*oldest);
 }
 
-TEST_F(SlowPortability, SetCompilesOnDebiansNewestKernel) {
+TEST_F(LabPortability, SetCompilesOnDebiansNewestKernel) {
   expect_set_compiles(available().at(0));
 }
 
 TEST_F(LabPortability, SeriesAppliesToTheKernelsThatAreBooted) {
   for (const char* name : {"6.1", "6.12"}) expect_series_applies(rdma_source_of(name));
-}
-
-TEST_F(LabPortability, SeriesAppliesToDebiansOldestAndNewestKernels) {
-  Cache cache;
-  const std::vector<DebianKernel> all = available();
-  const auto oldest = std::ranges::find(all, "5.10", &DebianKernel::series);
-
-  expect_series_applies(debian_source(cache, all.at(0), all.at(0).version));
-  if (oldest == all.end()) GTEST_SKIP() << "the mirror has no Linux 5.10";
-  expect_series_applies(debian_source(cache, *oldest, oldest->version));
 }
 
 // Those of "make check-all TREES=...".
