@@ -131,6 +131,16 @@ TEST_F(CacheTest, PruningAndCleaningSpareWhatIsInUse) {
   EXPECT_FALSE(fs::exists(used));
 }
 
+TEST_F(CacheTest, HoldsNothingThatCleaningWouldLeave) {
+  Cache cache(location);
+  fs::create_directories(cache.root() / "programs-bookworm-amd64/opensm");
+
+  EXPECT_THAT(error_of([&] { cache.entry("new/a", writing("file")); }), HasSubstr("no place"));
+  cache.clear();
+
+  EXPECT_THAT(std::vector(fs::directory_iterator(cache.root()), {}), testing::SizeIs(1));
+}
+
 TEST_F(CacheTest, AwkwardPathGetsAPlainStandIn) {
   const fs::path root = Cache(folder).root();
 

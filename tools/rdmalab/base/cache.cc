@@ -67,6 +67,8 @@ Cache::Cache(const fs::path& location) {
 }
 
 Cache::BuildDir Cache::lock_dir(const fs::path& name) {
+  if (std::ranges::find(kKinds, name.parent_path().native()) == kKinds.end())
+    throw Error("the cache has no place for {}", name.string());
   for (const char* kind : {"locks", "logs"}) fs::create_directories(root_ / kind);
   Fd lock = open_file(beside("locks", name), O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -169,7 +171,13 @@ uintmax_t Cache::clear() {
   if (flock(in_use_.get(), LOCK_EX | LOCK_NB) != 0)
     throw Error("another rdmalab is using the cache; try again when it has finished");
   const uintmax_t bytes = disk_usage(root_);
-  for (const char* kind : kKinds) {
+  Strings kinds(kKinds.begin(), kKinds.end());
+  // An earlier rdmalab had a folder of programs for each release.
+  for (const auto& entry : fs::directory_iterator(root_)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("programs-")) kinds.push_back(name);
+  }
+  for (const std::string& kind : kinds) {
     // An entry must not look complete if this is interrupted.
     std::error_code missing;
     for (const auto& entry : fs::directory_iterator(root_ / kind, missing)) {

@@ -190,7 +190,7 @@ fs::path unpacked_package(Cache& cache, const std::string& name) {
   check_package_name(name);
   // An entry must not outlast the release whose libraries it needs.
   const std::string entry =
-      fmt::format("programs-{}-{}/{}", nearest_release(), architecture().debian, name);
+      fmt::format("programs/{}-{}-{}", nearest_release(), architecture().debian, name);
   return cache.entry(entry, [&](const Cache::BuildDir& dir) {
     Step step = dir.step("fetching " + name);
     if (!Apt(step, dir.folder, "").unpack_newest(name, "", dir.folder))
