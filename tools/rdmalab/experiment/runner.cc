@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <future>
+#include <numeric>
 
 #include "base/codec.h"
 #include "experiment/experiment.h"
@@ -99,11 +100,22 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
   const size_t width = experiment.in_turns ? legs.size() : 1;
   std::vector<Results> tasks(experiment.suites.size() * legs.size() / width);
   const size_t guests = experiment.in_turns ? 1 : std::min(most_guests(), tasks.size());
+  const auto suite_of = [&](size_t task) -> const Suite& {
+    return experiment.suites[task * width / legs.size()];
+  };
+  // The largest begin first, so that none is left to run alone at the end.
+  std::vector<size_t> order(tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (guests > 1) {
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](size_t task) { return suite_of(task).names.size(); });
+  }
   std::atomic<size_t> done = 0;
   std::atomic<bool> given_up = false;
   Board board;
-  const auto run_task = [&](size_t task) {
-    const Suite& suite = experiment.suites[task * width / legs.size()];
+  const auto run_task = [&](size_t turn) {
+    const size_t task = order[turn];
+    const Suite& suite = suite_of(task);
     std::vector<Session> sessions;
     const size_t first = task * width % legs.size();
     for (size_t i = first; sessions.size() < width; ++i) {
