@@ -14,8 +14,15 @@ using testing::HasSubstr;
 using testing::Not;
 
 inline void PrintTo(const Output& output, std::ostream* out) {
-  *out << "status " << output.status << "\n"
-       << output.out.substr(0, 4000) << output.err.substr(0, 4000);
+  *out << "status " << output.status << "\n";
+  // A long run names what failed at its end.
+  constexpr size_t kPart = 2000;
+  for (const std::string& text : {output.out, output.err}) {
+    if (text.size() <= 2 * kPart)
+      *out << text;
+    else
+      *out << text.substr(0, kPart) << "\n[...]\n" << text.substr(text.size() - kPart);
+  }
 }
 
 MATCHER_P(ExitsWith, status, "") {
