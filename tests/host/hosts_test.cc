@@ -44,15 +44,25 @@ class SlowHost : public testing::Test {
     fs::permissions(root / "usr/sbin/policy-rc.d", fs::perms::owner_all);
   }
 
-  // Those folders of ours are seen there too. The mounts end with the script.
+  // Packages' scripts run as root, so they get none of this machine's processes or disks, and its
+  // settings only to read. They see the `shared` folders. The mounts end with the script.
   Output in_root(const std::string& script, const Strings& shared = {}) const {
-    Strings argv = {"unshare", "--mount", "sh", "-ec", R"(
+    const std::string enter = R"(
         root=$0 script=$1; shift
-        for folder in /dev /proc /sys "$@"; do
-          mkdir -p "$root$folder"; mount --rbind "$folder" "$root$folder"
+        mount -t proc proc "$root/proc"
+        mount --bind -o ro "$root/proc/sys" "$root/proc/sys"
+        mount --bind -o ro /sys "$root/sys"
+        mount -t devpts -o ptmxmode=666 devpts "$root/dev/pts"
+        mount -t tmpfs tmpfs "$root/dev/shm"
+        for device in /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/kvm; do
+          [ -e $device ] || continue
+          touch "$root$device"; mount --bind $device "$root$device"
         done
+        for folder; do mkdir -p "$root$folder"; mount --rbind "$folder" "$root$folder"; done
         exec env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
-          chroot "$root" sh -ec "$script")", root, script};
+          chroot "$root" sh -ec "$script")";
+    Strings argv = words("unshare --mount --pid --ipc --uts --kill-child sh -ec");
+    append(argv, Strings{enter, root, script});
     append(argv, shared);
     return capture({argv});
   }
@@ -68,6 +78,14 @@ class SlowHost : public testing::Test {
   ScratchFolder scratch;
   fs::path root = scratch.path() / "root";
 };
+
+TEST_F(SlowHost, FreshRootIsApartFromThisMachine) {
+  make_root(own_release(), "apt");
+
+  EXPECT_THAT(
+      in_root("echo $$; find /dev -type b; find /proc/sys/kernel/panic /sys -maxdepth 0 -writable"),
+      Prints("1\n"));
+}
 
 TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
   make_root("trixie", "sudo,make");
@@ -114,13 +132,20 @@ TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
       kernel.release));
   output_of({{"sh", "-ec", R"(cp -R "$0"/kernel "$0"/modules.* "$1")", kernel.modules,
               root / "lib/modules" / kernel.release}});
+  fs::copy(kernel.source, root / "source",
+           fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  // A guest does not cache a folder that it may write to, so a build there would take hours.
+  const fs::path image = scratch.path() / "root.img";
+  output_of({{"mkfs.ext4", "-q", "-d", root, image, "6G"}});
   const auto boot = [&](const std::string& script) {
     return in_parallel_guest(
         kUnloadRdma +
+            "modprobe ext4; mkdir /tmp/root; mount $RDMALAB_DISK /tmp/root; cd /tmp/root;"
+            "trap 'mount -o remount,ro .' EXIT;"
             "for folder in dev proc sys; do mount --rbind /$folder $folder; done;"
-            "exec chroot . env PATH=/usr/sbin:/usr/bin sh -ec '" +
+            "chroot . env -i PATH=/usr/sbin:/usr/bin HOME=/root sh -ec '" +
             script + "'",
-        {"--stock", "--rw", root, "--memory", "3G", "--timeout", "0"}, root);
+        {"--stock", "--disk", image, "--memory", "3G", "--timeout", "0"});
   };
   const std::string which = "modprobe rdma_ucm; cat /sys/module/rdma_cm/version || echo stock";
 
@@ -128,9 +153,6 @@ TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
   EXPECT_THAT(boot(which), Prints(RDMALAB_VERSION "+rdmalab\n"));
   EXPECT_THAT(boot("dpkg -r rdmalab-dkms"), ExitsWith(0));
   EXPECT_THAT(boot(which), Prints("stock\n"));
-
-  fs::copy(kernel.source, root / "source",
-           fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   EXPECT_THAT(
       boot("{ rdmalab build -k running --ksrc source -o set; rdmalab abi -k running --from set;"
            "modprobe rdma_ucm; rdmalab load --from set; } >&2; " +
