@@ -37,7 +37,7 @@ TEST_P(LongDump, RawHasEverySurvivorOnce) {
   Resources resources(context.get());
 
   expect_survivors_once(nldev::kMr, true, 1500, [&] { return resources.new_mr(); });
-  // siw's provider cannot make so many in one context.
+  // The siw of Linux 5.4 cannot make so many in one context.
   if (fabric() == "iwarp") return;
   expect_survivors_once(nldev::kQp, true, 500, [&] { return resources.new_qp(); });
 }
