@@ -88,7 +88,7 @@ TEST_F(SlowHost, FreshRootIsApartFromThisMachine) {
 }
 
 TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
-  make_root("trixie", "sudo,make");
+  make_root("trixie", "sudo,make,passwd");
   output_of({{"git", "clone", install::data(""), root / "checkout"}});
 
   const Output output = in_root(
