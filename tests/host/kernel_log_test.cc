@@ -64,6 +64,19 @@ TEST(KernelLog, KeepsAFaultAndWhatLedToItThroughAFlood) {
   EXPECT_EQ(log.take_fault(), "");
 }
 
+TEST(KernelLog, DoubtsOnlyStalls) {
+  const std::string stall = "watchdog: BUG: soft lockup - CPU#1 stuck for 22s! [a:1]";
+  KernelLog log;
+  log.doubt_stalls();
+
+  log.add_records(fmt::format("0,1,10,-;{}\n", stall));
+  EXPECT_FALSE(log.has_fault());
+  log.add_records(fmt::format("4,2,20,-;{}\n", kWarning));
+
+  EXPECT_THAT(log.take_doubted(), HasSubstr(stall));
+  EXPECT_THAT(log.take_fault(), HasSubstr(kWarning));
+}
+
 TEST(KernelLog, ConsoleStandsInForWhatIsLost) {
   const std::string printed = fmt::format(
       "<4>[ 1.000000] seen\r\n<12>[ 2.000000] {0}\r\n<4>[ 3.000000][  T9] {0}\r\n", kWarning);

@@ -98,7 +98,7 @@ std::optional<int64_t> work_of(Channel& guest, int64_t process) {
 }
 
 void await_subnet(Channel& guest, int64_t process, size_t ports) {
-  const auto start = Clock::now();
+  const auto start = waking_time();
   auto progressed = start, told = start;
   size_t most_active = 0;
   for (int64_t worked = 0;;) {
@@ -109,7 +109,7 @@ void await_subnet(Channel& guest, int64_t process, size_t ports) {
     if (said.is_refusal()) said.refuse("OpenSM cannot use the configuration");
     if (!work) said.refuse("OpenSM has ended");
 
-    const auto now = Clock::now();
+    const auto now = waking_time();
     if (active > most_active || *work >= worked + kLeastWork) {
       most_active = std::max(most_active, active);
       worked = *work;

@@ -39,11 +39,11 @@ Channel::Channel(const Machine& machine, const BootImage& image, const fs::path&
     : qemu_(machine, image, snapshot), log_(machine.log), restored_(!snapshot.empty()) {}
 
 void Channel::allow(std::chrono::seconds limit) {
-  deadline_ = limit.count() > 0 ? std::optional(Clock::now() + limit) : std::nullopt;
+  deadline_ = limit.count() > 0 ? std::optional(waking_time() + limit) : std::nullopt;
 }
 
 void Channel::abandon_after(std::chrono::seconds limit) {
-  abandoned_ = Clock::now() + limit;
+  abandoned_ = waking_time() + limit;
 }
 
 pollfd Channel::Line::events() const {
@@ -59,7 +59,7 @@ void Channel::Line::move(const pollfd& ready) {
 }
 
 bool Channel::step(int other) {
-  if (deadline_ && Clock::now() > *deadline_) throw GuestFailure({.timed_out = true});
+  if (deadline_ && waking_time() > *deadline_) throw GuestFailure({.timed_out = true});
   std::array<pollfd, 5> watched = {{requests_.events(),
                                     records_.events(),
                                     {qemu_.console(), POLLIN, 0},
@@ -78,6 +78,13 @@ bool Channel::step(int other) {
     throw GuestFailure({.stopped = true, .error = qemu_.cause_of_death()});
   if (watched[3].revents != 0) qemu_.hear();
 
+  if (const auto total = time_suspended(); total != suspended_) {
+    const auto gap = std::chrono::round<std::chrono::seconds>(total - suspended_);
+    progress(
+        fmt::format("the run was suspended for {} s, and the guest's clock went on", gap.count()));
+    suspended_ = total;
+    log_.doubt_stalls();
+  }
   while (const auto message = protocol::decode(records_.incoming)) {
     if (const auto* packets = std::get_if<protocol::Captured>(&message->body)) {
       capture_.lost = std::max(capture_.lost, packets->lost);
@@ -122,7 +129,7 @@ int Channel::run(const Job& job, const fs::path& folder) {
   Outcome streams;
   protocol::Resize size{};
   const Outcome wait = attempt([&] {
-    while (Clock::now() < abandoned_.load()) {
+    while (waking_time() < abandoned_.load()) {
       if (job.terminal && size != size_of_terminal(job.input)) {
         size = size_of_terminal(job.input);
         requests_.send({size});
@@ -142,9 +149,9 @@ int Channel::run(const Job& job, const fs::path& folder) {
         wants_input = wants_input || printed == nullptr;
         if (printed == nullptr) continue;
         // A slow reader of our output is not the guest's time.
-        const auto before = Clock::now();
+        const auto before = waking_time();
         const Outcome copy = attempt([&] { pass_on(*message, job); });
-        if (deadline_) *deadline_ += Clock::now() - before;
+        if (deadline_) *deadline_ += waking_time() - before;
         if (!copy.clean()) requests_.send({protocol::CloseOutput{printed->is_error}});
         streams += copy;
       }

@@ -6,6 +6,7 @@
 #include "agent/protocol.h"
 #include "vm/outcome.h"
 #include "vm/qemu.h"
+#include "vm/suspension.h"
 
 namespace rdmalab {
 
@@ -73,6 +74,7 @@ class Channel {
   // The same in any state of the guest.
   Outcome hear_kernel(const Outcome& so_far);
 
+  Clock::duration suspended_ = time_suspended();  // as far as the user has been told
   Qemu qemu_;
   KernelLog log_;
   Line requests_{qemu_.port()}, records_{qemu_.log_port()};

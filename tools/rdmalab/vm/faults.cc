@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include <span>
+
 #include "vm/kernel_log.h"
 
 namespace rdmalab {
@@ -64,7 +66,10 @@ constexpr std::array kForms = {
     "BUG: assuming * context at *",
     "BUG: using *() in preemptible *",
     "BUG: workqueue leaked *",
-    // Stalls
+};
+
+// These go by the clock.
+constexpr std::array kStalls = {
     "INFO: task *:[0-9]* blocked* for more than [0-9]* seconds.",
     "*INFO: rcu_* detected *stall*",
     "*INFO: rcu_* self-detected stall on CPU",
@@ -74,11 +79,19 @@ constexpr std::array kForms = {
     "unregister_netdevice: waiting for * to become free. Usage count = *",
 };
 
+bool has_form(const std::string& message, std::span<const char* const> forms) {
+  return std::ranges::any_of(
+      forms, [&](const char* form) { return fnmatch(form, message.c_str(), 0) == 0; });
+}
+
 }  // namespace
 
+bool is_stall(const std::string& message) {
+  return has_form(message, kStalls);
+}
+
 bool is_fault(const std::string& message) {
-  return std::ranges::any_of(
-      kForms, [&](const char* form) { return fnmatch(form, message.c_str(), 0) == 0; });
+  return has_form(message, kForms) || is_stall(message);
 }
 
 }  // namespace rdmalab

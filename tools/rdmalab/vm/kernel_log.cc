@@ -137,6 +137,10 @@ void KernelLog::remark(const std::string& text) const {
 void KernelLog::add(LogLine line) {
   if (copy_.file) copy_.file->write(copy_.prefix + format_log({line}));
   latest_ = std::max(latest_, line.microseconds);
+  if (line.fault && doubts_stalls_ && is_stall(line.text)) {
+    line.fault = false;
+    if (doubted_.empty()) doubted_ = format_log({line});
+  }
   if (fault_.empty() && line.fault) fault_ = last(kLinesBeforeFault);
   if (fault_.empty() ? line.fault : fault_.size() < kFaultLines) fault_.push_back(line);
   push_bounded(recent_, std::move(line));

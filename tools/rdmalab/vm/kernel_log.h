@@ -12,6 +12,8 @@ namespace rdmalab {
 
 // Whether a message of the kernel's begins the report of a warning, an oops, a panic or a checker.
 bool is_fault(const std::string& message);
+// Whether it is of the kind that says only that something took too long.
+bool is_stall(const std::string& message);
 
 struct LogLine {
   int64_t microseconds = -1;  // since the boot, if that is known
@@ -64,6 +66,11 @@ class KernelLog {
   bool has_fault() const { return !fault_.empty(); }
   // The first fault since the last call, with the lines around it. Empty if there was none.
   std::string take_fault() { return format_log(std::exchange(fault_, {})); }
+  // From now on a stall is no fault.
+  void doubt_stalls() { doubts_stalls_ = true; }
+  bool doubts_stalls() const { return doubts_stalls_; }
+  // The first line of the first such stall since the last call.
+  std::string take_doubted() { return std::exchange(doubted_, {}); }
   // The last lines logged since forget().
   LogLines recent() const { return last(recent_.size()); }
   void forget() { recent_.clear(); }
@@ -81,6 +88,8 @@ class KernelLog {
   std::deque<LogLine> recent_, console_;
   std::string console_line_;
   LogLines fault_;
+  bool doubts_stalls_ = false;
+  std::string doubted_;
   int64_t latest_ = -1;
   int64_t next_record_ = -1;
   int64_t lost_ = 0;

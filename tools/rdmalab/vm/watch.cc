@@ -18,8 +18,9 @@ constexpr auto kLongestSysrq = 2s;
 // Another CPU may be in the middle of its report.
 constexpr auto kRestOfReport = 200ms;
 constexpr std::string_view kBlockedTasks = "sysrq: Show Blocked State";
-// TAINT_BAD_PAGE, TAINT_DIE, TAINT_WARN and TAINT_SOFTLOCKUP
-constexpr int64_t kFaultTaints = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14;
+// TAINT_BAD_PAGE, TAINT_DIE and TAINT_WARN
+constexpr int64_t kFaultTaints = 1 << 5 | 1 << 7 | 1 << 9;
+constexpr int64_t kLockupTaint = 1 << 14;
 
 std::string blocked_tasks_in(LogLines log) {
   const auto names_a_task = [](const LogLine& line) { return line.text.starts_with("task:"); };
@@ -92,7 +93,14 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
     report.erase(report.rfind('\n', ours) + 1);
   outcome += kernel_fault(report);
 
-  if (outcome.fault.empty() && (taint_ & ~taint & kFaultTaints) != 0)
+  const int64_t faults = kFaultTaints | (log_.doubts_stalls() ? 0 : kLockupTaint);
+  if (const std::string stall = log_.take_doubted(); !stall.empty()) {
+    outcome.error +=
+        "the kernel reported a stall, which may be only the time for which rdmalab was suspended; "
+        "run it again\n" +
+        indent(stall, "  ");
+  }
+  if (outcome.fault.empty() && (taint_ & ~taint & faults) != 0)
     outcome.fault =
         fmt::format("the kernel's taint became {:#x}, with no report in its log\n", taint_);
   if (outcome.timed_out) outcome.stuck = blocked_tasks_in(log_.recent());
