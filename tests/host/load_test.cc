@@ -15,7 +15,7 @@ class LabLoad : public WithFolder {
     return in_guest(
         "copies() { rdmalab load --status | awk '/^(ib_core|rdma_cm) /{print $2}' | xargs; }\n" +
             script,
-        {"--stock", "--fabric", fabric, "--timeout", "5400"}, folder);
+        {"--stock", "--fabric", fabric, "--timeout", "1800"}, folder);
   }
 
   // strace sends the signal as the tool enters its Nth call of a kind. Each step is
