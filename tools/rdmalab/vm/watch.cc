@@ -93,14 +93,15 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
     report.erase(report.rfind('\n', ours) + 1);
   outcome += kernel_fault(report);
 
-  const int64_t faults = kFaultTaints | (log_.doubts_stalls() ? 0 : kLockupTaint);
-  if (const std::string stall = log_.take_doubted(); !stall.empty()) {
+  const int64_t gained = taint_ & ~taint & (kFaultTaints | kLockupTaint);
+  const int64_t doubted = log_.doubts_stalls() ? gained & kLockupTaint : 0;
+  if (const std::string stall = log_.take_doubted(); !stall.empty() || doubted != 0) {
     outcome.error +=
         "the kernel reported a stall, which may be only the time for which rdmalab was suspended; "
         "run it again\n" +
         indent(stall, "  ");
   }
-  if (outcome.fault.empty() && (taint_ & ~taint & faults) != 0)
+  if (outcome.fault.empty() && gained != doubted)
     outcome.fault =
         fmt::format("the kernel's taint became {:#x}, with no report in its log\n", taint_);
   if (outcome.timed_out) outcome.stuck = blocked_tasks_in(log_.recent());
