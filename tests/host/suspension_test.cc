@@ -25,8 +25,10 @@ TEST(LabSuspension, DoesNotCountTowardsTheTimeLimit) {
               FailsSaying(0, "was suspended for"));
 }
 
+// The watchdog excuses a CPU that has been idle since its last look, and looks every 4 s.
 TEST(LabSuspension, MakesAStallNeitherAFaultNorAPass) {
-  EXPECT_THAT(suspended("while :; do :; done & sleep 1; echo up; read line; sleep 1; kill $!"),
+  EXPECT_THAT(suspended("for cpu in 0 1; do taskset -c $cpu sh -c 'while :; do :; done' & done;"
+                        "sleep 9; echo up; read line; sleep 1"),
               FailsSaying(kExitLabError, "may be only the time for which rdmalab was suspended"));
 }
 
