@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "base/git.h"
 #include "base/json.h"
 #include "host/git_tree.h"
-#include "series/git.h"
 
 namespace rdmalab {
 

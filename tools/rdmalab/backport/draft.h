@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "series/git.h"
+#include "base/git.h"
 
 namespace rdmalab {
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "base/git.h"
 #include "base/pattern.h"
-#include "series/git.h"
 
 namespace rdmalab {
 

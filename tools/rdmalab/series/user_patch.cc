@@ -4,9 +4,9 @@
 #include "series/user_patch.h"
 
 #include "base/codec.h"
+#include "base/git.h"
 #include "base/install.h"
 #include "base/step.h"
-#include "series/git.h"
 #include "series/revision.h"
 #include "series/thread.h"
 

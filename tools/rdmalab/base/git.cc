@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "series/git.h"
+#include "base/git.h"
 
 #include <fcntl.h>
 
