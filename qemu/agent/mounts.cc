@@ -33,7 +33,7 @@ void mount_at(const fs::path& target, const std::string& type, const std::string
 void mount_share(const protocol::MountHost& view, size_t index, const fs::path& target) {
   const unsigned long flags = index == 0 ? MS_RDONLY | MS_NOATIME : 0;
   const std::string tag = protocol::share_tag(index);
-  if (!view.fuse) {
+  if (view.type == "9p") {
     return mount_at(target, "9p", tag, flags,
                     std::string(k9p) + ",access=any,cache=" + (index == 0 ? "loose" : "mmap"));
   }

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddDevice, name, driver, link)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartManager, folder, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wake, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MountHost, release, root, overlay, writable, visible, binds,
-                                   fuse)
+                                   type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadFile, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriteFile, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TearDown, modules, others)

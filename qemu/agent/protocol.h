@@ -54,7 +54,7 @@ struct MountHost {
   Strings visible;  // even below /tmp, which is otherwise the guest's own, and in another root
   // Paths of the host, by where they are to appear. A relative place is in /lib/modules/RELEASE.
   std::map<std::string, std::string> binds;
-  bool fuse = false;  // in place of 9p
+  std::string type;  // of the shares' file system: "9p" or "fuse"
 };
 
 struct ReadFile {

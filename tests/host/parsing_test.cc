@@ -6,7 +6,7 @@
 #include "base/codec.h"
 #include "host/tool.h"
 #include "kernel/architecture.h"
-#include "kernel/compile.h"
+#include "kernel/kbuild.h"
 #include "live/machine.h"
 #include "modules/abi.h"
 #include "suite/suite.h"

@@ -2,7 +2,7 @@
 #include "backport/builds.h"
 
 #include "base/install.h"
-#include "kernel/kernel.h"
+#include "kernel/tree.h"
 #include "modules/abi.h"
 
 namespace rdmalab {
@@ -34,18 +34,19 @@ void build_picks(const Draft& draft, const std::string& base, Picks& picks) {
     }
   }
   const auto named = [&](const std::string& commit) {
-    return KernelName{.name = draft.tree().tree(),
-                      .revision = short_id(commit),
-                      .objects = draft.objects(),
-                      .survey = [&](const Kernel&) { return objects; }};
+    return KernelName{
+        .name = draft.tree().tree(), .revision = short_id(commit), .objects = draft.objects()};
+  };
+  const auto built = [&](const KernelName& name) {
+    return compile_tree(cache, name, kTree.obtain(cache, name), objects);
   };
   install::require(kTree.check(cache, named(base)));
-  Symbols before = exports_of(kTree.obtain(cache, named(base)));
+  Symbols before = exports_of(built(named(base)));
   for (Pick& pick : picks) {
     if (pick.state != Pick::State::kApplies) continue;
     Kernel kernel;
     try {
-      kernel = kTree.obtain(cache, named(pick.commit));
+      kernel = built(named(pick.commit));
     } catch (const Error& error) {
       pick.build_error = error.what();
       return;

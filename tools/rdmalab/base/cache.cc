@@ -7,15 +7,26 @@
 
 #include <cstring>
 
+#include "base/manifest.h"
+
 namespace rdmalab {
 namespace {
 
 // It holds the manifest, and its time is that of the last use.
 constexpr const char* kComplete = ".complete";
+// It names a workspace, since Kbuild's records have absolute paths. Its time is that of the last
+// build's end: a later file is from a killed run, or has been damaged.
+constexpr const char* kStamp = ".location";
+
 // All that rdmalab puts in the cache, and so all that it removes.
-constexpr std::array kKinds = {"kernels", "sources", "sets",      "user-modules", "work",
-                               "logs",    "locks",   "snapshots", "tree-kernels", "programs",
-                               "trials",  "roots",   "portable",  "suites"};
+constexpr std::array kKinds = {"kernels",      "sources",  "sets",    "user-modules",
+                               "work",         "logs",     "locks",   "snapshots",
+                               "tree-kernels", "programs", "trials",  "roots",
+                               "portable",     "suites",   "indexes", "patched"};
+
+void renew(const fs::path& workspace) {
+  write_file(workspace / kStamp, workspace.native());
+}
 
 bool is_own_folder(const fs::path& path) {
   struct stat status {};
@@ -73,7 +84,8 @@ Cache::BuildDir Cache::lock_dir(const fs::path& name) {
   Fd lock = open_file(beside("locks", name), O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     // These take seconds, and the guests of one run wait for them too.
-    if (!contains(words("snapshots programs portable"), name.parent_path().native()))
+    if (!contains(words("snapshots programs portable indexes patched"),
+                  name.parent_path().native()))
       progress(fmt::format("waiting for another run to finish {}", name.string()));
     checked(flock(lock.get(), LOCK_EX), "cannot lock " + name.string());
   }
@@ -142,29 +154,29 @@ void Cache::prune(const fs::path& kind, size_t keep) {
   }
 }
 
-Fd Cache::update(const fs::path& name, const Work& work) {
+Cache::BuildDir Cache::workspace(const fs::path& name) {
   BuildDir dir = lock_dir(name);
-  // It names the folder, since Kbuild's records have absolute paths. Its time is that of the last
-  // build's end: a later file is from a killed run, or has been damaged.
-  const fs::path stamp = dir.folder / ".location";
-  const auto renew = [&] { write_file(stamp, dir.folder.native()); };
+  const fs::path stamp = dir.folder / kStamp;
   if (!fs::exists(stamp) || read_file(stamp) != dir.folder) fs::remove_all(dir.folder);
-  if (fs::create_directories(dir.folder)) renew();
+  if (fs::create_directories(dir.folder)) renew(dir.folder);
   const auto built = fs::last_write_time(stamp);
   for (const auto& file : fs::recursive_directory_iterator(dir.folder)) {
     if (!file.is_symlink() && file.is_regular_file() && file != stamp &&
         file.last_write_time() >= built)
       fs::remove(file);
   }
+  return dir;
+}
+
+void Cache::update(const BuildDir& workspace, const Work& work) {
   try {
-    work(dir);
+    work(workspace);
   } catch (const Error&) {
     // A build that stops at an error leaves whole files. One that ran out of disk may not.
-    renew();
+    renew(workspace.folder);
     throw;
   }
-  renew();
-  return std::move(dir.lock);
+  renew(workspace.folder);
 }
 
 uintmax_t Cache::clear() {

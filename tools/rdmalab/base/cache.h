@@ -38,9 +38,10 @@ class Cache {
   // Removes all but the `keep` last used entries of a kind, unless a run is using them.
   void prune(const fs::path& kind, size_t keep);
 
-  // Does `work` in a folder that lasts, for incremental builds. Whatever an interrupted run
-  // wrote there is removed first. Returns the folder's lock.
-  Fd update(const fs::path& name, const Work& work);
+  // A folder that lasts, for incremental builds. Whatever an interrupted run wrote there is gone.
+  BuildDir workspace(const fs::path& name);
+  // Does `work` in such a folder, so that what it writes is kept.
+  static void update(const BuildDir& workspace, const Work& work);
 
   // Removes everything, and returns how many bytes that was. Refuses while others use the cache.
   uintmax_t clear();
@@ -63,12 +64,5 @@ bool kbuild_can_use(const std::string& path);
 void link_within(const Cache& cache, const fs::path& target, const fs::path& link);
 
 uintmax_t disk_usage(const fs::path& folder);
-
-// A list of the files in a folder, by which damage to them is found.
-std::string make_manifest(const fs::path& folder);
-
-// Whether the files are as listed. Of those that have not changed since the time `checked`, only
-// the size is compared.
-bool matches_manifest(const fs::path& folder, std::string_view manifest, const timespec& checked);
 
 }  // namespace rdmalab

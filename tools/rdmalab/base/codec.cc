@@ -3,8 +3,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <unicode/errorcode.h>
-#include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
 #include "base/files.h"
@@ -21,21 +19,12 @@ size_t succeeded(la_ssize_t result, const Archive& in) {
 
 }  // namespace
 
-std::string decode_text(std::string bytes) {
-  icu::ErrorCode status;
-  const auto size = static_cast<int32_t>(bytes.size());
-  int32_t mark = 0;
-  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, status);
-  if (encoding == nullptr) return bytes;
-  std::string text(bytes.size() / 2 * 3, '\0');
-  text.resize(static_cast<size_t>(ucnv_convert("UTF-8", encoding, text.data(), size / 2 * 3,
-                                               bytes.data() + mark, size - mark, status)));
-  if (status.isFailure()) throw Error("the text is not {}; save it as UTF-8", encoding);
-  return text;
-}
-
 std::string as_plain_text(std::string_view bytes) {
-  return replace_all(replace_all(decode_text(std::string(bytes)), "\r\n", "\n"), "\r", "\n");
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (bytes.find('\0') != std::string_view::npos)
+    throw Error("a text file has null bytes, as UTF-16 has; save it as UTF-8");
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  return replace_all(replace_all(std::string(bytes), "\r\n", "\n"), "\r", "\n");
 }
 
 std::string printable(std::string_view text) {

@@ -8,9 +8,7 @@
 
 namespace rdmalab {
 
-// Text as editors save it. Bytes without a byte-order mark stay as they are.
-std::string decode_text(std::string bytes);
-// The same, with CRLF and CR as newlines.
+// Text as editors save it, without a byte-order mark, and with CRLF and CR as newlines.
 std::string as_plain_text(std::string_view bytes);
 // Replaces what is not UTF-8, and control characters other than newline and tab.
 std::string printable(std::string_view text);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 namespace rdmalab {
 namespace {
@@ -59,6 +60,13 @@ Fd memory_file(std::string_view content) {
 std::string read_from_start(const Fd& file) {
   lseek(file.get(), 0, SEEK_SET);
   return read_all(file.get());
+}
+
+Fd connect_pair(Fd& ours) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  ours = Fd(ends[0]);
+  return Fd(ends[1]);
 }
 
 std::vector<fs::path> files_below(const fs::path& folder) {

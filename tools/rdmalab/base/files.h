@@ -23,6 +23,9 @@ void put_file(const fs::path& path, std::string_view content);
 Fd memory_file(std::string_view content = {});
 std::string read_from_start(const Fd& file);
 
+// Makes `ours` one end of a socket, and returns the other.
+Fd connect_pair(Fd& ours);
+
 // The files below `folder`, relative to it and sorted.
 std::vector<fs::path> files_below(const fs::path& folder);
 // Whether Kbuild made a file, given the names in its folder.

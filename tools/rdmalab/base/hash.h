@@ -16,6 +16,11 @@ class Hash {
     return *this;
   }
 
+  Hash& add_all(const Strings& list) {
+    for (const std::string& item : list) add(item);
+    return add("");
+  }
+
   Hash& add_file(const fs::path& path) {
     const Fd file = open_file(path, O_RDONLY);
     for (std::string part; !(part = read_some(file.get(), path)).empty();) add(part);

@@ -21,16 +21,14 @@ Module open_module(kmod_ctx* context, const fs::path& file) {
 }
 
 // One of a module's lists.
-template <typename Value = uint32_t>
-std::map<std::string, Value> map_of(const Module& module, auto get, auto free, auto key,
-                                    auto value) {
-  std::map<std::string, Value> map;
+Symbols symbols_of(const Module& module, auto get, auto free, auto name, auto crc) {
+  Symbols symbols;
   kmod_list* list = nullptr;
   get(module.get(), &list);
   for (kmod_list* entry = list; entry != nullptr; entry = kmod_list_next(list, entry))
-    map[key(entry)] = static_cast<Value>(value(entry));
+    symbols[name(entry)] = static_cast<uint32_t>(crc(entry));
   free(list);
-  return map;
+  return symbols;
 }
 
 }  // namespace
@@ -90,21 +88,28 @@ std::vector<fs::path> ModuleIndex::load_order(const Strings& wanted) const {
 }
 
 std::string ModuleIndex::info(const fs::path& file, const std::string& key) const {
-  return map_of<std::string>(open_module(context_.get(), file), kmod_module_get_info,
-                             kmod_module_info_free_list, kmod_module_info_get_key,
-                             kmod_module_info_get_value)[key];
+  Strings values;
+  kmod_list* list = nullptr;
+  kmod_module_get_info(open_module(context_.get(), file).get(), &list);
+  for (kmod_list* entry = list; entry != nullptr; entry = kmod_list_next(list, entry)) {
+    if (key == kmod_module_info_get_key(entry))
+      values.emplace_back(kmod_module_info_get_value(entry));
+  }
+  kmod_module_info_free_list(list);
+  return join(values, "\n");
 }
 
 Symbols ModuleIndex::imports(const fs::path& file) const {
-  return map_of(open_module(context_.get(), file), kmod_module_get_dependency_symbols,
-                kmod_module_dependency_symbols_free_list, kmod_module_dependency_symbol_get_symbol,
-                kmod_module_dependency_symbol_get_crc);
+  return symbols_of(open_module(context_.get(), file), kmod_module_get_dependency_symbols,
+                    kmod_module_dependency_symbols_free_list,
+                    kmod_module_dependency_symbol_get_symbol,
+                    kmod_module_dependency_symbol_get_crc);
 }
 
 Symbols ModuleIndex::exports(const fs::path& file) const {
-  return map_of(open_module(context_.get(), file), kmod_module_get_symbols,
-                kmod_module_symbols_free_list, kmod_module_symbol_get_symbol,
-                kmod_module_symbol_get_crc);
+  return symbols_of(open_module(context_.get(), file), kmod_module_get_symbols,
+                    kmod_module_symbols_free_list, kmod_module_symbol_get_symbol,
+                    kmod_module_symbol_get_crc);
 }
 
 }  // namespace rdmalab

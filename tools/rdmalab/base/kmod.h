@@ -29,7 +29,7 @@ class ModuleIndex {
   // lacks are passed over: they are built in, or not needed on this kernel.
   std::vector<fs::path> load_order(const Strings& wanted) const;
 
-  // A field of a .ko file's modinfo, such as "vermagic".
+  // A field of a .ko file's modinfo, such as "vermagic". One that is repeated has a line for each.
   std::string info(const fs::path& file, const std::string& key) const;
   Symbols imports(const fs::path& file) const;
   Symbols exports(const fs::path& file) const;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/manifest.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/cache.h"
 #include "base/hash.h"
 
 namespace rdmalab {

@@ -12,6 +12,10 @@ namespace rdmalab {
 
 using Clock = std::chrono::steady_clock;
 
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
 struct Command {
   Strings argv;
   std::map<std::string, std::string> env = {};  // on top of ours

@@ -3,6 +3,8 @@
 
 #include <fcntl.h>
 
+#include <mutex>
+
 namespace rdmalab {
 namespace {
 
@@ -54,6 +56,13 @@ std::string failure_excerpt(const std::string& log) {
 void progress(const std::string& text) {
   // Nothing depends on this line, so its failure is no error.
   fprintf(stderr, "rdmalab: %s\n", text.c_str());
+}
+
+void progress_once(const std::string& text) {
+  static std::mutex mutex;
+  static std::set<std::string> told;
+  const std::scoped_lock guard(mutex);
+  if (told.insert(text).second) progress(text);
 }
 
 Step::Step(std::string title, fs::path log, int lock)

@@ -7,6 +7,8 @@ namespace rdmalab {
 
 // A line of progress on standard error.
 void progress(const std::string& text);
+// The same for what several sets or guests of one run would each say.
+void progress_once(const std::string& text);
 
 // A piece of long work, whose commands write to one log.
 class Step {

@@ -61,6 +61,14 @@ std::string indent(std::string_view text, std::string_view prefix) {
   return result;
 }
 
+std::string text_between(const std::string& text, const std::string& before,
+                         const std::string& after) {
+  const size_t start = text.find(before);
+  if (start == std::string::npos) return {};
+  const size_t from = start + before.size();
+  return text.substr(from, text.find(after, from) - from);
+}
+
 std::optional<int64_t> parse_integer(std::string_view text, int base) {
   int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);

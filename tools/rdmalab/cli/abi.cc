@@ -11,9 +11,9 @@ std::string section(const char* title, const Strings& items) {
 }
 
 // The kernel's modules, and its .config if that is at hand. Files that are built need no source.
-std::pair<fs::path, fs::path> kernel_files(Lab& lab, const KernelName& name) {
+std::pair<fs::path, fs::path> kernel_files(Builder& builder, const KernelName& name) {
   if (name.name != kRunningKernel) {
-    const Kernel& kernel = lab.kernel(name);
+    const Kernel& kernel = builder.kernel(name);
     return {kernel.modules, kernel.headers / ".config"};
   }
   const fs::path tree = running_modules();
@@ -34,16 +34,16 @@ struct Abi {
   }
 
   int run() const {
-    Leg leg = set.legs()[0];
+    Build build = set.builds()[0];
     const Kabi kabi = kabi_file.empty() ? Kabi() : read_kabi(kabi_file);
     // The options that a guest needs may change CRCs, and so may those that it does without.
-    leg.kernel.headers_only = !kabi.crcs.empty();
-    leg.series.allow_abi_change = leg.series.allow_abi_change || !kabi_file.empty();
-    Lab lab({leg}, {});
-    const fs::path folder = from.empty() ? lab.module_set(leg).shipped() : fs::path(from);
+    build.kernel.headers_only = !kabi.crcs.empty();
+    build.allow_abi_change = build.allow_abi_change || !kabi_file.empty();
+    Builder builder({build});
+    const fs::path folder = from.empty() ? builder.module_set(build).shipped() : fs::path(from);
     const ModuleFiles ours = modules_in(folder);
     if (ours.empty()) throw Error("there are no modules in {}", folder.string());
-    const auto [tree, config] = kernel_files(lab, leg.kernel);
+    const auto [tree, config] = kernel_files(builder, build.kernel);
     const auto [report, compared] =
         kabi_file.empty()   ? KabiReport{compare_abi(ours, tree, config)}
         : kabi.crcs.empty() ? compare_frozen(ours, kabi, tree, config)

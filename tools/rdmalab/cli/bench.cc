@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // The benchmarks, on a stock leg and a patched one in turns.
 
+#include "suite/bench.h"
 #include "cli/options.h"
-#include "report/results.h"
+#include "report/measures.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -37,7 +38,7 @@ struct Bench {
         .in_turns = true};
     Lab lab(experiment.legs);
     const Results samples = without_skips(run_experiment(lab, experiment));
-    fmt::print("{}", measures_report(compare_legs(samples, 2), lab.kernel(leg.kernel).release,
+    fmt::print("{}", measures_report(compare_legs(samples, 2), lab.kernel(leg.build.kernel).release,
                                      rounds, json));
     return 0;
   }

@@ -4,7 +4,7 @@
 namespace rdmalab::cli {
 namespace {
 
-struct Build {
+struct BuildCommand {
   SetOptions set;
   std::string output = "rdmalab-modules";
   bool json = false;
@@ -16,11 +16,11 @@ struct Build {
   }
 
   int run() const {
-    Leg leg = set.legs()[0];
-    leg.series.for_hardware = true;
-    Lab lab({leg}, {});
+    Build build = set.builds()[0];
+    build.for_hardware = true;
+    Builder builder({build});
     fs::create_directories(output);
-    const ModuleSet built = lab.module_set(leg);
+    const ModuleSet built = builder.module_set(build);
     Strings files;
     for (const fs::path& file : files_below(built.shipped())) {
       files.push_back(output / file);
@@ -44,6 +44,7 @@ struct Build {
 
 }  // namespace
 
-const Subcommand kBuild = {"build", "Write the .ko files of the module set", action_of<Build>};
+const Subcommand kBuild = {"build", "Write the .ko files of the module set",
+                           action_of<BuildCommand>};
 
 }  // namespace rdmalab::cli

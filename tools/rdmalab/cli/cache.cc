@@ -2,18 +2,18 @@
 // "kernels" and "clean", which show and empty the cache.
 
 #include "cli/options.h"
-#include "kernel/debian.h"
+#include "kernel/versions.h"
 #include "report/table.h"
 
 namespace rdmalab::cli {
 namespace {
 
-int list_kernels(bool json) {
+int list_kernels(const KernelName& name, bool json) {
   Cache cache;
   std::vector<Strings> table = {{"kernel", "cached as", "size", "what it is"}};
   Json list = Json::array();
   for (const DebianKernel& spec : debian_kernels()) {
-    const std::optional<Kernel> kernel = cached_kernel(cache, spec);
+    const std::optional<Kernel> kernel = cached_kernel(cache, spec, name);
     const uintmax_t bytes = kernel ? disk_usage(kernel->image.parent_path()) : 0;
     table.push_back({spec.name, kernel ? kernel->release : "-", kernel ? format_bytes(bytes) : "-",
                      spec.summary});
@@ -32,11 +32,11 @@ int list_kernels(bool json) {
   return 0;
 }
 
-int list_available(bool json) {
+int list_available(const KernelName& name, bool json) {
   Cache cache;
   std::vector<Strings> table = {{"kernel", "suite", "what it is"}};
   Json list = Json::array();
-  for (const DebianKernel& spec : available_kernels(cache)) {
+  for (const DebianKernel& spec : available_kernels(cache, *name.arch)) {
     table.push_back({spec.name, spec.suite, spec.summary});
     list.push_back({{"name", spec.name},
                     {"series", spec.series},
@@ -49,15 +49,16 @@ int list_available(bool json) {
 }
 
 struct Kernels {
+  KernelName name;
   bool available = false, json = false;
 
   void add_to(CLI::App& app) {
     app.add_flag("--available", available, "List the versions that Debian's mirror has");
-    add_arch_option(app);
+    add_arch_option(app, name);
     json_flag(app, json);
   }
 
-  int run() const { return available ? list_available(json) : list_kernels(json); }
+  int run() const { return available ? list_available(name, json) : list_kernels(name, json); }
 };
 
 struct Clean {

@@ -46,8 +46,8 @@ struct Load {
 
   fs::path folder() const {
     if (!from.empty()) return from;
-    const Leg leg = set.legs({}, kRunningKernel)[0];
-    return Lab({leg}, {}).module_set(leg).shipped();
+    const Build build = set.builds(kRunningKernel)[0];
+    return Builder({build}).module_set(build).shipped();
   }
 
   int run() const {
@@ -59,7 +59,7 @@ struct Load {
       throw Error("there is no ib_core.ko in {}; \"rdmalab build\" writes one", from);
     check_loadable(files);
     if (AbiReport abi = compare_abi(files, running_modules());
-        !abi.compatible() && !set.series.allow_abi_change) {
+        !abi.compatible() && !set.given.allow_abi_change) {
       append(abi.changed, abi.removed);
       throw Error(
           "these exports differ from the kernel's, so it would refuse {} of its modules: {}. See "

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/options.h"
-#include "vm/root.h"
+#include "cli/machine_options.h"
+
+#include "vm/qemu.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -91,7 +92,6 @@ void MachineOptions::add_to(CLI::App& app) {
 }
 
 void MachineOptions::apply_to(Leg& leg) const {
-  check_root(root);
   leg.root = root;
   leg.overlay = overlay;
   Machine& machine = leg.machine;
@@ -102,10 +102,10 @@ void MachineOptions::apply_to(Leg& leg) const {
   for (const std::string& text : disks) machine.disks.push_back(parse_disk(text));
   check_slots(machine);
   for (const std::string& text : qemu_arguments) append(machine.qemu_arguments, qemu_words(text));
-  if (!disks.empty()) leg.kernel.additions.fragments.insert("storage");
+  if (!disks.empty()) leg.build.kernel.additions.fragments.insert("storage");
   for (const std::string& file : configs) {
     for (const auto& [name, value] : read_config_file(file))
-      leg.kernel.additions.options[name] = value;
+      leg.build.kernel.additions.options[name] = value;
   }
 }
 

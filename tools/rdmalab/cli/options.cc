@@ -5,11 +5,13 @@
 
 #include "kernel/debian.h"
 #include "report/results.h"
-#include "series/overlay.h"
 #include "vm/root.h"
 
 extern "C" {
+#include "modules/module_sources.h"
 #include "rdmasim/spec.h"
+#include "suite/gtest.h"
+#include "vm/arguments.h"
 }
 
 namespace rdmalab::cli {
@@ -48,15 +50,17 @@ void check_devices(const Strings& specs) {
 
 }  // namespace
 
-void add_arch_option(CLI::App& app) {
-  app.add_option_function<std::string>("--arch", choose_architecture,
-                                       "amd64 or arm64; by default the host's")
+void add_arch_option(CLI::App& app, KernelName& kernel) {
+  app.add_option_function<std::string>(
+         "--arch", [&kernel](const std::string& name) { kernel.arch = &find_architecture(name); },
+         "amd64 or arm64; by default the host's")
       ->type_name("ARCH");
 }
 
 void SetOptions::add_build_options(CLI::App& app) {
-  option(app, "--ksrc", "DIR", source, "The source, for -k running or a folder of packages");
-  app.add_flag("--allow-abi-change", series.allow_abi_change,
+  option(app, "--ksrc", "DIR", given.kernel.source,
+         "The source, for -k running or a folder of packages");
+  app.add_flag("--allow-abi-change", given.allow_abi_change,
                "Go on if an exported symbol's CRC changes");
 }
 
@@ -67,13 +71,13 @@ void SetOptions::add_kernel_options(CLI::App& app, bool several) {
              fmt::format("{}, running, or a version, a tree or a folder of packages; by default {}",
                          join(names, ", "), names[0]));
   if (!several) kernel->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  add_arch_option(app);
+  add_arch_option(app, given.kernel);
   add_build_options(app);
 }
 
 void SetOptions::add_set_options(CLI::App& app, bool several) {
   add_kernel_options(app, several);
-  app.add_flag("--stock", series.stock, "Leave our patches out");
+  app.add_flag("--stock", given.series.stock, "Leave our patches out");
   add_without_option(app);
   option(app, "--patch", "FILE", patch_files, "Apply your own diffs, mails or series last")
       ->allow_extra_args();
@@ -83,10 +87,11 @@ void SetOptions::add_set_options(CLI::App& app, bool several) {
 }
 
 void SetOptions::add_without_option(CLI::App& app) {
-  option(app, "--without", "PATCH", series.omit, "Leave one of our patches out");
+  option(app, "--without", "PATCH", given.series.omit, "Leave one of our patches out");
 }
 
-std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) const {
+std::vector<Build> SetOptions::builds(const std::string& usual) const {
+  const std::string& source = given.kernel.source;
   const Strings names =
       !kernels.empty() ? kernels : Strings{usual.empty() ? debian_kernels()[0].name : usual};
   if (!source.empty() && !contains(names, kRunningKernel) &&
@@ -94,24 +99,46 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
     throw Error(
         "--ksrc goes with -k running or a folder of packages; for a tree of your own, use -k {}",
         source);
-  for (const std::string& name : series.omit) find_patch(name);
-  Leg leg = base;
-  if (leg.root.empty()) leg.root = usual_root();
-  leg.series = series;
-  if (!edited_folder.empty()) leg.series.edited = read_edited_files(edited_folder);
-  leg.series.reverts = reversed(read_patches(revert_files));
-  leg.series.patches = read_patches(patch_files);
-  std::vector<Leg> all;
+  std::ranges::for_each(given.series.omit, find_patch);
+  Build build = given;
+  if (!edited_folder.empty()) build.series.edited = read_edited_files(edited_folder);
+  build.series.reverts = reversed(read_patches(revert_files));
+  build.series.patches = read_patches(patch_files);
+  std::vector<Build> all;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    leg.kernel = {.name = name, .source = source, .additions = base.kernel.additions};
-    source_of(leg.kernel);
-    if (seen.insert(leg.kernel.identity()).second) all.push_back(leg);
+    build.kernel.name = name;
+    source_of(build.kernel);
+    if (seen.insert(build.kernel.identity()).second) all.push_back(build);
   }
   return all;
 }
 
-void VerdictOptions::add_to(CLI::App& app) {
+std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) const {
+  std::vector<Leg> all;
+  for (const Build& build : builds(usual)) {
+    Leg& leg = all.emplace_back(base);
+    leg.build = build;
+    leg.build.modules = base.build.modules;
+    leg.build.kernel.additions = base.build.kernel.additions;
+    if (leg.root.empty()) leg.root = usual_root(leg.arch());
+  }
+  return all;
+}
+
+Outcome log_outcome(const Leg& leg) {
+  return leg.machine.log.file ? attempt([&] { leg.machine.log.file->check(); }) : Outcome();
+}
+
+void GuestOptions::add_to(CLI::App& app) {
+  option(app, "--fabric", "F", given.fabric, join(fabric_names(), " or "));
+  option(app, "--module", "DIR", given.build.modules, "Build and load a Kbuild folder");
+  option(app, "--param", "MODULE.NAME=VALUE", parameters, "Set a parameter of any module");
+  option(app, "--append", "ARGS", arguments, "Add kernel arguments, or override the lab's");
+  option(app, "--device", "PORTS", given.devices, "Add a simulated device, such as switchdev:512");
+  option(app, "--package", "NAME", given.packages, "Give the guest a Debian package");
+  machine.add_to(app);
+  option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
   // The last of them holds.
   app.add_flag_callback(
          "--teardown", [this] { teardown = true; },
@@ -121,28 +148,6 @@ void VerdictOptions::add_to(CLI::App& app) {
          "--no-teardown", [this] { teardown = false; }, "Give the verdict without that")
       ->trigger_on_parse();
   option(app, "--log", "FILE", log, "Save the kernel's whole log");
-}
-
-Leg VerdictOptions::applied_to(Leg leg, bool usual_teardown) const {
-  leg.teardown = teardown.value_or(usual_teardown);
-  if (!log.empty()) leg.machine.log.file = std::make_shared<LogFile>(log);
-  return leg;
-}
-
-Outcome log_outcome(const Leg& leg) {
-  return leg.machine.log.file ? attempt([&] { leg.machine.log.file->check(); }) : Outcome();
-}
-
-void GuestOptions::add_to(CLI::App& app) {
-  option(app, "--fabric", "F", given.fabric, join(fabric_names(), " or "));
-  option(app, "--module", "DIR", given.modules, "Build and load a Kbuild folder");
-  option(app, "--param", "MODULE.NAME=VALUE", parameters, "Set a parameter of any module");
-  option(app, "--append", "ARGS", arguments, "Add kernel arguments, or override the lab's");
-  option(app, "--device", "PORTS", given.devices, "Add a simulated device, such as switchdev:512");
-  option(app, "--package", "NAME", given.packages, "Give the guest a Debian package");
-  machine.add_to(app);
-  option(app, "--timeout", "S", timeout, "Seconds for a command or a test; 0 for no limit");
-  verdict.add_to(app);
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
   option(app, "--topology", "FILE", subnet.topology, "For ib: the output of ibnetdiscover");
   option(app, "--host", "NAME", subnet.hosts, "For ib: an adapter to make live");
@@ -152,16 +157,26 @@ void GuestOptions::add_to(CLI::App& app) {
   option(app, "--partitions", "FILE", subnet.partitions, "For ib: OpenSM's partitions");
 }
 
+void GuestOptions::add_guests_option(CLI::App& app) {
+  option(app, "--guests", "N", guests, "With 2, run in two guests joined by a link")
+      ->check(CLI::Range(1, 2).description(""));
+}
+
 Leg GuestOptions::leg(bool usual_teardown) const {
-  Leg leg = verdict.applied_to(given, usual_teardown);
-  leg.modules = module_folders(leg.modules);
+  Leg leg = given;
+  leg.teardown = teardown.value_or(usual_teardown);
+  if (!log.empty()) leg.machine.log.file = std::make_shared<LogFile>(log);
+  leg.build.modules = module_folders(leg.build.modules);
   for (const std::string& text : parameters) leg.parameters.push_back(parse_parameter(text));
   for (const std::string& text : arguments) append(leg.machine.arguments, split_arguments(text));
   check_arguments(leg.machine.arguments);
   check_devices(leg.devices);
-  find_fabric(leg.fabric);
   machine.apply_to(leg);
-  if (!subnet.has_files() && !subnet.link_rate) return leg;
+  const bool has_subnet = subnet.has_files() || subnet.link_rate;
+  if (guests == 2) leg.peer.emplace();
+  if ((!find_fabric(leg.fabric).joins_guests || has_subnet) && leg.peer)
+    throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
+  if (!has_subnet) return leg;
 
   if (!leg.fabric.empty() && leg.fabric != kInfiniband.name) {
     throw Error(
@@ -206,13 +221,6 @@ void void_junit(const std::string& file, const std::string& cause) {
   const Result run{
       .name = "Lab.Run", .verdict = Verdict::kError, .detail = cause, .kernel = "rdmalab"};
   write_report(file, junit_report({run}), false);
-}
-
-Leg stock_beside(Leg leg, const std::string& base) {
-  leg.kernel.revision = base;
-  leg.series.stock = true;
-  leg.series.omit.clear();
-  return leg;
 }
 
 Results without_skips(Results results) {

@@ -2,20 +2,19 @@
 // The groups of options that describe a leg. A command has those that apply to it.
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/machine_options.h"
 #include "experiment/experiment.h"
 #include "suite/outside.h"
 
 namespace rdmalab::cli {
 
-// It holds for the whole run.
-void add_arch_option(CLI::App& app);
+void add_arch_option(CLI::App& app, KernelName& kernel);
 
 // The kernels, and what is applied to them.
 struct SetOptions {
   Strings kernels;
-  std::string source, edited_folder;
-  Series series;
+  Build given;
+  std::string edited_folder;
   Strings patch_files, revert_files;
 
   bool has_changes() const {
@@ -28,33 +27,14 @@ struct SetOptions {
   void add_set_options(CLI::App& app, bool several = false);
 
   void add_without_option(CLI::App& app);
-  // `base` on each kernel, once. With no -k that is `usual`, or else the default.
+  // One for each kernel. With no -k that is `usual`, or else the default.
+  std::vector<Build> builds(const std::string& usual = {}) const;
+  // The same on legs like `base`, whose build has only what a guest's options ask of it.
   std::vector<Leg> legs(const Leg& base = {}, const std::string& usual = {}) const;
-};
-
-// How a guest's kernel is judged, and what is kept of its log.
-struct VerdictOptions {
-  std::optional<bool> teardown = {};
-  std::string log = {};
-
-  void add_to(CLI::App& app);
-  // Opens the log. `usual_teardown` holds unless the user has chosen.
-  Leg applied_to(Leg leg, bool usual_teardown) const;
 };
 
 // The failure to write the log of `leg`, if there was one.
 Outcome log_outcome(const Leg& leg);
-
-// machine_options.cc: the hardware, and the root.
-struct MachineOptions {
-  std::string memory = {}, root = {};
-  Strings writable = {}, disks = {}, qemu_arguments = {}, configs = {};
-  unsigned cpus = kUsualCpus;
-  bool overlay = false;
-
-  void add_to(CLI::App& app);
-  void apply_to(Leg& leg) const;
-};
 
 // What is run in place of our own tests.
 struct SuiteOptions {
@@ -70,14 +50,17 @@ struct SuiteOptions {
 // The machine and the fabric.
 struct GuestOptions {
   Leg given;
-  VerdictOptions verdict = {};
+  std::optional<bool> teardown = {};
+  std::string log = {};
   Strings arguments = {}, parameters = {};
   MachineOptions machine = {};
   SubnetOptions subnet = {};
-  unsigned timeout = 600;
+  unsigned timeout = 600, guests = 1;
 
   void add_to(CLI::App& app);
-  // Without a kernel. Throws if an option is wrong.
+  void add_guests_option(CLI::App& app);
+  // Without a kernel. Throws if an option is wrong. `usual_teardown` holds unless the user has
+  // chosen.
   Leg leg(bool usual_teardown) const;
 };
 
@@ -88,9 +71,6 @@ void show_program(Leg& leg, const std::string& program);
 void write_report(const std::string& file, const std::string& text, bool last = true);
 // An earlier run's report must not outlive this one, however this one ends.
 void void_junit(const std::string& file, const std::string& cause);
-
-// What counts as stock beside `leg`. For a tree it is the revision `base`.
-Leg stock_beside(Leg leg, const std::string& base = {});
 
 // Takes the skipped results out, and says so.
 Results without_skips(Results results);

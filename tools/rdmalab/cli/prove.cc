@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// A user's reproducer, on legs before and after the user's patches.
-
-#include "cli/prove.h"
+// A reproducer on legs before and after a user's patches, or our own tests around ours.
 
 #include "base/codec.h"
-#include "base/install.h"
+#include "cli/options.h"
 #include "report/proof.h"
 #include "report/results.h"
+#include "suite/command.h"
+#include "suite/gtest.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -54,7 +54,9 @@ struct Prove {
     option(app, "--repeat", "N", repeat, "How often each side runs; by default 3")
         ->check(CLI::Range(1, 1000).description(""));
     guest.add_to(app);
-    app.add_flag("--gdb", gdb, "Wait for gdb on each side")->excludes("--program", "--suite");
+    guest.add_guests_option(app);
+    app.add_flag("--gdb", gdb, "Wait for gdb on each side")
+        ->excludes("--program", "--suite", "--guests");
     option(app, "--report", "FILE", report, "Also write text for a review mail");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");
@@ -62,16 +64,41 @@ struct Prove {
     app.footer("The command that reproduces the fault follows, after \"--\".");
   }
 
+  Experiment experiment_on(const Leg& leg, const Suites& suites) const {
+    return {{leg},
+            suites,
+            std::chrono::seconds(gdb ? 0 : guest.timeout),
+            repeat.value_or(gdb ? 1 : kUsualRepeats)};
+  }
+
   int run_ours() const {
     const Strings known = words(
         "--kernel --ksrc --allow-abi-change --feature --base --teardown --no-teardown --log "
-        "--json");
+        "--repeat --json");
     for (const CLI::Option* given : parser->parse_order()) {
       if (!contains(known, given->get_name()))
         throw Error("{} goes with a patch and a command, {}", given->get_name(), kUsage);
     }
     if (set.kernels.size() > 1) throw Error("several -k go with a patch and a command, {}", kUsage);
-    return prove_series(set.legs(guest.verdict.applied_to({}, true))[0], features, base, json);
+    Leg leg = set.legs(guest.leg(true))[0];
+    // Without the shim the CRCs change, which is the point of it.
+    leg.build.allow_abi_change = true;
+    const std::vector<Patch> patches =
+        features.empty() ? all_patches() : patches_for(features, true);
+    Lab lab({leg, stock_beside(leg, base)}, own_suites_packages());
+    const Kernel& kernel = lab.kernel(leg.build.kernel);
+    std::vector<PatchProof> proofs;
+    Outcome trouble;
+    for (const Patch& patch : patches) {
+      if (is_irrelevant(state_of(patch, kernel.source))) continue;
+      const auto& proof =
+          proofs.emplace_back(prove_patch(lab, experiment_on(leg, {}), base, patch)).proof;
+      if (proof && !proof->error.empty())
+        trouble += {.error = patch.name + " proves nothing; " + proof->error};
+    }
+    print(json, series_proof_json(kernel, proofs), series_proof_text(kernel, proofs));
+    status_of(trouble += log_outcome(leg));
+    return std::ranges::all_of(proofs, &PatchProof::is_settled) ? 0 : kExitFailed;
   }
 
   std::vector<Leg> legs() const {
@@ -85,11 +112,12 @@ struct Prove {
     std::vector<Leg> all = set.legs(guest.leg(true));
     prepare_suites(tests.suites, all);
     for (Leg& leg : all) {
-      leg.series.for_gdb = gdb;
+      leg.build.for_gdb = gdb;
       if (!command.empty()) show_program(leg, command[0]);
       if (base.empty()) continue;
-      if (!is_tree(leg.kernel.name)) throw Error("--base goes with -k and the path of a git tree");
-      leg.series.reverts = reversed(patches_since(leg.kernel.name, base));
+      if (!is_tree(leg.build.kernel.name))
+        throw Error("--base goes with -k and the path of a git tree");
+      leg.build.series.reverts = reversed(patches_since(leg.build.kernel.name, base));
     }
     return all;
   }
@@ -104,10 +132,7 @@ struct Prove {
     Proofs proofs;
     for (Leg& leg : all) {
       if (for_gdb) leg.machine.debugger = for_gdb->path() / "socket";
-      proofs.push_back(prove_changes(lab, {{leg},
-                                           suites,
-                                           std::chrono::seconds(gdb ? 0 : guest.timeout),
-                                           repeat.value_or(gdb ? 1 : kUsualRepeats)}));
+      proofs.push_back(prove_changes(lab, experiment_on(leg, suites)));
     }
     return proofs;
   }
@@ -129,10 +154,10 @@ struct Prove {
     Outcome trouble = log_outcome(all[0]);
     trouble += attempt([&] { write_report(junit, junit_report(proof_results(proofs))); });
     trouble += attempt([&] {
-      write_report(report,
-                   fmt::format("{}\nTested in QEMU with rdmalab " RDMALAB_VERSION
-                               ", {} its own patches. To repeat it:\n\n  {}\n",
-                               text, set.series.stock ? "without" : "with", command_to_repeat()));
+      write_report(report, fmt::format("{}\nTested in QEMU with rdmalab " RDMALAB_VERSION
+                                       ", {} its own patches. To repeat it:\n\n  {}\n",
+                                       text, set.given.series.stock ? "without" : "with",
+                                       command_to_repeat()));
     });
     // With no outcome at all, the text would only repeat the errors.
     const bool any = std::ranges::any_of(proofs, [](const auto& one) { return one.error.empty(); });

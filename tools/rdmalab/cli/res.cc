@@ -104,9 +104,9 @@ int Res::run() const {
   if (kind.empty() ? from.empty() : !contains(record_kinds(), kind))
     throw Error("name a kind of object: {}", join(record_kinds(), ", "));
   const std::string name = from == "-" ? "standard input" : from;
-  const Dump dump =
-      from.empty() ? dump_live(kind, device, id)
-                   : Dump{parse_saved_dump(name, decode_text(read_input(from, kLargestSavedDump)))};
+  const Dump dump = from.empty()
+                        ? dump_live(kind, device, id)
+                        : Dump{parse_saved_dump(name, read_input(from, kLargestSavedDump))};
   if (!dump.silent.empty()) progress(fmt::format("no raw dump from {}", join(dump.silent, ", ")));
   const Choice choice = choose(dump.objects, *this);
   if (choice.anonymous > 0)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "cli/options.h"
+#include "suite/command.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -39,18 +40,19 @@ struct Shell {
 
   Leg leg(bool usual_teardown) const {
     Leg leg = set.legs(guest.leg(usual_teardown))[0];
-    leg.series.for_gdb = gdb;
+    leg.build.for_gdb = gdb;
+    leg.once = true;
     show_program(leg, command[0]);
     return leg;
   }
 
-  int run_alone(const Leg& alone, bool terminal) const {
-    Experiment experiment{{alone},
+  int run_on(const Leg& chosen, bool terminal) const {
+    Experiment experiment{{chosen},
                           {command_suite(job_for(command, usable_input(), terminal))},
                           std::chrono::seconds(gdb ? 0 : guest.timeout)};
     // Only here does an image belong to one guest.
     for (Disk& disk : experiment.legs[0].machine.disks) {
-      if (disk.image.empty()) continue;
+      if (disk.image.empty() || chosen.peer) continue;
       disk.keeps_writes = access(disk.image.c_str(), W_OK) == 0;
       if (!disk.keeps_writes)
         progress(disk.image.string() +
@@ -64,57 +66,45 @@ struct Shell {
     Result result = run_experiment(lab, experiment).at(0);
     if (result.verdict == Verdict::kSkipped)
       throw Error("cannot run on {}: {}", result.kernel, result.detail);
-    return status_of(result.outcome += log_outcome(alone));
+    return status_of(result.outcome += log_outcome(chosen));
   }
 
   int run() {
     if (command.empty()) command = {"bash"};
-    return run_alone(leg(false), isatty(STDIN_FILENO) != 0);
+    return run_on(leg(false), isatty(STDIN_FILENO) != 0);
   }
 };
 
 struct Run : Shell {
-  unsigned guests = 1;
-  std::string peer_kernel, pcap;
+  Peer peer;
+  std::string pcap;
   bool peer_stock = false, peer_patched = false;
 
   void add_to(CLI::App& app) {
     guest.timeout = GuestOptions().timeout;
     Shell::add_to(app);
-    option(app, "--guests", "N", guests, "With 2, run it in two guests joined by a link")
-        ->check(CLI::Range(1, 2).description(""));
-    option(app, "--peer-kernel", "K", peer_kernel, "The second guest's, if it differs");
+    guest.add_guests_option(app);
+    option(app, "--peer-kernel", "K", peer.kernel, "The second guest's, if it differs");
     app.add_flag("--peer-stock", peer_stock, "Leave our patches out of the second guest");
     app.add_flag("--peer-patched", peer_patched, "Patch the second guest despite --stock")
         ->excludes("--peer-stock");
     option(app, "--pcap", "FILE", pcap, "Save the link's frames, or InfiniBand's packets");
   }
 
-  int run_pair(const Leg& both) const {
-    std::vector<Leg> legs(2, both);
-    if (!find_fabric(legs[0].fabric).joins_guests)
-      throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
-    if (gdb) throw Error("--gdb goes with one guest");
-    if (!peer_kernel.empty()) legs[1].kernel.name = peer_kernel;
-    legs[1].series.stock = peer_stock || (set.series.stock && !peer_patched);
-    Lab lab(legs);
-    Outcome outcome =
-        run_in_pair(lab, legs, {job_for(command, usable_input()), job_for(command, -1)},
-                    std::chrono::seconds(guest.timeout), pcap);
-    return status_of(outcome += log_outcome(both));
-  }
-
   int run() const {
     if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
-    if (guests == 1 && (!peer_kernel.empty() || peer_stock || peer_patched))
+    if (guest.guests == 1 && (!peer.kernel.empty() || peer_stock || peer_patched))
       throw Error("the --peer options go with --guests 2");
-    Leg chosen = leg(!guest.given.modules.empty() || set.has_changes());
-    if (guests == 2) return run_pair(chosen);
-    if (!pcap.empty() && chosen.fabric != kInfiniband.name)
+    Leg chosen = leg(!guest.given.build.modules.empty() || set.has_changes());
+    if (gdb && chosen.peer) throw Error("--gdb goes with one guest");
+    if (!pcap.empty() && !chosen.peer && chosen.fabric != kInfiniband.name)
       throw Error("--pcap goes with --guests 2, or with --fabric {}", kInfiniband.name);
     const Fd packets = pcap.empty() ? Fd() : open_file(pcap, O_WRONLY | O_CREAT);
     chosen.subnet.capture = packets.get();
-    return run_alone(chosen, false);
+    if (chosen.peer)
+      chosen.peer = {peer.kernel, peer_stock || (set.given.series.stock && !peer_patched),
+                     packets.get()};
+    return run_on(chosen, false);
   }
 };
 

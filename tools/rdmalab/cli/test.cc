@@ -6,6 +6,8 @@
 #include "base/install.h"
 #include "cli/options.h"
 #include "report/results.h"
+#include "suite/command.h"
+#include "suite/gtest.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -22,11 +24,12 @@ struct Test {
   void add_to(CLI::App& app) {
     set.add_set_options(app, true);
     guest.add_to(app);
+    guest.add_guests_option(app);
     tests.add_to(app);
     app.add_flag("--list", list, "Only print the names");
     option(app, "--soak", "MINUTES", soak_minutes, "Run random operations in place of the suites")
         ->check(CLI::Range(0.01, 10'000.0).description(""))
-        ->excludes("--filter", "--program", "--suite", "--list", "--stock");
+        ->excludes("--filter", "--program", "--suite", "--list", "--stock", "--guests");
     option(app, "--seed", "N", seed, "For the soak; by default a new one")->needs("--soak");
     option(app, "--baseline", "FILE", baseline,
            "Fail only on what is worse than in this JSON report")
@@ -41,9 +44,8 @@ struct Test {
     const std::string& fabric = legs[0].fabric;
     if (soak_minutes > 0)
       return soak_suites(fabric, soak_minutes, seed ? *seed : std::random_device()());
-    Suites all = tests.any() ? tests.make(*lab, legs, most_guests())
-                             : gtest_suites({}, tests.filter, fabric);
-    if (!tests.any()) append(all, kunit_suites(tests.filter));
+    Suites all =
+        tests.any() ? tests.make(*lab, legs, most_guests()) : own_suites(legs[0], tests.filter);
     if (!all.empty()) return all;
     throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", tests.filter,
                 fabric.empty() ? "" : " on " + fabric);
@@ -123,7 +125,7 @@ struct Test {
       prepare_suites(tests.suites, legs);
       if (list) return print_names(legs);
       if (!baseline.empty()) earlier = read_baseline(baseline);
-      Lab lab(legs, !tests.any() && !soak ? gtest_packages() : Strings{"guest"});
+      Lab lab(legs, !tests.any() && !soak ? own_suites_packages() : Strings());
       results = run_experiment(lab, {.legs = legs,
                                      .suites = suites(legs, &lab),
                                      .timeout = std::chrono::seconds(guest.timeout),

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "report/table.h"
+#include "suite/program.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -27,15 +28,16 @@ struct Verify {
     set.add_kernel_options(app);
     set.add_without_option(app);
     option(app, "--base", "REV", base, "The revision of a kernel tree that counts as stock");
-    app.add_flag("--as-is", set.series.stock, "Add none of our patches to the kernel's own code")
+    app.add_flag("--as-is", set.given.series.stock,
+                 "Add none of our patches to the kernel's own code")
         ->excludes("--without");
     json_flag(app, json);
   }
 
   int run() const {
-    const bool as_is = set.series.stock;
+    const bool as_is = set.given.series.stock;
     const Leg leg = set.legs()[0];
-    const bool has_stock = !base.empty() || !(as_is || is_tree(leg.kernel.name));
+    const bool has_stock = !base.empty() || !(as_is || is_tree(leg.build.kernel.name));
     Experiment experiment{has_stock ? std::vector{stock_beside(leg, base), leg} : std::vector{leg},
                           {}};
     Lab lab(experiment.legs);
@@ -65,7 +67,7 @@ struct Verify {
       for (Strings& row : table) row.erase(row.begin() + 2);
     }
 
-    const ModuleSet built = lab.module_set(leg);
+    const ModuleSet built = lab.module_set(leg.build);
     const bool ok = right == seen.size() && right > 0;
     print(json,
           {{"kernel", built.kernel.name},

@@ -18,7 +18,7 @@ int badness(const Result& result) {
 }  // namespace
 
 Results read_baseline(const fs::path& file) {
-  const std::string text = decode_text(read_input(file, kLargestBaseline));
+  const std::string text = as_plain_text(read_input(file, kLargestBaseline));
   const auto refuse = [&](const std::string& cause) {
     return Error("--baseline {}: {}", file.string(), cause);
   };

@@ -2,7 +2,8 @@
 // Results beside those of an earlier run.
 #pragma once
 
-#include "suite/suite.h"
+#include "base/files.h"
+#include "suite/result.h"
 
 namespace rdmalab {
 

@@ -39,15 +39,4 @@ struct Comparison {
 // In the order of their first results.
 std::vector<Comparison> compare_legs(const Results& results, size_t legs);
 
-// The tests that tell a leg without a patch from one with it.
-struct Witnesses {
-  Strings tests = {};
-  std::string remark = {};  // why there are none
-  Outcome error = {};       // of a leg that could not build, boot or run them
-};
-
-// A witness passes on the second of two legs. On the first it fails as Result::is_witness() asks,
-// and does so again in another guest.
-Witnesses find_witnesses(Lab& lab, Experiment experiment);
-
 }  // namespace rdmalab

@@ -21,12 +21,12 @@ UserPatches patches_to_prove(const Series& series) {
 
 // A leg before the first patch, and one after each.
 std::vector<Leg> steps_of(const Leg& given) {
-  const UserPatches patches = patches_to_prove(given.series);
+  const UserPatches patches = patches_to_prove(given.build.series);
   std::vector<Leg> steps(std::max<size_t>(patches.size(), 1) + 1, given);
-  if (patches.empty()) steps[0].series.edited = {};
+  if (patches.empty()) steps[0].build.series.edited = {};
   for (size_t i = 0; i < steps.size(); ++i) {
-    Series& series = steps[i].series;
-    if (!given.series.patches.empty()) {
+    Series& series = steps[i].build.series;
+    if (!given.build.series.patches.empty()) {
       series.patches.resize(i);
     } else if (!patches.empty()) {
       series.reverts.resize(patches.size() - i);
@@ -41,28 +41,28 @@ std::vector<Leg> steps_of(const Leg& given) {
 void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
   const auto build = [&](const Leg& leg) {
     ModuleSet set;
-    if (const Outcome built = attempt([&] { set = lab.build(leg); }); !built.clean())
+    if (const Outcome built = attempt([&] { set = lab.module_set(leg.build); }); !built.clean())
       throw Error("cannot build \"{}\": {}", leg.label, built.error);
     return set;
   };
   const ModuleSet set = build(steps[fullest]);
   for (size_t i = 0; i < steps.size(); ++i) {
     if (i == fullest) continue;
-    Series& series = steps[i].series;
-    series.own_kernel = set.own_kernel;
+    Build& other = steps[i].build;
+    other.own_kernel = set.own_kernel;
     for (const fs::path module : set.reached()) {
-      if (series.stock || !is_staged(module.parent_path() / "Makefile"))
-        series.rebuilt.insert(module);
+      if (other.series.stock || !is_staged(module.parent_path() / "Makefile"))
+        other.rebuilt.insert(module);
     }
     build(steps[i]);
   }
 }
 
 // A kernel fault is a failure of its run, even where it keeps the test from starting.
-void check_that_all_ran(const Results& results, const std::vector<Leg>& steps) {
+void check_that_all_ran(const Results& results, const Strings& steps) {
   for (const Result& result : results) {
     if (!result.kernel_fault() && (result.verdict == Verdict::kError || result.outcome.stopped)) {
-      throw Error("cannot run \"{}\": {}", steps[result.leg].label,
+      throw Error("cannot run \"{}\": {}", steps[result.leg],
                   result.detail.substr(result.detail.starts_with("error: ") ? 7 : 0));
     }
   }
@@ -83,47 +83,12 @@ void conclude(TestProof& test) {
   while (test.turn > 1 && is_like_last(test.steps[test.turn - 1])) --test.turn;
 }
 
-void tally(const Results& results, size_t steps, KernelProof& proof) {
-  proof.tests.clear();
-  proof.skipped.clear();
-  for (const Comparison& runs : compare_legs(results, steps)) {
-    TestProof test{runs.name, std::vector<Tally>(steps)};
-    std::optional<std::string> skip;
-    Results all = runs.before;
-    append(all, runs.after);
-    for (Result& run : all) {
-      if (run.kernel_fault()) run.verdict = Verdict::kFailed;
-      Tally& step = test.steps[run.leg];
-      if (run.verdict == Verdict::kSkipped) {
-        if (run.leg == 0 || run.leg + 1 == steps) skip = run.detail;
-        continue;
-      }
-      ++step.runs;
-      if (run.verdict == Verdict::kPassed) continue;
-      ++step.failures;
-      if (!step.failure || (run.kernel_fault() && !step.failure->kernel_fault()) ||
-          (run.is_witness() && !step.failure->is_witness()))
-        step.failure = run;
-    }
-    const Tally &before = test.steps.front(), &after = test.steps.back();
-    if (skip && !(after.failure && after.failure->kernel_fault())) {
-      proof.skipped.push_back(test.name + ": " + *skip);
-    } else if (after.failures > 0 || (before.runs > 0 && after.runs > 0)) {
-      conclude(test);
-      const bool is_ending = all.back().frame || test.name.starts_with(kLeakScan);
-      if (!is_ending || test.finding != Finding::kNotReproduced) proof.tests.push_back(test);
-    }
-  }
-}
-
 void run_steps(Lab& lab, Experiment experiment, KernelProof& proof) {
-  const size_t steps = experiment.legs.size();
   const unsigned most = experiment.legs[0].machine.debugger.empty() ? kMostRepeats : 0;
   Results results;
   for (unsigned done = 0;;) {
     append(results, run_experiment(lab, experiment));
-    check_that_all_ran(results, experiment.legs);
-    tally(results, steps, proof);
+    tally(results, each(experiment.legs, &Leg::label), proof);
     const bool first = std::exchange(done, done + experiment.rounds) == 0;
     // All the repeats are made: to stop at the first p that is small enough would cheat the test.
     if (done >= most || std::ranges::none_of(proof.tests, &TestProof::needs_chance)) break;
@@ -184,21 +149,61 @@ std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs) {
   return wrong.empty() ? Finding::kProven : *wrong.begin();
 }
 
-KernelProof prove_changes(Lab& lab, Experiment experiment) {
-  const Leg given = experiment.legs.at(0);
-  KernelProof proof{.patches = patches_to_prove(given.series)};
-  proof.kernel.name = given.kernel.name;
-  experiment.legs = steps_of(given);
+void tally(const Results& results, const Strings& steps, KernelProof& proof) {
+  check_that_all_ran(results, steps);
+  proof.tests.clear();
+  proof.skipped.clear();
+  for (const Comparison& runs : compare_legs(results, steps.size())) {
+    TestProof test{runs.name, std::vector<Tally>(steps.size())};
+    std::optional<std::string> skip;
+    Results all = runs.before;
+    append(all, runs.after);
+    for (Result& run : all) {
+      if (run.kernel_fault()) run.verdict = Verdict::kFailed;
+      Tally& step = test.steps[run.leg];
+      if (run.verdict == Verdict::kSkipped) {
+        if (run.leg == 0 || run.leg + 1 == steps.size()) skip = run.detail;
+        continue;
+      }
+      ++step.runs;
+      if (run.verdict == Verdict::kPassed) continue;
+      ++step.failures;
+      if (!step.failure || (run.kernel_fault() && !step.failure->kernel_fault()) ||
+          (run.is_witness() && !step.failure->is_witness()))
+        step.failure = run;
+    }
+    const Tally &before = test.steps.front(), &after = test.steps.back();
+    if (skip && !(after.failure && after.failure->kernel_fault())) {
+      proof.skipped.push_back(test.name + ": " + *skip);
+    } else if (after.failures > 0 || (before.runs > 0 && after.runs > 0)) {
+      conclude(test);
+      const bool is_ending = all.back().frame || test.name.starts_with(kLeakScan);
+      if (!is_ending || test.finding != Finding::kNotReproduced) proof.tests.push_back(test);
+    }
+  }
+}
+
+KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
+  const Build& last = experiment.legs.back().build;
+  KernelProof proof{.kernel = {last.kernel.name}};
   experiment.in_turns = experiment.keep_going = true;
-  proof.error = attempt([&] {
-                  proof.kernel = lab.kernel(given.kernel);
-                  const bool reverting = given.series.patches.empty() && !proof.patches.empty();
-                  build_alike(lab, experiment.legs, reverting ? 0 : experiment.legs.size() - 1);
-                  if (const ModuleSet set = lab.module_set(experiment.legs.back()); set.own_kernel)
-                    proof.kernel = set.kernel;
-                  run_steps(lab, experiment, proof);
-                }).error;
+  const auto work = [&] {
+    proof.kernel = lab.kernel(last.kernel);
+    build_alike(lab, experiment.legs, fullest);
+    proof.kernel = lab.module_set(last).kernel;
+    run_steps(lab, experiment, proof);
+  };
+  proof.error = attempt(work).error;
   if (!proof.error.empty()) proof.tests.clear();
+  return proof;
+}
+
+KernelProof prove_changes(Lab& lab, Experiment experiment) {
+  const Series given = experiment.legs.at(0).build.series;
+  experiment.legs = steps_of(experiment.legs[0]);
+  const bool reverting = given.patches.empty() && !given.reverts.empty();
+  KernelProof proof = prove_steps(lab, experiment, reverting ? 0 : experiment.legs.size() - 1);
+  proof.patches = patches_to_prove(given);
   return proof;
 }
 

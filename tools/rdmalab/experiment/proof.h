@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Whether a user's patches mend what a reproducer shows.
+// Whether patches fix what a test shows.
 #pragma once
 
 #include "experiment/experiment.h"
@@ -45,8 +45,15 @@ struct KernelProof {
 // Proven only if each is. Nothing if one has an error.
 std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs);
 
-// Of `experiment`, whose one leg has all of the user's changes. With `patches` among them, those
-// are proven. Otherwise what the `reverts` take out is, or else the edited files.
+// Fills in what the results prove. `steps` are the labels of their legs. Throws if one of them
+// could not run.
+void tally(const Results& results, const Strings& steps, KernelProof& proof);
+
+// The legs of `experiment` are the steps: one before the first patch, and one after each. Step
+// `fullest` has the most changes to the kernel's source.
+KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest);
+// The one leg of `experiment` has all of the user's changes. With `patches` among them, those are
+// proven. Otherwise what the `reverts` take out is, or else the edited files.
 KernelProof prove_changes(Lab& lab, Experiment experiment);
 
 }  // namespace rdmalab

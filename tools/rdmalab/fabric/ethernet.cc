@@ -28,11 +28,13 @@ FabricPlan plan_ethernet(const Machine& machine, const std::string& driver,
 
 }  // namespace
 
-const Fabric kRoce = {"roce", [](Cache&, const Machine& machine, const Subnet&) {
+const Fabric kRoce = {"roce",
+                      [](Cache&, const Architecture&, const Machine& machine, const Subnet&) {
                         return plan_ethernet(machine, "rxe", {"crc32_generic", "rdma_rxe"});
                       }};
 
-const Fabric kIwarp = {"iwarp", [](Cache&, const Machine& machine, const Subnet&) {
+const Fabric kIwarp = {"iwarp",
+                       [](Cache&, const Architecture&, const Machine& machine, const Subnet&) {
                          return plan_ethernet(machine, "siw", {"siw"});
                        }};
 

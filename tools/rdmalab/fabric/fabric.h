@@ -22,7 +22,8 @@ struct FabricPlan {
 
 struct Fabric {
   std::string name;
-  FabricPlan (*plan)(Cache& cache, const Machine& machine, const Subnet& subnet);
+  FabricPlan (*plan)(Cache& cache, const Architecture& arch, const Machine& machine,
+                     const Subnet& subnet);
   // Why guests of a set cannot have it. Empty if they can.
   std::string (*obstacle)(const ModuleSet& set) = [](const ModuleSet&) { return std::string(); };
   bool joins_guests = true;  // it can run over the link between two of them

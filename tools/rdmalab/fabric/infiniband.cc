@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Adapters and switches in the guest's kernel, under OpenSM.
 
-#include <mutex>
-
 #include "base/hash.h"
 #include "base/install.h"
 #include "fabric/opensm.h"
@@ -17,16 +15,6 @@ constexpr const char* kSecondNamespace = "lab2";
 constexpr const char* kNotes = "/run/rdmalab/notes";
 // In seconds. A user's files may rightly keep an adapter out of IPoIB's group.
 constexpr unsigned kLongestJoin = 20;
-
-// Many guests of one command have the same to say.
-void say_once(const Strings& notes) {
-  static std::mutex mutex;
-  static std::set<std::string> said;
-  const std::scoped_lock guard(mutex);
-  for (const std::string& note : notes) {
-    if (said.insert(note).second) progress(note);
-  }
-}
 
 // IPoIB numbers its interfaces in the order of the adapters. Returns those that have no carrier.
 Strings start_ipoib(Channel& guest, const Subnet& subnet) {
@@ -55,11 +43,12 @@ void start_subnet(Channel& guest, const Subnet& subnet, const fs::path& opensm,
   guest.write(kNotes, notes);
 }
 
-FabricPlan plan_infiniband(Cache& cache, const Machine& /*machine*/, const Subnet& subnet) {
-  const fs::path opensm = opensm_program(cache);
+FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine& /*machine*/,
+                           const Subnet& subnet) {
+  const fs::path opensm = opensm_program(cache, arch);
   const ManagerFiles files = manager_files(subnet);
-  say_once(subnet.topology.notes);
-  say_once(files.notes);
+  std::ranges::for_each(subnet.topology.notes, progress_once);
+  std::ranges::for_each(files.notes, progress_once);
   // A user's configuration may name files of the host, which a snapshot has not seen.
   const bool late = !subnet.config_folder.empty();
   const FabricCommands commands = commands_to_build(subnet.topology);
@@ -79,7 +68,7 @@ FabricPlan plan_infiniband(Cache& cache, const Machine& /*machine*/, const Subne
                   .visible = files.of_host};
   plan.after_mount = [=](Channel& guest) {
     if (late) start_subnet(guest, subnet, opensm, files);
-    if (subnet.given) say_once(lines(guest.read(kNotes)));
+    if (subnet.given) std::ranges::for_each(lines(guest.read(kNotes)), progress_once);
     if (subnet.link_rate != 0)
       guest.write(kFabricControl / "link-rate", std::to_string(subnet.link_rate));
     if (subnet.capture >= 0) guest.capture(kFabricControl / "capture", subnet.capture);
@@ -98,7 +87,7 @@ FabricPlan plan_infiniband(Cache& cache, const Machine& /*machine*/, const Subne
 std::string obstacle_to_infiniband(const ModuleSet& set) {
   if (!set.kernel.has("INFINIBAND_IPOIB"))
     return "the InfiniBand fabric needs CONFIG_INFINIBAND_IPOIB";
-  if (hosts_opensm().empty() && !has_apt())
+  if (hosts_opensm(*set.kernel.arch).empty() && !has_apt())
     return "the InfiniBand fabric needs OpenSM; install opensm, and leave its service off";
   if (fs::exists(set.lab_modules() / "rdmasim_ib.ko")) return {};
   return "the InfiniBand fabric needs an rxe as new as that of Linux 6.0";

@@ -129,14 +129,15 @@ void await_subnet(Channel& guest, int64_t process, size_t ports) {
 
 }  // namespace
 
-fs::path hosts_opensm() {
-  return architecture().is_foreign() ? fs::path() : find_program("opensm");
+fs::path hosts_opensm(const Architecture& arch) {
+  return arch.is_foreign() ? fs::path() : find_program("opensm");
 }
 
 // Installing Debian's package would start a subnet manager on the machine's real fabric.
-fs::path opensm_program(Cache& cache) {
-  const fs::path own = hosts_opensm();
-  return own.empty() ? unpacked_package(cache, "opensm") / "usr/sbin/opensm" : fs::absolute(own);
+fs::path opensm_program(Cache& cache, const Architecture& arch) {
+  const fs::path own = hosts_opensm(arch);
+  return own.empty() ? unpacked_package(cache, arch, "opensm") / "usr/sbin/opensm"
+                     : fs::absolute(own);
 }
 
 void start_opensm(Channel& guest, const fs::path& opensm, const ManagerFiles& files,

@@ -21,9 +21,9 @@ ManagerFiles manager_files(const Subnet& subnet);
 
 // opensm.cc
 // Empty if the host has none that guests can run.
-fs::path hosts_opensm();
+fs::path hosts_opensm(const Architecture& arch);
 // That one, or else Debian's.
-fs::path opensm_program(Cache& cache);
+fs::path opensm_program(Cache& cache, const Architecture& arch);
 // Returns when every port is active. Throws SubnetError if that cannot come about, or if OpenSM has
 // discarded one of the user's files.
 void start_opensm(Channel& guest, const fs::path& opensm, const ManagerFiles& files, size_t cables);

@@ -186,14 +186,13 @@ void check_package_name(const std::string& name) {
     throw Error("\"{}\" is not the name of a Debian package", name);
 }
 
-fs::path unpacked_package(Cache& cache, const std::string& name) {
+fs::path unpacked_package(Cache& cache, const Architecture& arch, const std::string& name) {
   check_package_name(name);
   // An entry must not outlast the release whose libraries it needs.
-  const std::string entry =
-      fmt::format("programs/{}-{}-{}", nearest_release(), architecture().debian, name);
+  const std::string entry = fmt::format("programs/{}-{}-{}", nearest_release(), arch.debian, name);
   return cache.entry(entry, [&](const Cache::BuildDir& dir) {
     Step step = dir.step("fetching " + name);
-    if (!Apt(step, dir.folder, "").unpack_newest(name, "", dir.folder))
+    if (!Apt(step, dir.folder, "", arch).unpack_newest(name, "", dir.folder))
       throw Error("apt offers no package {}", name);
   });
 }

@@ -32,8 +32,7 @@ class Apt {
  public:
   // The lists are in a scratch folder in `parent`. They have those of the words of `suites` that
   // the mirror has, and it is an error if that is none. No word at all means the machine's own.
-  Apt(Step& step, const fs::path& parent, const std::string& suites,
-      const Architecture& arch = architecture());
+  Apt(Step& step, const fs::path& parent, const std::string& suites, const Architecture& arch);
 
   // The archive that has `suite`: RDMALAB_MIRROR, or else the Debian of the machine's apt.
   static std::string mirror(Step& step, const fs::path& parent, const std::string& suite);
@@ -63,7 +62,7 @@ void sort_newest_first(std::vector<Package>& packages);
 
 void check_package_name(const std::string& name);
 // The files of a package, without what it depends on, in the cache. No script of the package runs,
-// so it starts no service on this machine. It is for the architecture of the guests.
-fs::path unpacked_package(Cache& cache, const std::string& name);
+// so it starts no service on this machine.
+fs::path unpacked_package(Cache& cache, const Architecture& arch, const std::string& name);
 
 }  // namespace rdmalab

@@ -8,17 +8,6 @@
 namespace rdmalab {
 namespace {
 
-const Architecture* chosen_architecture = nullptr;
-
-const Architecture& find_architecture(const std::string& name) {
-  Strings known;
-  for (const Architecture* one : kArchitectures) {
-    if (name == one->debian || name == one->machine) return *one;
-    known.push_back(one->debian);
-  }
-  throw Error("unknown architecture \"{}\"; the lab has {}", name, join(known, " and "));
-}
-
 std::string host_machine() {
   utsname host{};
   uname(&host);
@@ -31,16 +20,17 @@ bool Architecture::is_foreign() const {
   return machine != host_machine();
 }
 
+const Architecture& find_architecture(const std::string& name) {
+  Strings known;
+  for (const Architecture* one : kArchitectures) {
+    if (name == one->debian || name == one->machine) return *one;
+    known.push_back(one->debian);
+  }
+  throw Error("unknown architecture \"{}\"; the lab has {}", name, join(known, " and "));
+}
+
 const Architecture& host_architecture() {
   return find_architecture(host_machine());
-}
-
-const Architecture& architecture() {
-  return chosen_architecture != nullptr ? *chosen_architecture : host_architecture();
-}
-
-void choose_architecture(const std::string& name) {
-  chosen_architecture = &find_architecture(name);
 }
 
 }  // namespace rdmalab

@@ -38,9 +38,8 @@ struct Architecture {
 extern const Architecture kAmd64, kArm64;
 inline const std::vector<const Architecture*> kArchitectures = {&kAmd64, &kArm64};
 
+// By either of its names.
+const Architecture& find_architecture(const std::string& name);
 const Architecture& host_architecture();
-// That of all guests of this run: the host's, unless another is chosen before any work begins.
-const Architecture& architecture();
-void choose_architecture(const std::string& name);
 
 }  // namespace rdmalab

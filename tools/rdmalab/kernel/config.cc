@@ -4,7 +4,6 @@
 #include "base/codec.h"
 #include "base/install.h"
 #include "base/pattern.h"
-#include "kernel/architecture.h"
 
 namespace rdmalab {
 namespace {
@@ -16,7 +15,7 @@ constexpr long kFewModules = 100;
 
 Config parse_config(const std::string& text) {
   Config config;
-  for (const std::string& line : lines(decode_text(text))) {
+  for (const std::string& line : lines(text)) {
     if (const size_t equals = line.find('=');
         line.starts_with("CONFIG_") && equals != std::string::npos) {
       config[line.substr(0, equals)] = trim(line.substr(equals + 1));
@@ -36,17 +35,19 @@ std::string format_config(const Config& config) {
   return text;
 }
 
-Config read_fragment(const std::string& name) {
-  Config config = parse_config(read_file(install::data("qemu/config/" + name + ".config")));
-  const fs::path own =
-      install::data("qemu/config") / fmt::format("{}-{}.config", name, architecture().debian);
-  if (fs::exists(own)) config.merge(parse_config(read_file(own)));
-  return config;
+Config read_fragments(const Strings& names, const Architecture& arch) {
+  std::string text;
+  for (const std::string& name : names) {
+    const fs::path own = install::data("qemu/config") / (name + "-" + arch.debian + ".config");
+    if (fs::exists(own)) text += read_file(own);
+    text += read_file(install::data("qemu/config/" + name + ".config"));
+  }
+  return parse_config(text);
 }
 
-void check_architecture(const Config& config, const std::string& kernel) {
+void check_architecture(const Config& config, const Architecture& arch, const std::string& kernel) {
   for (const Architecture* other : kArchitectures) {
-    if (other != &architecture() && is_on(config, other->option))
+    if (other != &arch && is_on(config, other->option))
       throw Error("{0} is configured for {1}; pass --arch {1}", kernel, other->debian);
   }
 }
@@ -72,12 +73,6 @@ Config read_config_file(const fs::path& file) {
   return parse_config(text);
 }
 
-std::string Additions::text() const {
-  std::string all;
-  for (const std::string& name : fragments) all += format_config(read_fragment(name));
-  return all + format_config(options);
-}
-
 Strings missing_options(const Config& config, const Config& wanted) {
   Strings missing;
   for (const auto& [name, value] : wanted) {
@@ -89,7 +84,8 @@ Strings missing_options(const Config& config, const Config& wanted) {
 }
 
 Config config_in(const fs::path& folder) {
-  return fs::exists(folder / ".config") ? parse_config(read_file(folder / ".config")) : Config();
+  return fs::exists(folder / ".config") ? parse_config(as_plain_text(read_file(folder / ".config")))
+                                        : Config();
 }
 
 bool is_on(const Config& config, const std::string& option) {
@@ -101,21 +97,13 @@ bool is_distributions(const Config& config) {
   return std::ranges::count(config, "m", &Config::value_type::second) > kFewModules;
 }
 
-Config read_fragments(const Strings& names) {
-  Config all;
-  for (const std::string& fragment : names) {
-    for (const auto& [name, value] : read_fragment(fragment)) all[name] = value;
-  }
-  return all;
-}
-
 // A vendor that leaves 9p off does not keep it working either.
 Strings needed_fragments(const Config& own) {
   return is_on(own, "9P_FS") ? Strings{"base"} : Strings{"base", "fuse"};
 }
 
-Strings lacking_in_guests(const Config& config) {
-  Config wanted = read_fragments(needed_fragments(config));
+Strings lacking_in_guests(const Config& config, const Architecture& arch) {
+  Config wanted = read_fragments(needed_fragments(config), arch);
   std::erase_if(wanted, [&](const auto& option) {
     const std::string name = option.first.substr(std::string_view("CONFIG_").size());
     // Every set has rxe and siw.

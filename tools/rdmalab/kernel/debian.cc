@@ -3,8 +3,7 @@
 
 #include "base/hash.h"
 #include "base/install.h"
-#include "kernel/architecture.h"
-#include "kernel/compile.h"
+#include "kernel/packages.h"
 
 namespace rdmalab {
 namespace {
@@ -22,7 +21,7 @@ void unpack_tarball(Step& step, const fs::path& folder, const std::string& serie
 void fetch_source(Step& step, const DebianKernel& spec, const fs::path& folder,
                   const std::string& version, const Strings& members) {
   const std::string name = "linux-source-" + spec.series;
-  Apt apt(step, folder, spec.suite);
+  Apt apt(step, folder, spec.suite, host_architecture());
   if (!apt.unpack_newest(name, version, folder)) {
     if (!version.empty()) {
       throw Error(
@@ -41,15 +40,14 @@ void fetch_source(Step& step, const DebianKernel& spec, const fs::path& folder,
 // The compiler that the headers of kImagesRelease name.
 constexpr const char* kImagesCompiler = "gcc-12";
 
-bool lacks_images_compiler() {
-  return find_program(architecture().tool(kImagesCompiler)).empty();
+bool lacks_images_compiler(const Architecture& arch) {
+  return find_program(arch.tool(kImagesCompiler)).empty();
 }
 
 // The headers then name it by its path, so that whoever builds against them has it.
-void add_compiler(Step& step, Apt& native, const fs::path& folder) {
+void add_compiler(Step& step, Apt& native, const fs::path& folder, const Architecture& arch) {
   const fs::path variables = folder / "headers/.kernelvariables";
   if (!contains(read_file(variables), kImagesCompiler)) return;
-  const Architecture& arch = architecture();
   const std::string target = arch.is_foreign() ? "-" + replace_all(arch.triplet(), "_", "-") : "";
   for (const std::string& name :
        {kImagesCompiler + target, replace_all(kImagesCompiler, "gcc", "cpp") + target}) {
@@ -64,10 +62,11 @@ void add_compiler(Step& step, Apt& native, const fs::path& folder) {
 }
 
 // Both of these leave release, image, headers, source, its tarball and lib/modules in the folder.
-void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) {
+void unpack_debian_kernel(const DebianKernel& spec, const Architecture& arch,
+                          const Cache::BuildDir& dir) {
   const fs::path& folder = dir.folder;
   Step step = dir.step(fmt::format("fetching Linux {}", spec.name));
-  Apt apt(step, folder, spec.suite);
+  Apt apt(step, folder, spec.suite, arch);
   std::vector<Package> offered =
       apt.search("^linux-(source|image|base|binary|modules|headers|kbuild)-" +
                  replace_all(spec.series, ".", "\\."));
@@ -76,26 +75,25 @@ void unpack_debian_kernel(const DebianKernel& spec, const Cache::BuildDir& dir) 
       return one.version != spec.version && !one.name.starts_with(kKbuild);
     });
   std::optional<Apt> other;
-  Apt& native = architecture().is_foreign()
-                    ? other.emplace(step, folder, spec.suite, host_architecture())
-                    : apt;
-  for (const Package& package : choose_kernel_packages(offered, spec.series))
+  Apt& native =
+      arch.is_foreign() ? other.emplace(step, folder, spec.suite, host_architecture()) : apt;
+  for (const Package& package : choose_kernel_packages(offered, spec.series, arch))
     (package.name.starts_with(kKbuild) ? native : apt).unpack({package}, folder);
   unpack_tarball(step, folder, spec.series, rdma_source());
-  arrange_packages(step, folder);
-  if (lacks_images_compiler()) add_compiler(step, native, folder);
+  arrange_packages(step, folder, arch);
+  if (lacks_images_compiler(arch)) add_compiler(step, native, folder, arch);
 }
 
-void compile_debian_kernel(const DebianKernel& spec, const Additions& additions,
+void compile_debian_kernel(const DebianKernel& spec, const KernelName& name,
                            const Cache::BuildDir& dir) {
   const fs::path source = dir.folder / "source";
   Step step = dir.step(fmt::format("building Linux {} (once)", spec.name));
   fetch_source(step, spec, dir.folder, spec.version, {});
 
-  const KernelBuild build{source, source};
+  const KernelBuild build{*name.arch, source, source};
   const Strings fragments = words(spec.fragments);
   configure_kernel(step, build, {}, {fragments[0]}, {fragments.begin() + 1, fragments.end()},
-                   additions);
+                   name.additions);
   compile_kernel(step, build);
   install_kernel(step, build, dir.folder);
   fs::create_directory_symlink("source", dir.folder / "headers");
@@ -106,48 +104,47 @@ void compile_debian_kernel(const DebianKernel& spec, const Additions& additions,
        {"drivers", "Documentation", "fs", "net", "sound", "tools/testing", "tools/perf"})
     fs::remove_all(source / unused);
   for (const auto& arch : fs::directory_iterator(source / "arch")) {
-    if (arch.is_directory() && arch != source / architecture().folder) fs::remove_all(arch);
+    if (arch.is_directory() && arch != source / name.arch->folder) fs::remove_all(arch);
   }
   fs::create_directory(source / "drivers");
   fs::rename(dir.folder / "infiniband", source / "drivers/infiniband");
 }
 
-fs::path entry_name(const DebianKernel& spec, const Additions& additions) {
+fs::path entry_name(const DebianKernel& spec, const KernelName& name) {
+  const Architecture& arch = *name.arch;
   // Raise this when a cached kernel's folder changes its layout.
   Hash recipe = Hash().add("2");
-  for (const std::string& name : words(spec.fragments))
-    recipe.add(format_config(read_fragment(name)));
-  if (!spec.fragments.empty() && !additions.text().empty()) recipe.add(additions.text());
-  for (const std::string& setting : spec.fragments.empty() ? Strings() : toolchain())
+  for (const std::string& fragment : words(spec.fragments))
+    recipe.add(format_config(read_fragments({fragment}, arch)));
+  if (!spec.fragments.empty() && !name.additions.text(arch).empty())
+    recipe.add(name.additions.text(arch));
+  for (const std::string& setting : spec.fragments.empty() ? Strings() : toolchain(arch))
     recipe.add(setting);
-  if (&architecture() != &kAmd64) recipe.add(architecture().debian);
-  if (spec.fragments.empty() && lacks_images_compiler()) recipe.add(kImagesCompiler);
+  if (&arch != &kAmd64) recipe.add(arch.debian);
+  if (spec.fragments.empty() && lacks_images_compiler(arch)) recipe.add(kImagesCompiler);
   return fmt::format("kernels/{}-{}", spec.name, recipe.hex());
 }
 
-Kernel kernel_in(const DebianKernel& spec, const fs::path& folder) {
-  const std::string release = trim(read_file(folder / "release"));
+Kernel kernel_in(const DebianKernel& spec, const Architecture* arch, const fs::path& folder) {
   const std::string key = trim(read_file(folder / "key"));
-  return {.name = spec.name,
-          .release = release,
-          .lineage = spec.name + "-" + key,
-          .key = key,
-          .image = folder / "image",
-          .headers = fs::canonical(folder / "headers"),
-          .source = folder / "source",
-          .modules = folder / "lib/modules" / release,
-          .tarball = folder / kTarball};
+  return Kernel{.name = spec.name,
+                .arch = arch,
+                .lineage = spec.name + "-" + key,
+                .key = key,
+                .source = folder / "source",
+                .tarball = folder / kTarball}
+      .installed_in(folder);
 }
 
 Strings check_debian(Cache& cache, const KernelName& kernel) {
   const DebianKernel& spec = *find_debian_kernel(kernel.name);
   if (spec.fragments.empty()) refuse_options(kernel);
-  return spec.fragments.empty() || cached_kernel(cache, spec, kernel.additions) ? Strings()
-                                                                                : Strings{"kernel"};
+  return spec.fragments.empty() || cached_kernel(cache, spec, kernel) ? Strings()
+                                                                      : Strings{"kernel"};
 }
 
 Kernel obtain_debian(Cache& cache, const KernelName& kernel) {
-  return obtain_debian_kernel(cache, *find_debian_kernel(kernel.name), kernel.additions);
+  return obtain_debian_kernel(cache, *find_debian_kernel(kernel.name), kernel);
 }
 
 }  // namespace
@@ -156,18 +153,19 @@ const KernelSource kDebian = {
     [](const std::string& name) { return find_debian_kernel(name) != nullptr; }, check_debian,
     obtain_debian};
 
-Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const Additions& additions) {
-  return kernel_in(spec, cache.entry(entry_name(spec, additions), [&](const Cache::BuildDir& dir) {
-    if (spec.fragments.empty()) {
-      unpack_debian_kernel(spec, dir);
-    } else {
-      compile_debian_kernel(spec, additions, dir);
-    }
-    // Two configurations may differ only in their modules.
-    write_file(
-        dir.folder / "key",
-        Hash().add_file(dir.folder / "image").add_file(dir.folder / "headers/.config").hex());
-  }));
+Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const KernelName& name) {
+  return kernel_in(
+      spec, name.arch, cache.entry(entry_name(spec, name), [&](const Cache::BuildDir& dir) {
+        if (spec.fragments.empty()) {
+          unpack_debian_kernel(spec, *name.arch, dir);
+        } else {
+          compile_debian_kernel(spec, name, dir);
+        }
+        // Two configurations may differ only in their modules.
+        write_file(
+            dir.folder / "key",
+            Hash().add_file(dir.folder / "image").add_file(dir.folder / "headers/.config").hex());
+      }));
 }
 
 Strings rdma_source() {
@@ -176,10 +174,11 @@ Strings rdma_source() {
   return members;
 }
 
-bool is_generic_headers(const std::string& name, const std::string& series) {
-  const std::string arch = "-" + architecture().debian;
-  return name.starts_with(std::string(kHeaders) + series + ".") && name.ends_with(arch) &&
-         !name.ends_with("-cloud" + arch) && !name.ends_with("-rt" + arch);
+bool is_generic_headers(const std::string& name, const std::string& series,
+                        const Architecture& arch) {
+  const std::string ending = "-" + arch.debian;
+  return name.starts_with(std::string(kHeaders) + series + ".") && name.ends_with(ending) &&
+         !name.ends_with("-cloud" + ending) && !name.ends_with("-rt" + ending);
 }
 
 const std::vector<DebianKernel>& debian_kernels() {
@@ -200,16 +199,16 @@ const DebianKernel* find_debian_kernel(const std::string& name) {
 }
 
 std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec,
-                                    const Additions& additions) {
-  const fs::path folder = cache.find(entry_name(spec, additions));
-  return folder.empty() ? std::nullopt : std::optional(kernel_in(spec, folder));
+                                    const KernelName& name) {
+  const fs::path folder = cache.find(entry_name(spec, name));
+  return folder.empty() ? std::nullopt : std::optional(kernel_in(spec, name.arch, folder));
 }
 
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
-                                            const std::string& series) {
+                                            const std::string& series, const Architecture& arch) {
   std::vector<Package> candidates = offered;
   std::erase_if(candidates,
-                [&](const Package& one) { return !is_generic_headers(one.name, series); });
+                [&](const Package& one) { return !is_generic_headers(one.name, series, arch); });
   sort_newest_first(candidates);
   for (const Package& headers : candidates) {
     const std::string release = headers.name.substr(kHeaders.size());

@@ -22,26 +22,19 @@ struct DebianKernel {
 // The first is the default.
 const std::vector<DebianKernel>& debian_kernels();
 const DebianKernel* find_debian_kernel(const std::string& name);
+// Of `name` these take only the architecture and the additions.
 std::optional<Kernel> cached_kernel(Cache& cache, const DebianKernel& spec,
-                                    const Additions& additions = {});
+                                    const KernelName& name = {});
 
-Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const Additions& additions);
-
-// versions.cc: all that the mirror has, newest first, each named by its version. One without
-// fragments has an image that works on this machine.
-std::vector<DebianKernel> available_kernels(Cache& cache);
-// The newest of those that a name such as 7.2, 6.1.176 or 6.1.176-1 means. Throws what there is.
-DebianKernel choose_version(const std::vector<DebianKernel>& available, const std::string& name);
-
-// packages.cc: makes a kernel's folder of the unpacked packages in `folder`, but for its source.
-void arrange_packages(Step& step, const fs::path& folder);
+Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const KernelName& name);
 
 // Whether a package is that of the headers of the usual flavour.
-bool is_generic_headers(const std::string& name, const std::string& series);
+bool is_generic_headers(const std::string& name, const std::string& series,
+                        const Architecture& arch);
 // The packages of the newest generic kernel whose image, headers and source all have one version.
 // The headers come first.
 std::vector<Package> choose_kernel_packages(const std::vector<Package>& offered,
-                                            const std::string& series);
+                                            const std::string& series, const Architecture& arch);
 
 // What staging, the linters and a backport's tests read of a source tree.
 Strings rdma_source();

@@ -48,7 +48,17 @@ bool is_tree(const std::string& name) {
 }
 
 std::string KernelName::identity() const {
-  return is_tree(name) ? fmt::format("{}\n{}", fs::canonical(name).string(), revision) : name;
+  return fmt::format("{}\n{}\n{}", is_tree(name) ? fs::canonical(name).string() : name, revision,
+                     arch->debian);
+}
+
+Kernel Kernel::installed_in(const fs::path& folder) const {
+  Kernel kernel = *this;
+  kernel.release = trim(read_file(folder / "release"));
+  kernel.image = folder / "image";
+  kernel.modules = folder / "lib/modules" / kernel.release;
+  if (headers.empty()) kernel.headers = fs::canonical(folder / "headers");
+  return kernel;
 }
 
 fs::path Kernel::packed_image() const {

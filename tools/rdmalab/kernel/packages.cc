@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// A kernel that comes as a folder of .deb or .rpm files. None of their scripts runs.
+#include "kernel/packages.h"
 
 #include "base/hash.h"
-#include "kernel/architecture.h"
 #include "kernel/debian.h"
 
 namespace rdmalab {
@@ -123,24 +122,22 @@ Kernel obtain_packages(Cache& cache, const KernelName& name) {
         step.run({{"bsdtar", "-xf", file, "--no-same-owner", "-C", dir.folder}});
       }
     }
-    arrange_packages(step, dir.folder);
+    arrange_packages(step, dir.folder, *name.arch);
     if (name.source.empty()) take_tarball(step, dir.folder);
     cache.prune("tree-kernels", kKeptBuilds);
   });
-  check_architecture(config_in(folder / "headers"), name.name);
-  if (const Strings lacking = lacking_in_guests(config_in(folder / "headers")); !lacking.empty())
+  check_architecture(config_in(folder / "headers"), *name.arch, name.name);
+  if (const Strings lacking = lacking_in_guests(config_in(folder / "headers"), *name.arch);
+      !lacking.empty())
     progress(fmt::format("what needs these options will not work on {}: {}", name.name,
                          join(lacking, " ")));
-  const std::string release = read_file(folder / "release");
-  return {.name = name.name,
-          .release = release,
-          .lineage = lineage,
-          .key = key.hex(),
-          .image = folder / "image",
-          .headers = fs::canonical(folder / "headers"),
-          .source = name.source.empty() ? folder / "source" : fs::canonical(name.source),
-          .modules = folder / "lib/modules" / release,
-          .tarball = name.source.empty() ? folder / kTarball : fs::path()};
+  return Kernel{.name = name.name,
+                .arch = name.arch,
+                .lineage = lineage,
+                .key = key.hex(),
+                .source = name.source.empty() ? folder / "source" : fs::canonical(name.source),
+                .tarball = name.source.empty() ? folder / kTarball : fs::path()}
+      .installed_in(folder);
 }
 
 }  // namespace
@@ -151,7 +148,7 @@ const KernelSource kPackages = {[](const std::string& name) {
                                 },
                                 check_packages, obtain_packages};
 
-void arrange_packages(Step& step, const fs::path& folder) {
+void arrange_packages(Step& step, const fs::path& folder, const Architecture& arch) {
   if (is_folder(folder / "usr/lib/modules")) {
     fs::create_directories(folder / "lib");
     step.run({{"cp", "-alf", folder / "usr/lib/modules", folder / "lib"}});
@@ -159,7 +156,7 @@ void arrange_packages(Step& step, const fs::path& folder) {
   }
   const std::string release = only_release(folder);
   const fs::path headers = headers_of(folder, release);
-  check_architecture(config_in(headers), "Linux " + release);
+  check_architecture(config_in(headers), arch, "Linux " + release);
   // Debian's names the common headers, and its own folder, by their installed paths.
   const std::string parent = "$(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)/";
   write_file(headers / "Makefile",
@@ -168,9 +165,8 @@ void arrange_packages(Step& step, const fs::path& folder) {
   fs::create_directory_symlink(headers.lexically_relative(folder), folder / "headers");
   write_file(folder / "release", release);
   const std::string image = read_file(image_of(folder, release));
-  write_file(folder / "image", is_on(config_in(headers), architecture().direct_entry)
-                                   ? architecture().unpack_image(image)
-                                   : image);
+  write_file(folder / "image",
+             is_on(config_in(headers), arch.direct_entry) ? arch.unpack_image(image) : image);
   decompress_modules(step, folder / "lib/modules" / release);
   drop_build_links(folder);
   fs::remove_all(folder / "usr/share");

@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "base/install.h"
 #include "base/kmod.h"
-#include "kernel/architecture.h"
-#include "kernel/compile.h"
 
 namespace rdmalab {
 namespace {
@@ -15,13 +13,10 @@ fs::path rebuilt_entry(const std::string& key) {
 }
 
 Kernel rebuilt_in(Kernel kernel, const fs::path& folder, const std::string& key) {
-  kernel.release = trim(read_file(folder / "release"));
   kernel.lineage += "-rebuilt";
   kernel.key = key;
-  kernel.image = folder / "image";
   kernel.headers = folder / "headers";
-  kernel.modules = folder / "lib/modules" / kernel.release;
-  return kernel;
+  return kernel.installed_in(folder);
 }
 
 // Copies, since Kbuild writes here, and since a file that loses a patch must get a new time.
@@ -72,14 +67,10 @@ Config added_options(const fs::path& whole, const Overlay& overlay) {
   return added;
 }
 
-Config trimmed_config(Step& step, const KernelBuild& build, const Kernel& kernel,
-                      const Strings& modules) {
-  Config config = config_in(kernel.headers);
-  if (!is_distributions(config)) return config;
+void trim_config(Step& step, const KernelBuild& build, const Kernel& kernel,
+                 const Strings& modules) {
   const ModuleFiles files = modules_in(kernel.modules / "kernel");
-  for (const auto& [name, value] : read_fragments({"distribution", "rebuild"}))
-    config[name] = value;
-  write_file(build.objects / ".config", format_config(config));
+  merge_config(step, build, read_fragments({"distribution", "rebuild"}, build.arch));
   run_kconfig(step, build, {"olddefconfig"});
 
   Strings wanted = modules;
@@ -94,12 +85,12 @@ Config trimmed_config(Step& step, const KernelBuild& build, const Kernel& kernel
     }
   }
   write_file(build.objects / ".lsmod", lsmod);
-  return run_kconfig(step, build, {"LSMOD=.lsmod", "localmodconfig"});
+  run_kconfig(step, build, {"LSMOD=.lsmod", "localmodconfig"});
 }
 
 // What Kbuild needs to build modules outside the tree.
-void copy_headers(Step& step, const fs::path& tree, const fs::path& headers) {
-  const fs::path arch = architecture().folder;
+void copy_headers(Step& step, const KernelBuild& build, const fs::path& headers) {
+  const fs::path tree = build.objects, arch = build.arch.folder;
   Strings copy = {"cp", "-a", "--parents", "-t", headers};
   for (const fs::path& part :
        std::vector<fs::path>{"Makefile", "GNUmakefile", ".config", "Module.symvers", "vmlinux",
@@ -113,39 +104,41 @@ void copy_headers(Step& step, const fs::path& tree, const fs::path& headers) {
 
 }  // namespace
 
-Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Overlay& overlay,
-                      const Strings& modules) {
+Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Additions& additions,
+                      const Overlay& overlay, const Strings& modules) {
   install::require({"kernel"});
   const fs::path whole = whole_source(cache, kernel);
   Hash hash;
   hash.add(kernel.key)
       .add_folder(overlay.folder)
       .add(join(modules, " "))
-      .add(kernel.additions.text())
-      .add(join(toolchain(), "\n"));
+      .add(additions.text(*kernel.arch))
+      .add_all(toolchain(*kernel.arch));
   for (const std::string& file : overlay.changed) hash.add(file);
   const std::string key = hash.add_folder(install::data("qemu/config")).hex();
 
   const fs::path folder = cache.entry(rebuilt_entry(key), [&](const Cache::BuildDir& entry) {
-    cache.update("work/rebuild-" + kernel.lineage, [&](const Cache::BuildDir& work) {
-      Step step = work.step(fmt::format("building the kernel {} again", kernel.name));
-      copy_sources(whole, overlay, work.folder);
-      const KernelBuild build{work.folder / "source", work.folder / "source"};
-      Config config = trimmed_config(step, build, kernel, modules);
-      const Config added = added_options(whole, overlay);
-      for (const auto& [name, value] : added) config[name] = value;
-      configure_kernel(step, build, config, {}, needed_fragments(config_in(kernel.headers)),
-                       kernel.additions);
-      const Config result = config_in(build.objects);
-      for (const auto& [name, value] : added) {
-        progress(result.contains(name) && result.at(name) != "n"
-                     ? "turning on the new option " + name
-                     : "the new option " + name + " stays off: what it depends on is off");
-      }
-      compile_kernel(step, build);
-      install_kernel(step, build, entry.folder);
-      copy_headers(step, build.objects, entry.folder / "headers");
-    });
+    Cache::update(
+        cache.workspace("work/rebuild-" + kernel.lineage), [&](const Cache::BuildDir& work) {
+          Step step = work.step(fmt::format("building the kernel {} again", kernel.name));
+          copy_sources(whole, overlay, work.folder);
+          const KernelBuild build{*kernel.arch, work.folder / "source", work.folder / "source"};
+          const Config own = config_in(kernel.headers), added = added_options(whole, overlay);
+          write_file(build.objects / ".config", format_config(own));
+          if (is_distributions(own)) trim_config(step, build, kernel, modules);
+          merge_config(step, build, added);
+          configure_kernel(step, build, config_in(build.objects), {}, needed_fragments(own),
+                           additions);
+          const Config result = config_in(build.objects);
+          for (const auto& [name, value] : added) {
+            progress(result.contains(name) && result.at(name) != "n"
+                         ? "turning on the new option " + name
+                         : "the new option " + name + " stays off: what it depends on is off");
+          }
+          compile_kernel(step, build);
+          install_kernel(step, build, entry.folder);
+          copy_headers(step, build, entry.folder / "headers");
+        });
     cache.prune("tree-kernels", kKeptBuilds);
   });
   return rebuilt_in(kernel, folder, key);

@@ -16,8 +16,8 @@ struct Overlay {
 
 // It has the configuration of `kernel`, and the options that the overlay adds to Kconfig. Of a
 // distribution's modules it has only those of the lab and those named in `modules`.
-Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Overlay& overlay,
-                      const Strings& modules);
+Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Additions& additions,
+                      const Overlay& overlay, const Strings& modules);
 // An earlier result of that, by its key, if the cache still has it.
 std::optional<Kernel> find_rebuilt_kernel(Cache& cache, const Kernel& kernel,
                                           const std::string& key);

@@ -2,7 +2,6 @@
 // The machine's own kernel. Unless the user names its source, Debian's of that version is fetched.
 
 #include "base/hash.h"
-#include "kernel/architecture.h"
 #include "kernel/debian.h"
 #include "live/machine.h"
 
@@ -24,7 +23,7 @@ fs::path packaged_source(Cache& cache, const std::string& release) {
 
 Strings check_running(Cache& /*cache*/, const KernelName& kernel) {
   refuse_options(kernel);
-  if (architecture().is_foreign())
+  if (kernel.arch->is_foreign())
     throw Error("-k {} is of this machine's architecture; leave out --arch", kRunningKernel);
   if (!kernel.source.empty()) check_source(kernel.source);
   return {};
@@ -42,7 +41,6 @@ Kernel obtain_running(Cache& cache, const KernelName& name) {
   Kernel kernel{.name = kRunningKernel,
                 .release = release,
                 .lineage = "running-" + Hash().add(release).hex(),
-                .key = "",
                 .image = "/boot/vmlinuz-" + release,
                 .headers = fs::canonical(modules / "build"),
                 .source = source.empty() ? packaged_source(cache, release) : fs::canonical(source),

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// A user's own tree. It is built in the cache, incrementally, and never written to.
+#include "kernel/tree.h"
 
-#include <set>
-
+#include "base/git.h"
 #include "base/hash.h"
-#include "kernel/architecture.h"
-#include "kernel/kernel.h"
+#include "kernel/built_tree.h"
+#include "kernel/partial_build.h"
 
 namespace rdmalab {
 namespace {
@@ -17,34 +16,21 @@ std::string digest_of_build(const fs::path& objects) {
   return hash.hex();
 }
 
-Command git_in(const KernelName& kernel, const Strings& arguments) {
-  Command git{.argv = {"git"}, .cwd = source_folder(kernel.name)};
-  append(git.argv, arguments);
-  if (!kernel.objects.empty()) git.env["GIT_OBJECT_DIRECTORY"] = kernel.objects;
-  return git;
-}
-
-std::string commit_of(const KernelName& kernel) {
-  const Output commit =
-      capture(git_in(kernel, {"rev-parse", "--verify", "--quiet", "--end-of-options",
-                              kernel.revision + "^{commit}"}));
-  if (commit.status != 0)
-    throw Error("{} has no git revision \"{}\"", kernel.name, kernel.revision);
-  return trim(commit.out);
+Git git_of(const KernelName& kernel) {
+  const Git git = Git::any(source_folder(kernel.name));
+  return kernel.objects.empty() ? git : git.with("GIT_OBJECT_DIRECTORY", kernel.objects);
 }
 
 // An index of our own leaves no trace in the user's repository, as a worktree would.
-fs::path check_out(Step& step, const KernelName& kernel, const fs::path& folder) {
+fs::path check_out(const KernelName& kernel, const fs::path& folder) {
   const fs::path tree = kernel.name;
   fs::path checkout = folder / "tree";
   fs::create_directories(checkout);
   fs::remove(folder / "index.lock");
-  Command git =
-      git_in(kernel, {"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c",
-                      "core.autocrlf=false", "-c", "core.fsmonitor=false", "--work-tree", checkout,
-                      "read-tree", "--reset", "-u", "--no-recurse-submodules", commit_of(kernel)});
-  git.env["GIT_INDEX_FILE"] = folder / "index";
-  step.run(git);
+  const Git git = git_of(kernel).with("GIT_INDEX_FILE", folder / "index");
+  git.run({"-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "--work-tree", checkout,
+           "read-tree", "--reset", "-u", "--no-recurse-submodules",
+           git.commit_of(kernel.revision)});
   fs::remove(checkout / ".config");
   if (fs::exists(tree / ".config")) fs::copy_file(tree / ".config", checkout / ".config");
   return checkout;
@@ -55,9 +41,9 @@ Strings check_tree(Cache& cache, const KernelName& kernel) {
   check_source(tree);
   if (is_within(cache.root(), tree))
     throw Error("the cache is inside {}; set XDG_CACHE_HOME to a folder outside it", kernel.name);
-  if (!kernel.revision.empty()) commit_of(kernel);
+  if (!kernel.revision.empty()) git_of(kernel).commit_of(kernel.revision);
   const Config own = config_in(kernel.name);
-  check_architecture(own, kernel.name);
+  check_architecture(own, *kernel.arch, kernel.name);
   if (kernel.headers_only && own.empty())
     throw Error("{} has no .config; copy the vendor's there, since CRCs depend on it", kernel.name);
   // Without pahole, Kconfig would drop an option that adds to struct module.
@@ -77,7 +63,7 @@ void prepare_tree(Step& step, const KernelBuild& build, const Config& own, Kerne
   kernel.release = trim(read_file(build.objects / "include/config/kernel.release"));
   // Any header can change a CRC.
   Hash key = Hash().add(kernel.lineage).add_file(build.objects / ".config");
-  for (const fs::path& folder : {kernel.source, kernel.source / architecture().folder}) {
+  for (const fs::path& folder : {kernel.source, kernel.source / build.arch.folder}) {
     for (const fs::path& file : sources_below(folder / "include", kMostSourceFiles))
       key.add_identity(folder / "include" / file);
   }
@@ -86,12 +72,12 @@ void prepare_tree(Step& step, const KernelBuild& build, const Config& own, Kerne
   fs::create_directories(kernel.modules / "kernel");
 }
 
-void compile_tree(Step& step, const KernelBuild& build, const Config& own, const KernelName& name,
-                  const Kernel& kernel) {
+void configure_tree(Step& step, const KernelBuild& build, const Config& own,
+                    const Additions& additions) {
   const Strings needs = needed_fragments(own);
-  Strings missing = own.empty() ? Strings() : missing_options(own, read_fragments(needs));
-  if (!missing.empty())
-    missing = missing_options(with_defaults(step, build, own), read_fragments(needs));
+  const Config needed = read_fragments(needs, build.arch);
+  Strings missing = own.empty() ? Strings() : missing_options(own, needed);
+  if (!missing.empty()) missing = missing_options(with_defaults(step, build, own), needed);
   if (!missing.empty()) {
     progress("the tree's .config lacks options that the lab needs, so the build adds them: " +
              join(missing, " "));
@@ -106,12 +92,16 @@ void compile_tree(Step& step, const KernelBuild& build, const Config& own, const
                    words(own.empty() ? "small"
                          : large     ? "distribution"
                                      : ""),
-                   needs, name.additions);
-  const Strings objects = name.survey(kernel);
-  if (!large) return compile_kernel(step, build);
-  Config options = parse_config(name.additions.text());
-  options.merge(read_fragments(needs));
-  compile_partly(step, build, kernel.source, options, objects);
+                   needs, additions);
+}
+
+KernelBuild build_of(const Kernel& kernel) {
+  return {*kernel.arch, kernel.workspace->folder / "source", kernel.workspace->folder / "objects"};
+}
+
+Step step_of(const char* work, const KernelName& name, const Cache::BuildDir& dir) {
+  return dir.step(fmt::format("{} the kernel in {}{}", work, source_folder(name.name).string(),
+                              name.revision.empty() ? "" : " at " + name.revision));
 }
 
 // A revision is checked out under the lock of its build, which lasts as long as the result.
@@ -120,38 +110,26 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
   if (!is_revision && !name.headers_only) {
     if (std::optional<Kernel> built = own_build(cache, name)) return *built;
   }
-  const fs::path tree = source_folder(name.name);
   Hash lineage = Hash().add(fs::canonical(name.name).native());
-  for (const std::string& setting : toolchain()) lineage.add(setting);
-  Kernel kernel;
+  for (const std::string& setting : toolchain(*name.arch)) lineage.add(setting);
+  Kernel kernel{.arch = name.arch};
   kernel.name = is_revision ? fmt::format("{} at {}", name.name, name.revision) : name.name;
   kernel.lineage = (name.headers_only ? "headers-"
                     : is_revision     ? "base-"
                                       : "tree-") +
                    lineage.hex();
 
-  Fd lock = cache.update("work/" + kernel.lineage, [&](const Cache::BuildDir& dir) {
-    Step step =
-        dir.step(fmt::format("{} the kernel in {}{}", name.headers_only ? "preparing" : "building",
-                             tree.string(), is_revision ? " at " + name.revision : ""));
-    kernel.source = is_revision ? check_out(step, name, dir.folder) : tree;
-    const KernelBuild build{dir.folder / "source", dir.folder / "objects"};
+  kernel.workspace = std::make_shared<Cache::BuildDir>(cache.workspace("work/" + kernel.lineage));
+  Cache::update(*kernel.workspace, [&](const Cache::BuildDir& dir) {
+    Step step = step_of("preparing", name, dir);
+    const KernelBuild build = build_of(kernel);
+    kernel.source = is_revision ? check_out(name, dir.folder) : source_folder(name.name);
     kernel.headers = build.objects;
     mirror_sources(kernel.source, build.source);
     fs::create_directories(build.objects);
     if (name.headers_only) return prepare_tree(step, build, config_in(name.name), kernel);
-    compile_tree(step, build, config_in(name.name), name, kernel);
-
-    kernel.key = digest_of_build(build.objects);
-    const fs::path folder = cache.entry(
-        fmt::format("tree-kernels/{}-{}", kernel.lineage, kernel.key),
-        [&](const Cache::BuildDir& entry) { install_kernel(step, build, entry.folder); });
-    kernel.release = trim(read_file(folder / "release"));
-    kernel.image = folder / "image";
-    kernel.modules = folder / "lib/modules" / kernel.release;
+    configure_tree(step, build, config_in(name.name), name.additions);
   });
-  kernel.lock = std::make_shared<Fd>(std::move(lock));
-  if (!name.headers_only) cache.prune("tree-kernels", kKeptBuilds);
   return kernel;
 }
 
@@ -159,6 +137,28 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
 
 const KernelSource kTree = {[](const std::string& name) { return is_folder(name); }, check_tree,
                             obtain_tree};
+
+Kernel compile_tree(Cache& cache, const KernelName& name, Kernel configured,
+                    const Strings& objects) {
+  const KernelBuild build = build_of(configured);
+  fs::path folder;
+  Cache::update(*configured.workspace, [&](const Cache::BuildDir& dir) {
+    Step step = step_of("building", name, dir);
+    if (const Config own = config_in(name.name); is_distributions(own)) {
+      Config options = parse_config(name.additions.text(build.arch));
+      options.merge(read_fragments(needed_fragments(own), build.arch));
+      compile_partly(step, build, configured.source, options, objects);
+    } else {
+      compile_kernel(step, build);
+    }
+    configured.key = digest_of_build(build.objects);
+    folder = cache.entry(
+        fmt::format("tree-kernels/{}-{}", configured.lineage, configured.key),
+        [&](const Cache::BuildDir& entry) { install_kernel(step, build, entry.folder); });
+  });
+  cache.prune("tree-kernels", kKeptBuilds);
+  return configured.installed_in(folder);
+}
 
 void mirror_sources(const fs::path& tree, const fs::path& mirror) {
   std::set<std::string> wanted;

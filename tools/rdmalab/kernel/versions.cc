@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// Any kernel that Debian's mirror has, by its version.
+#include "kernel/versions.h"
 
 #include "base/install.h"
 #include "base/pattern.h"
-#include "kernel/debian.h"
 
 namespace rdmalab {
 namespace {
@@ -37,28 +36,28 @@ Strings check_version(Cache& /*cache*/, const KernelName& /*kernel*/) {
 Kernel obtain_version(Cache& cache, const KernelName& kernel) {
   const bool may_be_finished = kernel.additions.options.empty();
   for (const char* fragments : {may_be_finished ? "" : kSmallKernel, kSmallKernel}) {
-    if (auto cached = cached_kernel(cache, {kernel.name, "", "", fragments, ""}, kernel.additions))
+    if (auto cached = cached_kernel(cache, {kernel.name, "", "", fragments, ""}, kernel))
       return *cached;
   }
-  DebianKernel spec = choose_version(available_kernels(cache), kernel.name);
+  DebianKernel spec = choose_version(available_kernels(cache, *kernel.arch), kernel.name);
   if (!may_be_finished) spec.fragments = kSmallKernel;
   progress(
       fmt::format("{} is {} of {}, {}", kernel.name, spec.version, spec.suite,
                   spec.fragments.empty() ? "with Debian's own image" : "which is built small"));
   if (!spec.fragments.empty()) install::require({"kernel"});
   spec.name = kernel.name;
-  return obtain_debian_kernel(cache, spec, kernel.additions);
+  return obtain_debian_kernel(cache, spec, kernel);
 }
 
 }  // namespace
 
 const KernelSource kDebianVersion = {is_version, check_version, obtain_version};
 
-std::vector<DebianKernel> available_kernels(Cache& cache) {
+std::vector<DebianKernel> available_kernels(Cache& cache, const Architecture& arch) {
   std::multimap<std::string, Package> offered;
-  cache.update("work/mirror", [&](const Cache::BuildDir& dir) {
+  Cache::update(cache.workspace("work/mirror"), [&](const Cache::BuildDir& dir) {
     Step step = dir.step("asking the mirror for its kernels");
-    offered = Apt(step, dir.folder, all_suites()).by_suite("^linux-(source|headers)-[0-9]");
+    offered = Apt(step, dir.folder, all_suites(), arch).by_suite("^linux-(source|headers)-[0-9]");
   });
   std::map<std::string, DebianKernel> kernels;
   std::vector<Package> sources;
@@ -70,7 +69,7 @@ std::vector<DebianKernel> available_kernels(Cache& cache) {
     const bool finished =
         has_usable_headers(suite) && std::ranges::any_of(offered, [&](const auto& other) {
           return other.first == suite && other.second.version == source.version &&
-                 is_generic_headers(other.second.name, series);
+                 is_generic_headers(other.second.name, series, arch);
         });
     if (!kernels.contains(source.version)) sources.push_back(source);
     if (kernels.contains(source.version) && !finished) continue;

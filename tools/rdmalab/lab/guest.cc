@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lab/guest.h"
 
+#include <thread>
+
 #include "base/install.h"
 #include "base/kmod.h"
-#include "kernel/debian.h"
+#include "kernel/apt.h"
+#include "lab/view.h"
+#include "vm/debugger.h"
 #include "vm/programs.h"
 #include "vm/root.h"
 
@@ -16,11 +20,16 @@ using namespace std::chrono_literals;
 constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
+constexpr auto kLongestStep = 30s;
+constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
+// kmemleak reports no object younger than five seconds.
+constexpr auto kLeakAge = 5100ms;
+
 Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings path = {environment("PATH", "/usr/bin:/bin"), "/usr/local/sbin:/usr/sbin:/sbin"};
   // The user's folders may have programs that need the host's libraries.
   if (!leg.root.empty()) path[0] = "/usr/local/bin:/usr/bin:/bin";
-  std::vector<fs::path> programs = {guest_tool()};
+  std::vector<fs::path> programs = {guest_tool(leg.arch())};
   append(programs, fabric.programs);
   for (const fs::path& program : programs) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
@@ -30,7 +39,7 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
   for (const std::string& name : unpacked) {
-    const fs::path usr = unpacked_package(cache, name) / "usr";
+    const fs::path usr = unpacked_package(cache, leg.arch(), name) / "usr";
     packages = usr.parent_path().parent_path();
     path.insert(path.begin(), {usr / "sbin", usr / "bin"});
     python.push_back(usr / "lib/python3/dist-packages");
@@ -39,7 +48,7 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
                        fmt::format("SUDO_UID={}", getuid()),
                        "RDMALAB_FABRIC=" + find_fabric(leg.fabric).name};
   append(variables, fabric.variables);
-  if (leg.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
+  if (leg.build.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
   if (!python.empty())
     append(variables, {"PYTHONPATH=" + join(python, ":"), "RDMALAB_PACKAGES=" + packages.string()});
   for (const char* name : {"TERM", "LANG", "TZ"}) {
@@ -59,9 +68,30 @@ DebugFiles debug_files_of(const ModuleSet& set) {
   return files;
 }
 
-std::string modprobe_options(const ModuleSet& set) {
+// The InfiniBand adapters go with their module, and so first, as the other devices do.
+protocol::TearDown modules_to_unload(const ModuleSet& set) {
+  Strings names = {"rdmasim_ib"};
+  const Strings users = set.user_module_names();
+  names.insert(names.end(), users.rbegin(), users.rend());
+  for (const auto& [name, file] : modules_in(set.lab_modules())) {
+    if (!contains(kBootModules, name)) names.push_back(name);
+  }
+  const Strings stack = install::names_in("tools/modules/modules");
+  Strings others;
+  for (const std::string& path : set.reached()) {
+    const std::string name = module_name(path);
+    // The guest's files and ports depend on these.
+    if (contains(name, "virtio") || contains(name, "9p") || name == "fuse" || contains(stack, name))
+      continue;
+    (is_within(path, "drivers/infiniband") ? names : others).push_back(name);
+  }
+  names.insert(names.end(), stack.rbegin(), stack.rend());
+  return {names, others};
+}
+
+std::string modprobe_options(const Parameters& all) {
   std::string text;
-  for (const auto& [module, parameters] : set.parameters)
+  for (const auto& [module, parameters] : all.of_modules)
     text += fmt::format("options {}{}\n", module, replace_all(parameters, "\\", "\\\\"));
   return text;
 }
@@ -76,23 +106,32 @@ Job::Sink keep_in(std::string& text) {
   };
 }
 
-Guest::Guest(Cache& cache, const Leg& leg, const ModuleSet& set)
-    : set_(set),
-      debug_files_(debug_files_of(set)),
-      debugger_(leg.machine.debugger),
-      adapters_(leg.subnet.topology.adapters().size()) {
-  const FabricPlan fabric = find_fabric(leg.fabric).plan(cache, leg.machine, leg.subnet);
-  variables_ = variables_for(cache, leg, fabric);
-  const protocol::Message view = view_of(cache, leg, set, fabric, folder_);
-  channel_ = boot(cache, leg, set, fabric);
+Guest::Guest(Cache& cache, Leg leg, const ModuleSet& set, std::chrono::seconds limit)
+    : leg_(std::move(leg)),
+      boot_{cache, leg_, set},
+      variables_(variables_for(cache, leg_, boot_.fabric)),
+      debug_files_(debug_files_of(set)) {
+  const protocol::Message view = view_of(boot_, folder_);
+  const Machine& machine = leg_.machine;
+  channel_ = boot_.start();
   status_of(watch(kLongestRequest, [&] {
     channel_->follow_log(true);
     channel_->call(view);
-    if (leg.machine.cpus > kUsualCpus) check_cpus(leg.machine.cpus);
-    if (!leg.machine.disks.empty()) find_disks(leg.machine.disks.size());
-    if (!set.parameters.empty()) channel_->write(kModprobeOptions, modprobe_options(set));
-    if (fabric.after_mount) fabric.after_mount(*channel_);
-    if (leg.teardown) own_mounts_ = channel_->read("/proc/self/mounts");
+    if (machine.cpus > kUsualCpus) check_cpus(machine.cpus);
+    if (!machine.disks.empty()) find_disks(machine.disks.size());
+    if (const std::string options = modprobe_options(boot_.parameters); !options.empty())
+      channel_->write(kModprobeOptions, options);
+    if (boot_.fabric.after_mount) boot_.fabric.after_mount(*channel_);
+    if (leg_.teardown) own_mounts_ = channel_->read("/proc/self/mounts");
+    return 0;
+  }));
+  for (const Strings& command : leg_.setup) output_of(command, kLongestRequest);
+  if (leg_.devices.empty() && set.user_modules.empty()) return;
+  status_of(watch(limit, [&] {
+    if (!leg_.devices.empty()) load({"rdmasim"});
+    for (const std::string& device : leg_.devices)
+      channel_->write("/sys/devices/rdmasim/new_device", device);
+    load(set.user_module_names());
     return 0;
   }));
 }
@@ -120,13 +159,16 @@ void Guest::find_disks(size_t count) {
 }
 
 void Guest::wait_for_debugger() {
+  if (leg_.machine.debugger.empty()) return;
+  if (!leg_.label.empty()) progress(fmt::format("this guest is \"{}\"", leg_.label));
   channel_->allow(kLongestRequest);
   // gdb gets the addresses of what is loaded now.
   const Strings stack = install::names_in("tools/modules/modules");
   for (const std::string& path : set_.reached()) {
     if (!contains(stack, module_name(path))) load({module_name(path)});
   }
-  rdmalab::wait_for_debugger(*channel_, debugger_, debug_files_, set_.built_in(), set_.source());
+  rdmalab::wait_for_debugger(*channel_, leg_.arch(), leg_.machine.debugger, debug_files_,
+                             set_.built_in(), set_.source());
 }
 
 Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& work) {
@@ -140,6 +182,7 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
                                                           indent(channel_->log().tail(8), "  "))});
     }
   });
+  usable_ = usable_ && outcome.guest_usable();
   outcome.fault = with_source_lines(outcome.fault, debug_files_);
   outcome.stuck = with_source_lines(outcome.stuck, debug_files_);
   for (const auto& [copy, original] : set_.originals)
@@ -150,7 +193,7 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
 std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
   std::string output, errors;
   const Job job{.argv = argv, .out = keep_in(output), .err = keep_in(errors)};
-  if (status_of(watch(limit, [&] { return run(job); })) != 0)
+  if (status_of(run(job, limit)) != 0)
     throw Error("{} failed in the guest:\n{}{}", join(argv, " "), output, errors);
   return output;
 }
@@ -159,6 +202,51 @@ int Guest::run(Job job) {
   append(job.variables, variables_);
   job.variables.push_back("PWD=" + folder_.string());
   return channel_->run(job, folder_);
+}
+
+Outcome Guest::tear_down() {
+  if (!leg_.teardown) return listen();
+  // The adapters go in one step.
+  const std::chrono::seconds more(std::max<size_t>(leg_.subnet.topology.adapters().size(), 2) - 2);
+  const auto limit = leg_.machine.debugger.empty() ? kLongestStep + more : 0s;
+  std::string step;
+  const Job steps{
+      .argv = {},
+      .out =
+          [&](std::string_view next) {
+            step = next;
+            channel_->log().remark("teardown: " + step);
+            channel_->allow(limit);
+          },
+      .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
+  Outcome outcome = watch(kLongestRequest, [&] {
+    if (set_.kernel.has("DEBUG_KMEMLEAK")) symbols_ = channel_->read("/proc/kallsyms");
+    channel_->call({modules_to_unload(set_), own_mounts_}, steps);
+    return 0;
+  });
+  if (!step.empty() && std::exchange(outcome.timed_out, false)) {
+    outcome.fault +=
+        fmt::format("teardown missed its deadline of {} s to {}\n", limit.count(), step);
+  } else if (!step.empty() && !outcome.fault.empty()) {
+    outcome.fault.insert(0, "during teardown, ");
+  }
+  return outcome;
+}
+
+Outcome Guest::scan_for_leaks() {
+  if (!set_.kernel.has("DEBUG_KMEMLEAK")) return {};
+  std::string leaks;
+  Outcome outcome = watch(kLongestRequest, [&] {
+    // An object counts as leaked once two scans have found it unchanged.
+    const auto old_enough = Clock::now() + kLeakAge;
+    channel_->write(kLeaks, "scan");
+    std::this_thread::sleep_until(old_enough);
+    channel_->write(kLeaks, "scan");
+    leaks = channel_->read(kLeaks);
+    return 0;
+  });
+  return outcome +=
+         kernel_fault(with_source_lines(with_module_symbols(leaks, symbols_), debug_files_));
 }
 
 }  // namespace rdmalab

@@ -2,18 +2,27 @@
 #pragma once
 
 #include "fabric/fabric.h"
-#include "modules/user_module.h"
+#include "modules/build.h"
+#include "modules/parameters.h"
 
 namespace rdmalab {
 
-// What is booted: a kernel, a series, a machine and a fabric.
+// A second guest, with a private link to the first, and like it in all else.
+struct Peer {
+  std::string kernel = {};
+  std::optional<bool> stock = {};
+  int capture = -1;  // a file for the link's frames, if any
+};
+
+// What is booted: a build, a machine and a fabric.
 struct Leg {
-  KernelName kernel;
-  Series series = {};
+  Build build;
   Machine machine = {};
   std::string fabric = {};  // empty leaves it to the suite, or else to the default
   Subnet subnet = {};
+  std::optional<Peer> peer = {};
   bool cold = false;  // not from a snapshot
+  bool once = false;  // it is booted only once, so a snapshot of a new edit would be wasted
   bool teardown = false;
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
@@ -21,12 +30,27 @@ struct Leg {
   bool overlay = false;    // the root can be written
 
   // What is added once it runs
-  Strings modules = {};   // Kbuild folders
   Strings devices = {};   // descriptions for rdmasim
   Strings packages = {};  // of Debian; installed in a root of Debian's, and otherwise unpacked
   Strings unpacked = {};  // more of them, which are never installed
   Strings visible = {};   // host paths to show even below /tmp
   std::vector<Strings> setup = {};  // commands that must succeed
+
+  const Architecture& arch() const { return build.arch(); }
+  Build build_of_peer() const {
+    Build other = build;
+    if (!peer->kernel.empty()) other.kernel.name = peer->kernel;
+    other.series.stock = peer->stock.value_or(build.series.stock);
+    return other;
+  }
 };
+
+// What counts as stock beside `leg`. For a tree it is the revision `base`.
+inline Leg stock_beside(Leg leg, const std::string& base = {}) {
+  leg.build.kernel.revision = base;
+  leg.build.series.stock = true;
+  leg.build.series.omit.clear();
+  return leg;
+}
 
 }  // namespace rdmalab

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// The files that a guest sees.
+#include "lab/view.h"
 
 #include "base/install.h"
 #include "base/kmod.h"
-#include "lab/guest.h"
 #include "vm/programs.h"
 #include "vm/root.h"
 
@@ -33,16 +32,17 @@ void add_module_links(const ModuleSet& set, Links& links) {
   for (const auto& [name, file] : ours) links["kernel/rdmalab" / file.filename()] = file;
 }
 
-void move_to_root(Cache& cache, const FabricPlan& fabric, protocol::MountHost& view) {
+void move_to_root(Cache& cache, const Architecture& arch, const FabricPlan& fabric,
+                  protocol::MountHost& view) {
   // Those would hide the root's own.
   std::erase_if(view.visible, [](const fs::path& path) {
     return is_within("/usr/bin", path) || is_within("/usr/lib", path) || path == "/etc";
   });
-  Strings programs = {guest_tool()};
-  const fs::path helpers = guest_helper("agent").parent_path();
+  Strings programs = {guest_tool(arch)};
+  const fs::path helpers = guest_helper(arch, "agent").parent_path();
   for (const fs::path& helper : files_below(helpers)) programs.push_back(helpers / helper);
   for (const fs::path& program : fabric.programs) programs.push_back(program);
-  view.binds.merge(portable_copies(cache, programs));
+  view.binds.merge(portable_copies(cache, arch, programs));
   view.binds[kHostInGuest] = "/";
   if (is_folder(kVerbsDrivers) && !is_folder(view.root + kVerbsDrivers))
     view.binds[kVerbsDrivers] = kVerbsDrivers;
@@ -50,30 +50,22 @@ void move_to_root(Cache& cache, const FabricPlan& fabric, protocol::MountHost& v
 
 }  // namespace
 
-bool uses_fuse(const Kernel& kernel) {
-  const std::string wish = environment("RDMALAB_FILES");
-  if (!wish.empty() && wish != "fuse")
-    throw Error("RDMALAB_FILES={}: set it to fuse, or not at all", wish);
-  if (wish.empty() && kernel.has("9P_FS") && kernel.has("NET_9P_VIRTIO")) return false;
-  if (kernel.has("FUSE_FS")) return true;
-  throw Error("{} needs CONFIG_FUSE_FS{} to see the host's files", kernel.name,
-              wish.empty() ? ", or CONFIG_9P_FS with CONFIG_NET_9P_VIRTIO," : "");
-}
-
-protocol::Message view_of(Cache& cache, const Leg& leg, const ModuleSet& set,
-                          const FabricPlan& fabric, const fs::path& folder) {
-  protocol::MountHost view{.release = set.kernel.release,
-                           .root = root_folder(cache, leg.root, leg.packages),
-                           .overlay = leg.overlay,
-                           .writable = leg.machine.writable,
-                           .visible = {folder, cache.root(), guest_tool().parent_path(),
-                                       guest_helper("agent").parent_path(), install::data("tools")},
-                           .binds = {{leg.overlay ? kStockFolder : "kernel",
-                                      fs::canonical(set.kernel.modules / "kernel")}},
-                           .fuse = uses_fuse(set.kernel)};
+protocol::Message view_of(const Boot& boot, const fs::path& folder) {
+  const auto& [cache, leg, set, fabric, parameters] = boot;
+  const Architecture& arch = leg.arch();
+  protocol::MountHost view{
+      .release = set.kernel.release,
+      .root = root_folder(cache, arch, leg.root, leg.packages),
+      .overlay = leg.overlay,
+      .writable = leg.machine.writable,
+      .visible = {folder, cache.root(), guest_tool(arch).parent_path(),
+                  guest_helper(arch, "agent").parent_path(), install::data("tools")},
+      .binds = {{leg.overlay ? kStockFolder : "kernel",
+                 fs::canonical(set.kernel.modules / "kernel")}},
+      .type = sharing_for(set.kernel).type};
   append(view.visible, leg.visible);
   append(view.visible, fabric.visible);
-  if (!view.root.empty()) move_to_root(cache, fabric, view);
+  if (!view.root.empty()) move_to_root(cache, arch, fabric, view);
   if (!view.root.empty() || leg.overlay || is_folder("/boot"))
     view.binds["/boot/config-" + view.release] = fs::canonical(set.kernel.headers / ".config");
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Who includes a file, from the text alone. Where that leaves a doubt, the answer is yes.
-
-#include "kernel/architecture.h"
-#include "modules/reach.h"
+#include "modules/includes.h"
 
 namespace rdmalab {
 
@@ -11,7 +8,7 @@ Includes::Includes(const Sources& sources) : sources_(sources) {
     Command grep{words(R"(grep -rIoE --include=*.[chS] ^\s*#\s*include\s*[<"][^>"]+ --)"),
                  {{"LC_ALL", "C"}},
                  top};
-    grep.argv.push_back(architecture().folder);
+    grep.argv.push_back(sources.arch().folder);
     for (const auto& entry : fs::directory_iterator(top)) {
       const fs::path name = entry.path().filename();
       if (entry.is_directory() && !is_documentation(name) && name != "arch" && name != "scripts")
@@ -26,7 +23,7 @@ Includes::Includes(const Sources& sources) : sources_(sources) {
 }
 
 bool Includes::means(const fs::path& user, const std::string& name, const std::string& path) const {
-  const fs::path arch = architecture().folder;
+  const fs::path arch = sources_.arch().folder;
   std::vector<fs::path> places = {user.parent_path(), arch / "include", "include",
                                   arch / "include/uapi", "include/uapi"};
   for (fs::path above = user.parent_path(); above.has_parent_path();)

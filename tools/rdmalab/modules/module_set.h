@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernel/kernel.h"
-#include "series/series.h"
 
 namespace rdmalab {
 
@@ -11,15 +10,13 @@ struct ModuleSet {
   Kernel kernel;
   std::string key;
   fs::path folder;
-  bool stock = false;
   bool own_kernel = false;  // the kernel was built again for this set
+  bool is_new = false;      // this run has built it
 
   // What a user has added
-  std::vector<fs::path> user_modules = {};             // .ko files
-  std::map<std::string, std::string> originals = {};   // their folders, by those of the copies
-  fs::path root = {};                                  // of a tree that has those too
-  std::map<std::string, std::string> parameters = {};  // by module, each after a space
-  Strings arguments = {};                              // the parameters of built-in code
+  std::vector<fs::path> user_modules = {};            // .ko files
+  std::map<std::string, std::string> originals = {};  // their folders, by those of the copies
+  fs::path root = {};                                 // of a tree that has those too
 
   Strings user_module_names() const;
   // What a guest sees as /lib/modules/RELEASE.
@@ -36,21 +33,11 @@ struct ModuleSet {
   fs::path symbols() const { return folder / "Module.symvers"; }
   // Those of ours that the kernel's source lacked.
   Strings added_patches() const { return words(read_file(folder / "applied")); }
-  // The modules that were built for the sake of the user's changes, as Series::rebuilt has them.
+  // The modules that were built for the sake of the user's changes, as Build::rebuilt has them.
   Strings reached() const { return lines(read_file(folder / "reached")); }
 };
 
-ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Series& series);
-
-inline constexpr size_t kMostStagedFiles = 20'000;
-
-std::string key_of_set(const Kernel& kernel, const Series& series);
-// set_build.cc: fills the set's folder, and may give the set another kernel.
-void build_module_set(Cache& cache, const Series& series, ModuleSet& set);
-// Says what a user should know of a build. Several sets of one run have much of that in common.
-void tell_once(const Kernel& kernel, const std::string& note);
-
-// Adds the kernel's own modules to the set's tree, and runs depmod.
-void index_modules(const Cache& cache, Step& step, const ModuleSet& set);
+// Adds the kernel's own modules to the set's tree, and depmod's indexes.
+void index_modules(Cache& cache, Step& step, const ModuleSet& set);
 
 }  // namespace rdmalab

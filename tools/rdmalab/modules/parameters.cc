@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "modules/parameters.h"
+
 #include "base/kmod.h"
-#include "kernel/architecture.h"
-#include "modules/user_module.h"
 
 namespace rdmalab {
 namespace {
@@ -39,31 +39,33 @@ Parameter parse_parameter(const std::string& given) {
   return {key.substr(0, dot), name, fmt::format("{}=\"{}\"", name, value)};
 }
 
-void add_parameters(ModuleSet& set, const Strings& arguments,
-                    const std::vector<Parameter>& parameters) {
+Parameters parameters_for(const ModuleSet& set, const Strings& arguments,
+                          const std::vector<Parameter>& given) {
+  Parameters all;
   // The kernel leaves these to modprobe, and the lab loads modules without that.
   for (const std::string& argument : arguments) {
     const size_t dot = argument.find('.');
     const std::string module = module_name(argument.substr(0, dot));
     if (dot < argument.find('=') && !ModuleIndex(set.tree()).file_of(module).empty())
-      set.parameters[module] += " " + argument.substr(dot + 1);
+      all.of_modules[module] += " " + argument.substr(dot + 1);
   }
-  for (const Parameter& parameter : parameters) {
+  for (const Parameter& parameter : given) {
     const auto& [module, name, text] = parameter;
     if (const fs::path file = ModuleIndex(set.tree()).file_of(module); !file.empty()) {
       // The name of its symbol, since modinfo lacks a parameter that has its own setter.
       require_parameter(contains(read_module(file), "__param_" + name + '\0'), parameter);
-      set.parameters[module] += " " + text;
+      all.of_modules[module] += " " + text;
       continue;
     }
     // Built-in code has the whole name as a string. The kernel's modinfo lacks some, such as RCU's.
     std::string image = read_file(set.kernel.image);
-    if (!image.starts_with("\177ELF")) image = architecture().unpack_image(image);
+    if (!image.starts_with("\177ELF")) image = set.kernel.arch->unpack_image(image);
     if (!contains(image, '\0' + module + "."))
       throw Error("--param {0}.{1}: {2} has no module {0}", module, name, set.kernel.name);
     require_parameter(contains(image, fmt::format("{}.{}", module, name) + '\0'), parameter);
-    set.arguments.push_back(fmt::format("{}.{}", module, text));
+    all.built_in.push_back(fmt::format("{}.{}", module, text));
   }
+  return all;
 }
 
 }  // namespace rdmalab

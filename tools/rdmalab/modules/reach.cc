@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "modules/reach.h"
 
-#include "kernel/architecture.h"
+#include "modules/includes.h"
 
 namespace rdmalab {
 namespace {
@@ -24,7 +24,7 @@ class Search {
     const std::string name = path.filename();
     const bool is_code = contains(Strings{".c", ".h", ".S"}, path.extension().native());
     const bool is_makefile = (name == "Makefile" || name == "Kbuild") && path.has_parent_path();
-    if (is_within(path, "arch") && !is_within(path, architecture().folder) && name != "Kconfig")
+    if (is_within(path, "arch") && !is_within(path, sources_.arch().folder) && name != "Kconfig")
       return reach.unbuilt.push_back(path);
     if (name.starts_with("Kconfig")) {
       need_kernel(path.string() + " changes the configuration");
@@ -104,21 +104,28 @@ class Search {
 
 }  // namespace
 
-Reach find_reach(Sources& sources) {
+Reach find_reach(Sources& sources, const Build& build) {
   Search search(sources);
   for (const std::string& path : sources.overlay.changed) search.add(path);
+  search.reach.modules.insert(build.rebuilt.begin(), build.rebuilt.end());
+  for (const auto& [path, flags] : build.file_flags) {
+    const Sources::Items owners = sources.owners_of(path);
+    if (owners.empty() || !owners[0].is_module)
+      throw Error("{} cannot have flags of its own: no module is built from it", path);
+    for (const Sources::Item& owner : owners) search.reach.modules.insert(owner.path);
+  }
   return search.reach;
 }
 
-Strings reached_objects(Cache& cache, const Kernel& kernel, const Series& series) {
+Strings reached_objects(Cache& cache, const Kernel& kernel, const Build& build) {
   const ScratchFolder scratch;
-  const Overlay overlay = make_overlay(cache, kernel, series, scratch.path() / "patched");
+  const Overlay overlay = make_overlay(cache, kernel, build.series, scratch.path() / "patched");
   Sources sources(cache, kernel, overlay);
-  const Reach reach = find_reach(sources);
+  const Reach reach = find_reach(sources, build);
   Strings objects;
   for (const std::string& module : reach.modules) objects.push_back(module + ".o");
   for (const std::string& module : reach.by_rdma_header) {
-    if (series.for_hardware || !needs_hardware(module)) objects.push_back(module + ".o");
+    if (build.for_hardware || !needs_hardware(module)) objects.push_back(module + ".o");
   }
   return objects;
 }

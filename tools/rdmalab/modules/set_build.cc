@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-// Fills the folder of a module set.
+#include "modules/set_build.h"
 
 #include "base/install.h"
-#include "kernel/architecture.h"
 #include "modules/abi.h"
-#include "modules/module_set.h"
 #include "modules/reach.h"
+#include "modules/stage.h"
 
 namespace rdmalab {
 namespace {
 
 constexpr size_t kNamedModules = 12;
+constexpr size_t kKeptSets = 32;
+
+void tell_once(const Kernel& kernel, const std::string& note) {
+  progress_once(fmt::format("on {}, {}", kernel.name, note));
+}
 
 // Without the shim a header differs, and so does every object.
 bool is_unshimmed(const Series& series) {
-  return std::ranges::any_of(series.omit,
+  return std::ranges::any_of(series.left_out(),
                              [](const std::string& name) { return find_patch(name).is_shim; });
 }
 
@@ -34,15 +38,16 @@ std::map<std::string, std::string> stock_paths(const Kernel& kernel) {
   return paths;
 }
 
+// Fills the folder of a module set.
 class SetBuild {
  public:
-  SetBuild(Cache& cache, const Series& series, ModuleSet& set)
-      : cache_(cache), series_(series), set_(set), kernel_(set.kernel) {}
+  SetBuild(Cache& cache, const Build& build, const ModuleSet& empty)
+      : cache_(cache), build_(build), set_(empty), kernel_(empty.kernel) {}
 
   void run() {
     install::require({"modules"});
     survey();
-    if (series_.own_kernel && reach_.kernel_cause.empty())
+    if (build_.own_kernel && reach_.kernel_cause.empty())
       reach_.kernel_cause = "the other side needs one";
     if (reach_.kernel_cause.empty()) {
       check_unbuilt();
@@ -67,8 +72,7 @@ class SetBuild {
   void survey() {
     lay_overlay();
     Sources sources(cache_, set_.kernel, overlay_);
-    reach_ = find_reach(sources);
-    reach_.modules.insert(series_.rebuilt.begin(), series_.rebuilt.end());
+    reach_ = find_reach(sources, build_);
   }
 
   void check_unbuilt() {
@@ -83,7 +87,7 @@ class SetBuild {
   void add_header_users() {
     Strings kept;
     for (const std::string& module : reach_.by_rdma_header) {
-      if (series_.for_hardware || !needs_hardware(module)) reach_.modules.insert(module);
+      if (build_.for_hardware || !needs_hardware(module)) reach_.modules.insert(module);
       if (!reach_.modules.contains(module)) kept.push_back(module_name(module));
     }
     if (!kept.empty())
@@ -107,7 +111,7 @@ class SetBuild {
     }
     Strings names;
     for (const std::string& path : wanted) names.push_back(module_name(path));
-    set_.kernel = rebuild_kernel(cache_, kernel_, overlay_, names);
+    set_.kernel = rebuild_kernel(cache_, kernel_, build_.kernel.additions, overlay_, names);
     set_.own_kernel = true;
     write_file(set_.folder / "kernel", set_.kernel.key);
     survey();
@@ -118,22 +122,22 @@ class SetBuild {
   // Returns false, and widens the reach, if the kernel would refuse others of its modules now.
   bool build() {
     const char* flavour = series_.stock ? "stock" : "patched";
+    const std::string name =
+        fmt::format("work/{}-{}{}", set_.kernel.lineage,
+                    !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
+                    build_.for_gdb ? "-gdb" : "");
     bool done = false;
-    cache_.update(fmt::format("work/{}-{}{}", set_.kernel.lineage,
-                              !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
-                              series_.for_gdb ? "-gdb" : ""),
-                  [&](const Cache::BuildDir& work) {
-                    Step step = work.step(
-                        fmt::format("building the {} modules for {}", flavour, kernel_.name));
-                    compile(step, work.folder);
-                    done = !widen_for_crcs(work.folder / "stage");
-                    if (done) publish(step, work.folder / "stage");
-                  });
+    Cache::update(cache_.workspace(name), [&](const Cache::BuildDir& work) {
+      Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel_.name));
+      compile(step, work.folder);
+      done = !widen_for_crcs(work.folder / "stage");
+      if (done) publish(step, work.folder / "stage");
+    });
     return done;
   }
 
   bool follows_crcs() const {
-    return series_.has_changes() && !series_.allow_abi_change && !is_unshimmed(series_);
+    return series_.has_changes() && !build_.allow_abi_change && !is_unshimmed(series_);
   }
 
   void compile(Step& step, const fs::path& work) {
@@ -144,20 +148,21 @@ class SetBuild {
     if (!set_.kernel.has("RDMA_SIW")) modules.insert("drivers/infiniband/sw/siw/siw");
     Sources sources(cache_, set_.kernel, overlay_);
     const std::string folders =
-        stage_modules(sources, modules, reach_.headers, !series_.stock || series_.for_gdb, work);
+        stage_modules(sources, modules, reach_.headers, !series_.stock || build_.for_gdb, work);
+    add_file_flags(sources, build_.file_flags);
     Strings argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
                     work / "stage"};
-    append(argv, toolchain());
+    append(argv, toolchain(build_.arch()));
     argv.emplace_back("CONFIG_WERROR=");
     if (kernel_.image.empty()) argv.emplace_back("KBUILD_MODPOST_WARN=1");
     step.run(
         {.argv = argv,
          .env = {{"LAB", "1"},
-                 {"FOR_GDB", series_.for_gdb ? "1" : ""},
+                 {"FOR_GDB", build_.for_gdb ? "1" : ""},
                  {"SERIES", series_.stock ? "" : kAllSeries},
                  {"FOLDERS", folders},
                  {"RDMALAB_PATCHED", overlay_.folder},
-                 {"ALLOW_ABI_CHANGE", series_.allow_abi_change || follows_crcs() ? "1" : "0"}}});
+                 {"ALLOW_ABI_CHANGE", build_.allow_abi_change || follows_crcs() ? "1" : "0"}}});
   }
 
   bool widen_for_crcs(const fs::path& stage) {
@@ -194,14 +199,14 @@ class SetBuild {
 
   void publish(Step& step, const fs::path& stage) {
     // Otherwise this set would be filed under sources that it was not built from.
-    if (key_of_set(kernel_, series_) != set_.key)
+    if (build_.key(kernel_) != set_.key)
       throw Error("the sources changed during the build; run the command again");
     for (const fs::path& folder : {set_.shipped(), set_.lab_modules(), set_.unstripped()})
       fs::create_directories(folder);
     Strings outer;
     for (const fs::path& module : built_modules(stage)) {
       const bool is_lab = is_within(module, stage / "lab");
-      step.run({{architecture().tool("strip"), "--strip-debug", "-o",
+      step.run({{build_.arch().tool("strip"), "--strip-debug", "-o",
                  (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename(), module}});
       fs::copy_file(module, set_.unstripped() / module.filename());
       if (!is_lab && !is_staged(module.parent_path().lexically_relative(stage) / "Makefile"))
@@ -230,8 +235,9 @@ class SetBuild {
   }
 
   Cache& cache_;
-  const Series& series_;
-  ModuleSet& set_;
+  const Build& build_;
+  const Series& series_ = build_.series;
+  ModuleSet set_;
   const Kernel kernel_;  // as the user named it
   Overlay overlay_;
   Reach reach_;
@@ -240,8 +246,23 @@ class SetBuild {
 
 }  // namespace
 
-void build_module_set(Cache& cache, const Series& series, ModuleSet& set) {
-  SetBuild(cache, series, set).run();
+ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Build& build) {
+  const std::string key = build.key(kernel);
+  bool is_new = false;
+  const fs::path folder = cache.entry("sets/" + key, [&](const Cache::BuildDir& entry) {
+    SetBuild(cache, build, {kernel, key, entry.folder}).run();
+    is_new = true;
+    cache.prune("sets", kKeptSets);
+  });
+  const bool own_kernel = fs::exists(folder / "kernel");
+  const auto booted =
+      own_kernel ? find_rebuilt_kernel(cache, kernel, read_file(folder / "kernel")) : kernel;
+  if (!booted) {
+    cache.discard("sets/" + key);
+    return obtain_module_set(cache, kernel, build);
+  }
+  for (const std::string& note : lines(read_file(folder / "notes"))) tell_once(kernel, note);
+  return {*booted, key, folder, own_kernel, is_new};
 }
 
 }  // namespace rdmalab

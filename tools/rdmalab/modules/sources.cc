@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "modules/sources.h"
+
 #include "base/install.h"
-#include "modules/reach.h"
 
 namespace rdmalab {
 

@@ -6,6 +6,7 @@
 #include "base/codec.h"
 #include "base/hash.h"
 #include "base/kmod.h"
+#include "modules/module_sources.h"
 
 namespace rdmalab {
 namespace {
@@ -61,7 +62,7 @@ void copy_sources(const fs::path& folder, const ModuleSources& sources, const fs
     fs::permissions(target, fs::perms::owner_write, fs::perm_options::add);
     // make takes a byte-order mark or a carriage return for part of a name.
     if (file.filename() == "Kbuild" || file.filename() == "Makefile")
-      write_file(target, join(lines(decode_text(read_file(target))), "\n") + "\n");
+      write_file(target, as_plain_text(read_file(target)) + "\n");
   }
 }
 
@@ -79,7 +80,7 @@ void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path
                   "KBUILD_EXTRA_SYMBOLS=" + join(symbols, " "),
                   "CONFIG_DEBUG_INFO_BTF_MODULES=",
                   "modules"};
-  append(argv, toolchain());
+  append(argv, toolchain(*set.kernel.arch));
   try {
     dir.step(fmt::format("building the module in {}", folder.string()))
         .run({.argv = argv, .env = {{"PWD", copy}}});
@@ -111,8 +112,8 @@ fs::path build_folder(Cache& cache, const ModuleSet& set, const fs::path& folder
 
 }  // namespace
 
-void add_user_modules(Cache& cache, ModuleSet& set, const Strings& folders) {
-  if (folders.empty()) return;
+ModuleSet with_user_modules(Cache& cache, ModuleSet set, const Strings& folders) {
+  if (folders.empty()) return set;
   Hash key = Hash().add(set.key);
   Strings symbols = {set.symbols()};
   std::map<std::string, std::string> origins;
@@ -140,6 +141,7 @@ void add_user_modules(Cache& cache, ModuleSet& set, const Strings& folders) {
     index_modules(cache, step, indexed);
     cache.prune("user-modules", kKeptModules);
   });
+  return set;
 }
 
 }  // namespace rdmalab

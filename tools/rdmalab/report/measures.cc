@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "report/measures.h"
+
 #include "base/json.h"
-#include "report/results.h"
 #include "report/table.h"
 
 namespace rdmalab {

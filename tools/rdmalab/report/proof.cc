@@ -3,6 +3,7 @@
 
 #include "base/codec.h"
 #include "base/pattern.h"
+#include "report/table.h"
 
 namespace rdmalab {
 namespace {
@@ -126,6 +127,14 @@ Json test_json(const KernelProof& proof, const TestProof& test) {
       {"remark", test.remark}};
 }
 
+Strings witnesses_of(const PatchProof& one) {
+  Strings names;
+  for (const TestProof& test : one.is_proven() ? one.proof->tests : std::vector<TestProof>()) {
+    if (test.finding == Finding::kProven) names.push_back(test.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string proof_text(const Proofs& proofs) {
@@ -189,6 +198,40 @@ Results proof_results(const Proofs& proofs) {
     }
   }
   return results;
+}
+
+std::string series_proof_text(const Kernel& kernel, const std::vector<PatchProof>& proofs) {
+  std::vector<Strings> table = {{"patch", "", "fails without it, passes with it"}};
+  for (const PatchProof& one : proofs) {
+    const Strings tests = witnesses_of(one);
+    const std::string more = tests.size() > 1 ? fmt::format(" and {} more", tests.size() - 1) : "";
+    table.push_back({one.patch.name,
+                     !one.applicable   ? "not applied"
+                     : one.is_proven() ? "proven"
+                                       : "UNPROVEN",
+                     tests.empty() ? one.remark : tests[0] + more});
+  }
+  return fmt::format("Linux {}\n\n{}\n{} of {} patches proven\n", kernel.release,
+                     format_table(table), std::ranges::count_if(proofs, &PatchProof::is_proven),
+                     std::ranges::count_if(proofs, &PatchProof::applicable));
+}
+
+Json series_proof_json(const Kernel& kernel, const std::vector<PatchProof>& proofs) {
+  Json list = Json::array();
+  for (const PatchProof& one : proofs) {
+    list.push_back({{"name", one.patch.name},
+                    {"subject", one.patch.subject()},
+                    {"proven", one.is_proven()},
+                    {"outcome", one.proof ? finding_json(one.proof->finding()) : Json()},
+                    {"applicable", one.applicable},
+                    {"tests", witnesses_of(one)},
+                    {"left_out", one.left_out},
+                    {"remark", one.remark}});
+  }
+  return {{"kernel", kernel.name},
+          {"release", kernel.release},
+          {"ok", std::ranges::all_of(proofs, &PatchProof::is_settled)},
+          {"patches", list}};
 }
 
 }  // namespace rdmalab

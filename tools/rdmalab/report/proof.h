@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "experiment/proof.h"
+#include "experiment/series_proof.h"
 
 namespace rdmalab {
 
@@ -13,5 +13,8 @@ std::string proof_text(const Proofs& proofs);
 Json proof_json(const Proofs& proofs);
 // For the reports that tests have. Only a proven kernel passes.
 Results proof_results(const Proofs& proofs);
+
+std::string series_proof_text(const Kernel& kernel, const std::vector<PatchProof>& proofs);
+Json series_proof_json(const Kernel& kernel, const std::vector<PatchProof>& proofs);
 
 }  // namespace rdmalab

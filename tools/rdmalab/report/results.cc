@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "report/results.h"
 
+#include <cmath>
 #include <pugixml.hpp>
 #include <sstream>
 

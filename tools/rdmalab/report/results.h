@@ -3,7 +3,6 @@
 #pragma once
 
 #include "experiment/baseline.h"
-#include "experiment/experiment.h"
 
 namespace rdmalab {
 
@@ -16,9 +15,5 @@ std::string tap_report(const Results& results);
 std::string junit_report(const Results& results);
 std::string json_report(const Results& results, const std::optional<Changes>& changes = {});
 std::string changes_report(const Changes& changes);
-
-// The median and range of each measure, on stock and patched.
-std::string measures_report(const std::vector<Comparison>& measures, const std::string& release,
-                            unsigned rounds, bool as_json);
 
 }  // namespace rdmalab

@@ -1,17 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "series/overlay.h"
 
+#include "base/hash.h"
 #include "base/install.h"
 
 namespace rdmalab {
 namespace {
 
+constexpr size_t kKeptPatched = 16;
+
+void copy_source(const Kernel& kernel, const fs::path& folder) {
+  output_of({{install::data("tools/modules/copy-source.sh"), kernel.source, folder}});
+}
+
+void apply_ours(const Kernel& kernel, const Series& series, const fs::path& folder) {
+  output_of({{install::data("tools/modules/patch-source.sh"), kernel.source, folder},
+             {{"SERIES", series.stock ? "" : kAllSeries}, {"OMIT", join(series.left_out(), " ")}}});
+}
+
+// Our patches take seconds to apply, and an edit seldom bears on them.
+void copy_with_ours(Cache& cache, const Kernel& kernel, const Series& series,
+                    const fs::path& folder) {
+  Hash key = Hash().add(digest_of_sources(kernel)).add_all(series.left_out());
+  const fs::path entry = cache.entry("patched/" + key.add(series.stock ? "stock" : "").hex(),
+                                     [&](const Cache::BuildDir& dir) {
+                                       copy_source(kernel, dir.folder / "source");
+                                       apply_ours(kernel, series, dir.folder / "source");
+                                       cache.prune("patched", kKeptPatched);
+                                     });
+  fs::remove_all(folder);
+  fs::copy(entry / "source", folder, fs::copy_options::recursive);
+}
+
+// Whether the changes that come before our patches touch a file that those read or write. They name
+// each such file, if only by its last part.
+bool bears_on_ours(const Kernel& kernel, const Series& series) {
+  Strings paths;
+  for (const auto& [path, content] : series.edited ? *series.edited : EditedFiles()) {
+    if (!fs::is_regular_file(kernel.source / path) || read_file(kernel.source / path) != content)
+      paths.push_back(path);
+  }
+  for (const UserPatch& patch : series.reverts) {
+    for (const FileDiff& file : patch.files) append(paths, file.paths);
+  }
+  if (paths.empty() || series.stock) return false;
+  std::string ours;
+  for (const char* name : {"drivers/patches", "drivers/compat/adaptations"}) {
+    for (const fs::path& file : files_below(install::data(name)))
+      ours += read_file(install::data(name) / file);
+  }
+  return std::ranges::any_of(
+      paths, [&](const fs::path& path) { return contains(ours, path.filename().native()); });
+}
+
 class Layers {
  public:
   Layers(Cache& cache, const Kernel& kernel, const fs::path& folder)
-      : overlay{folder}, cache_(cache), kernel_(kernel) {
-    output_of({{install::data("tools/modules/copy-source.sh"), kernel.source, folder}});
-  }
+      : overlay{folder}, cache_(cache), kernel_(kernel) {}
 
   void add_edited(const EditedFiles& files) {
     for (const auto& [path, content] : files) {
@@ -21,11 +66,6 @@ class Layers {
       overlay.changed.insert(path);
     }
     if (overlay.changed.empty()) overlay.notes.emplace_back("--source changes no file");
-  }
-
-  void add_ours(const Series& series) const {
-    output_of({{install::data("tools/modules/patch-source.sh"), kernel_.source, overlay.folder},
-               {{"SERIES", series.stock ? "" : kAllSeries}, {"OMIT", join(series.omit, " ")}}});
   }
 
   void add(UserPatch patch) {
@@ -66,10 +106,16 @@ class Layers {
 // `done` counts the user's patches that applied.
 Overlay lay(Cache& cache, const Kernel& kernel, const Series& series, const fs::path& folder,
             size_t& done) {
+  const bool in_order = bears_on_ours(kernel, series);
+  if (in_order) {
+    copy_source(kernel, folder);
+  } else {
+    copy_with_ours(cache, kernel, series, folder);
+  }
   Layers layers(cache, kernel, folder);
   if (series.edited) layers.add_edited(*series.edited);
   for (const UserPatch& patch : series.reverts) layers.add(patch);
-  layers.add_ours(series);
+  if (in_order) apply_ours(kernel, series, folder);
   for (done = 0; done < series.patches.size(); ++done) layers.add(series.patches[done]);
   return layers.overlay;
 }
@@ -79,7 +125,7 @@ Strings colliding(Cache& cache, const Kernel& kernel, const Series& series,
                   const fs::path& folder) {
   const auto applies_without = [&](const Strings& names) {
     Series fewer = series;
-    for (const std::string& name : names) append(fewer.omit, with_dependents(name));
+    append(fewer.omit, names);
     try {
       size_t done = 0;
       lay(cache, kernel, fewer, folder, done);
@@ -91,7 +137,7 @@ Strings colliding(Cache& cache, const Kernel& kernel, const Series& series,
   Strings names;
   for (const Patch& ours : all_patches()) {
     const std::string text = read_file(ours.file) + join(ours.adds, " ");
-    if (!contains(series.omit, ours.name) &&
+    if (!contains(series.left_out(), ours.name) &&
         std::ranges::any_of(series.patches.back().files,
                             [&](const FileDiff& file) { return contains(text, file.paths[0]); }))
       names.push_back(ours.name);
@@ -107,6 +153,18 @@ Strings colliding(Cache& cache, const Kernel& kernel, const Series& series,
 }
 
 }  // namespace
+
+std::string digest_of_sources(const Kernel& kernel) {
+  Hash hash;
+  for (const char* folder : {"drivers", "include", "tools/modules"})
+    hash.add_folder(install::data(folder));
+  for (const std::string& name : staged_folders()) {
+    const fs::path folder = kernel.source / name;
+    for (const fs::path& file : sources_below(folder, kMostStagedFiles))
+      hash.add(file.native()).add_file(folder / file);
+  }
+  return hash.add_file(install::data("Kbuild")).add_file(install::data("VERSION")).hex();
+}
 
 bool is_staged(const fs::path& path) {
   static const Strings kFolders = staged_folders();

@@ -7,6 +7,11 @@
 
 namespace rdmalab {
 
+inline constexpr size_t kMostStagedFiles = 20'000;
+
+// Differs if the source that every set is built from does: the kernel's, or ours.
+std::string digest_of_sources(const Kernel& kernel);
+
 // Whether a file is among those that every set takes from the kernel's source.
 bool is_staged(const fs::path& path);
 // Whether no kernel is built from it.
@@ -16,8 +21,5 @@ bool is_documentation(const fs::path& path);
 // user's. Throws the cause if one of them does not apply.
 Overlay make_overlay(Cache& cache, const Kernel& kernel, const Series& series,
                      const fs::path& folder);
-
-// edited.cc: the sources in a user's folder that is laid out as a kernel tree is.
-std::shared_ptr<const EditedFiles> read_edited_files(const fs::path& folder);
 
 }  // namespace rdmalab

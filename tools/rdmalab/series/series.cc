@@ -97,10 +97,12 @@ std::vector<Patch> patches_for(const Strings& features, bool with_shim) {
   return patches;
 }
 
-Strings with_dependents(const std::string& name) {
-  Strings names = {name};
+Strings Series::left_out() const {
+  if (omit.empty()) return {};
+  Strings names = omit;
   for (const Patch& patch : all_patches()) {
-    if (std::ranges::any_of(patch.needs, [&](const auto& need) { return contains(names, need); }))
+    if (!contains(names, patch.name) &&
+        std::ranges::any_of(patch.needs, [&](const auto& need) { return contains(names, need); }))
       names.push_back(patch.name);
   }
   return names;

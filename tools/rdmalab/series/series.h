@@ -2,8 +2,7 @@
 // Our patches and users', and the series that they make.
 #pragma once
 
-#include <memory>
-
+#include "series/edited_files.h"
 #include "series/user_patch.h"
 
 namespace rdmalab {
@@ -48,35 +47,22 @@ const Patch& find_patch(const std::string& name);
 
 // The patches of those features and all that they need, in order. By default the five features.
 std::vector<Patch> patches_for(const Strings& features, bool with_shim);
-// `name` and every patch that needs it.
-Strings with_dependents(const std::string& name);
 
 // The parts of a kernel tree that every set is built from.
 Strings staged_folders();
 
-// Contents, by their paths in a kernel tree.
-using EditedFiles = std::map<std::string, std::string>;
-
-// What is applied to a kernel's source, and how that is built.
+// What is applied to a kernel's source.
 struct Series {
   bool stock = false;  // none of our patches
   Strings omit = {};   // those of ours to leave out, by name
-
   // The user's changes, in the order of applying. Ours come before the last.
   std::shared_ptr<const EditedFiles> edited = {};
   UserPatches reverts = {};
   UserPatches patches = {};
 
-  bool allow_abi_change = false;
-  bool for_gdb = false;       // built with full debug information
-  bool for_hardware = false;  // its users have devices that no guest has
-
-  // So that two series which are compared are built alike: more modules to build, by their paths
-  // without ".ko", and whether the kernel is built too.
-  std::set<std::string> rebuilt = {};
-  bool own_kernel = false;
-
   bool has_changes() const { return edited || !reverts.empty() || !patches.empty(); }
+  // `omit`, and every patch that needs one of those.
+  Strings left_out() const;
 };
 
 }  // namespace rdmalab

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// "backport" beside git itself, on a history that is as long as a vendor's.
+#include "suite/backport_bench.h"
 
 #include <fcntl.h>
-
-#include "base/install.h"
-#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -77,8 +74,7 @@ class BenchTrees {
                      in,
                      null.get()});
     if (process.wait() != 0) throw Error("{} failed", join(argv, " "));
-    return {std::chrono::duration<double>(Clock::now() - start).count(),
-            static_cast<double>(process.peak_kib()) / 1024};
+    return {seconds_since(start), static_cast<double>(process.peak_kib()) / 1024};
   }
 
   ScratchFolder scratch_;
@@ -86,7 +82,6 @@ class BenchTrees {
 };
 
 void measure_backport(Session& session) {
-  if (session.leg.series.stock) return;
   const BenchTrees trees(kBenchCommits);
   const Cost log = trees.log(), git = trees.cherry_pick(), ours = trees.backport();
   session.measured("git log", "s", log.seconds);
@@ -102,7 +97,7 @@ void measure_backport(Session& session) {
 }  // namespace
 
 Suite backport_benchmark() {
-  return {"", {"backport"}, measure_backport};
+  return on_patched({"", {"backport"}, measure_backport});
 }
 
 }  // namespace rdmalab

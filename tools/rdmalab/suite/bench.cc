@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// The benchmarks of starting a guest, and those of qemu/bench. A run of a suite is one round.
+#include "suite/bench.h"
 
-#include "base/install.h"
 #include "base/json.h"
-#include "kernel/architecture.h"
+#include "suite/backport_bench.h"
 #include "suite/outside.h"
+#include "suite/program.h"
+#include "suite/subnet_bench.h"
 
 namespace rdmalab {
 namespace {
@@ -12,15 +13,18 @@ namespace {
 // 100,000 MRs need more than the usual.
 constexpr uint64_t kBenchMemoryMib = 2048;
 
-// A warm "rdmalab run" on each fabric, against a boot in plain QEMU.
-void measure_boots(Session& session) {
-  if (session.leg.series.stock) return;
+double plain_boot(Session& session) {
   Leg plain = session.leg;
   plain.machine.plain = plain.cold = true;
-  const double boot = seconds_for([&] {
-    session.lab.start(plain, session.set, session.timeout)
-        ->output_of({"rdma", "link"}, session.timeout);
+  return seconds_for([&] {
+    session.lab.start(plain, session.set, session.timeout)[0]->output_of({"rdma", "link"},
+                                                                         session.timeout);
   });
+}
+
+// A warm "rdmalab run" on each fabric, against a boot in plain QEMU.
+void measure_boots(Session& session) {
+  const double boot = plain_boot(session);
   session.measured("boot in plain QEMU", "s", boot);
   for (const std::string& fabric : fabric_names()) {
     if (!find_fabric(fabric).obstacle(session.set).empty()) continue;
@@ -34,7 +38,6 @@ void measure_boots(Session& session) {
 
 // A new edit of one rxe file each time: from there to a verdict, and to a proof.
 void measure_proofs(Session& session) {
-  if (session.leg.series.stock) return;
   const std::string file = "drivers/infiniband/sw/rxe/rxe_cq.c";
   const size_t end = lines(read_file(session.set.kernel.source / file)).size();
   const ScratchFolder scratch;
@@ -52,32 +55,26 @@ void measure_proofs(Session& session) {
   const double verdict = time("run");
   const double proof = time("prove");
   session.measured("edit to verdict", "s", verdict);
+  session.measured("edit to verdict over plain boot", "times", verdict / plain_boot(session));
   session.measured("edit to proof", "s", proof);
   session.measured("proof over verdict", "times", proof / verdict);
 }
 
 }  // namespace
 
-Command tool_on(const Session& session, const std::string& command, const Strings& arguments) {
-  Strings argv = {install::executable(), command, "--arch",
-                  architecture().debian, "-k",    session.leg.kernel.name};
-  append(argv, arguments);
-  return {argv};
-}
-
 Suites bench_suites(const std::string& filter, const fs::path& blktests) {
-  Suites suites = {{"", {"boot"}, measure_boots},
-                   {"", {"proof"}, measure_proofs},
-                   rdma_core_benchmark(),
+  Suites suites = {on_patched({"", {"boot"}, measure_boots}),
+                   on_patched({"", {"proof"}, measure_proofs}), kRdmaCore.benchmark({}),
                    backport_benchmark()};
   append(suites, subnet_benchmarks());
-  if (!blktests.empty()) suites.push_back(blktests_benchmark(blktests));
+  if (!blktests.empty()) suites.push_back(kBlktests.benchmark(blktests));
   for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
     const Json listed = Json::parse(line);
     const std::string name = listed.at("name");
     suites.push_back(program_suite(listed.at("fabric"), {"bench", name}));
     suites.back().names = {name};
     suites.back().adapt = [counts = listed.value("counts_instructions", false)](Leg& leg) {
+      needing_helper("bench")(leg);
       leg.machine.memory_mib = kBenchMemoryMib;
       if (counts) leg.machine.accelerator = Accelerator::kCounting;
       leg.cold = counts;

@@ -2,6 +2,7 @@
 // A user's checkout of blktests. Its own ./check runs each test.
 
 #include "base/pattern.h"
+#include "suite/benchmark.h"
 #include "suite/outside.h"
 #include "vm/root.h"
 
@@ -81,13 +82,9 @@ Result blktests_result(const std::string& output, int status) {
           trim(output).empty() ? "it needs a device in TEST_DEVS" : trim(output)};
 }
 
-Result run_blktest(Session& session, const fs::path& checkout, const std::string& test,
-                   const std::string& name) {
+Result run_blktest(Guest& guest, const Strings& argv, std::chrono::seconds limit) {
   std::string output;
-  const Outcome outcome = session.watch(name, [&](Guest& guest) {
-    return guest.run(
-        {.argv = check_command(checkout, test), .out = keep_in(output), .err = keep_in(output)});
-  });
+  const Outcome outcome = guest.run(job_into(output, argv), limit);
   Result result = blktests_result(output, outcome.status);
   if (!outcome.clean()) result.detail = trim(output);
   result.outcome = outcome;
@@ -102,7 +99,7 @@ void prepare_blktests(const fs::path& path, Leg& leg) {
                 path.string());
   if (fs::exists(path / "src/discontiguous-io.cpp") && !fs::exists(path / "src/discontiguous-io"))
     throw Error("--suite blktests={}: it is not built; run make there", path.string());
-  leg.kernel.additions.fragments.insert("storage");
+  leg.build.kernel.additions.fragments.insert("storage");
 }
 
 Suites blktests_suites(const SuiteRequest& request) {
@@ -117,8 +114,8 @@ Suites blktests_suites(const SuiteRequest& request) {
         (contains(kUsualGroups, found[1]) || contains(":" + request.filter, ":" + found[1] + "/")))
       tests.push_back(file);
   }
-  const auto run = [=](Session& session, const std::string& test, const std::string& name) {
-    return run_blktest(session, checkout, test, name);
+  const auto run = [=](Guest& guest, const std::string& test, std::chrono::seconds limit) {
+    return run_blktest(guest, check_command(checkout, test), limit);
   };
   return dealt_out({kBlktests.name,
                     tests,
@@ -131,33 +128,31 @@ Suites blktests_suites(const SuiteRequest& request) {
 
 // ./check prints the name of a test when it has seen to all that the group and the test need.
 void measure_blktests(Session& session, const fs::path& checkout) {
-  if (session.leg.series.stock) return;
   // The first start makes the root and the snapshot.
   session.guest();
-  session.running.reset();
+  session.running.clear();
   const auto start = Clock::now();
   std::optional<std::chrono::duration<double>> waited;
   std::string output;
   const Job::Sink keep = [&](std::string_view data) {
     if (contains(output += data, "srp/001 ") && !waited) waited = Clock::now() - start;
   };
-  const Outcome outcome = session.watch([&](Guest& guest) {
-    return guest.run({.argv = check_command(checkout, "srp/001"), .out = keep, .err = keep});
-  });
+  const Outcome outcome = session.guest().run(
+      {.argv = check_command(checkout, "srp/001"), .out = keep, .err = keep}, session.timeout);
   if (!waited || blktests_result(output, status_of(outcome)).verdict != Verdict::kPassed)
     throw Error("srp/001 of blktests did not pass:\n{}", indent(output, "  "));
   session.measured("snapshot to the start of srp/001", "s", waited->count());
 }
 
+Suite blktests_benchmark(const fs::path& checkout) {
+  return on_patched({"",
+                     {"blktests"},
+                     [=](Session& session) { measure_blktests(session, checkout); },
+                     [=](Leg& leg) { make_machine(checkout, leg); }});
+}
+
 }  // namespace
 
-const SuiteKind kBlktests = {"blktests", prepare_blktests, blktests_suites};
-
-Suite blktests_benchmark(const fs::path& checkout) {
-  return {"",
-          {"blktests"},
-          [=](Session& session) { measure_blktests(session, checkout); },
-          [=](Leg& leg) { make_machine(checkout, leg); }};
-}
+const SuiteKind kBlktests = {"blktests", prepare_blktests, blktests_suites, blktests_benchmark};
 
 }  // namespace rdmalab

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Suites whose one result is how a command ended.
+#include "suite/command.h"
 
 #include <cmath>
 
-#include "suite/suite.h"
-#include "vm/programs.h"
+#include "suite/program.h"
+#include "vm/terminal.h"
 
 namespace rdmalab {
 namespace {
@@ -12,15 +12,17 @@ namespace {
 constexpr size_t kKeptOutput = 2000;
 constexpr std::chrono::seconds kSoakProgress{60};
 
-Result run_command(Guest& guest, const std::string& name, const Job& job,
-                   std::chrono::seconds limit) {
-  Outcome outcome = guest.watch(limit, [&] {
-    std::optional<RawTerminal> raw;
-    if (job.terminal) raw.emplace();
-    return guest.run(job);
-  });
-  outcome = guest.conclude(outcome);
-  return {name, exit_status(outcome) == 0 ? Verdict::kPassed : Verdict::kFailed, "", outcome};
+Result result_of(const Outcome& outcome, const std::string& output = {}) {
+  return {"", outcome.status == 0 ? Verdict::kPassed : Verdict::kFailed, output, outcome};
+}
+
+// The guests end with the command.
+Result run_command(Session& session, const std::string& name,
+                   const std::function<Result(Guest&)>& command) {
+  session.guest().wait_for_debugger();
+  Result result = session.run(name, command);
+  result.outcome += session.finish();
+  return result;
 }
 
 // The program names each operation before it begins, so that a panic loses none.
@@ -39,16 +41,16 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
     progress(fmt::format("{} operations so far", operations));
     next_report = Clock::now() + kSoakProgress;
   };
-  const Job job{
-      .argv = {guest_helper("soak"), std::to_string(length.count()), std::to_string(seed)},
-      .out = keep,
-      .err = keep};
-  Result result =
-      run_command(session.guest(), "Soak/" + fabric, job,
-                  session.timeout.count() == 0 ? session.timeout : length + session.timeout);
+  const Job job{.argv = {helper_of(session.leg, "soak"), std::to_string(length.count()),
+                         std::to_string(seed)},
+                .out = keep,
+                .err = keep};
+  const auto limit = session.timeout.count() == 0 ? session.timeout : length + session.timeout;
+  Result result = run_command(session, "Soak/" + fabric,
+                              [&](Guest& guest) { return result_of(guest.run(job, limit)); });
   progress(fmt::format("{} operations on {}, or {} an hour", operations, fabric,
                        operations * 3600 / length.count()));
-  if (result.verdict == Verdict::kFailed) {
+  if (result.has_failed()) {
     result.detail = fmt::format("With --seed {}, the last operations were:\n{}", seed, recent);
     // The report may be an hour away.
     progress(fmt::format("{} failed:\n{}{}", result.name, describe(result.outcome), result.detail));
@@ -59,22 +61,25 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
 }  // namespace
 
 Suite command_suite(const Job& job) {
-  return {"", {job.argv.at(0)}, [=](Session& session) {
-            if (!session.leg.machine.debugger.empty()) session.guest().wait_for_debugger();
-            session.record(run_command(session.guest(), job.argv[0], job, session.timeout));
-          }};
+  const auto run = [=](Session& session) {
+    session.record(run_command(session, job.argv[0], [&](Guest& guest) {
+      Job own = job;
+      if (guest.rank() > 0) own.input = -1;
+      std::optional<RawTerminal> raw;
+      if (job.terminal) raw.emplace();
+      return result_of(guest.run(own, session.timeout));
+    }));
+  };
+  return {"", {job.argv.at(0)}, run};
 }
 
 Suite reproducer_suite(const Strings& argv) {
   const auto run = [=](Session& session) {
-    if (!session.leg.machine.debugger.empty()) {
-      progress(fmt::format("this guest is \"{}\"", session.leg.label));
-      session.guest().wait_for_debugger();
-    }
-    std::string output;
-    const Job job{.argv = argv, .out = keep_in(output), .err = keep_in(output)};
-    Result result = run_command(session.guest(), argv[0], job, session.timeout);
-    result.detail = output;
+    Result result = run_command(session, argv[0], [&](Guest& guest) {
+      std::string output;
+      const Outcome outcome = guest.run(job_into(output, argv), session.timeout);
+      return result_of(outcome, output);
+    });
     result.asserted = true;
     // As a shell and git bisect take these
     if (const int status = result.outcome.status; status == 126 || status == 127) {
@@ -82,7 +87,6 @@ Suite reproducer_suite(const Strings& argv) {
           "the command, or one that it calls, could not be started (status {})\n", status);
     }
     session.record(result);
-    session.running.reset();
   };
   return {"", {argv.at(0)}, run};
 }
@@ -93,8 +97,10 @@ Suites soak_suites(const std::string& fabric, double minutes, unsigned seed) {
       std::max(1L, std::lround(minutes * 60 / static_cast<double>(names.size()))));
   Suites suites;
   for (const std::string& name : names)
-    suites.push_back(
-        {name, {"Soak/" + name}, [=](Session& session) { soak(session, length, seed); }});
+    suites.push_back({name,
+                      {"Soak/" + name},
+                      [=](Session& session) { soak(session, length, seed); },
+                      needing_helper("soak")});
   return suites;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Any program, or folder of them: a status, or TAP if it prints that.
+#include "suite/executables.h"
 
-#include "suite/outside.h"
 #include "suite/tap.h"
 
 namespace rdmalab {
@@ -66,6 +65,45 @@ Result whole_result(const TapReader& tap, const std::string& output, int status,
   return result;
 }
 
+// That of the whole comes last.
+Results results_of_program(Guest& guest, const std::string& name, const Strings& argv,
+                           int skip_status, std::chrono::seconds limit) {
+  TapReader tap;
+  std::string output;
+  const auto reading = [&](void (TapReader::*add)(std::string_view)) -> Job::Sink {
+    return [&, add](std::string_view data) {
+      keep_in(output)(data);
+      (tap.*add)(data);
+    };
+  };
+  guest.channel().log().forget();
+  const Outcome outcome = guest.run({.argv = argv,
+                                     .out = reading(&TapReader::add_output),
+                                     .err = reading(&TapReader::add_errors),
+                                     .marks = true},
+                                    limit);
+  tap.finish();
+  Result whole = whole_result(tap, output, outcome.status, skip_status);
+  whole.name = name;
+  whole.outcome = outcome;
+  if (whole.verdict == Verdict::kPassed || (!outcome.clean() && whole.verdict != Verdict::kFailed))
+    whole.detail = output;
+  std::optional<int64_t> printed = printed_before_fault(guest.channel().log().recent());
+  Results results;
+  for (auto [result, offset] : tap.points()) {
+    result.name = name + "." + result.name;
+    if (printed && std::cmp_greater_equal(offset, *printed)) {
+      printed.reset();
+      result.outcome = {.fault = outcome.fault};
+      // Otherwise the fault is also why the program did not end.
+      if (!outcome.stopped && !outcome.timed_out) whole.outcome.fault.clear();
+    }
+    results.push_back(result);
+  }
+  results.push_back(whole);
+  return results;
+}
+
 Suites executable_suites(const SuiteRequest& request) {
   Suites suites;
   const fs::path place = fs::canonical(request.path);
@@ -93,46 +131,17 @@ bool takes_executable(const std::string& filter, const std::string& name) {
 
 void run_executable(Session& session, const std::string& name, const Strings& argv,
                     const std::string& filter, int skip_status) {
-  TapReader tap;
-  std::string output;
-  const Job::Sink keep = keep_in(output);
-  const Job job{.argv = argv,
-                .out =
-                    [&](std::string_view data) {
-                      keep(data);
-                      tap.add_output(data);
-                    },
-                .err =
-                    [&](std::string_view data) {
-                      keep(data);
-                      tap.add_errors(data);
-                    },
-                .marks = true};
-  Outcome outcome = session.watch(name, [&](Guest& guest) {
-    guest.channel().log().forget();
-    return guest.run(job);
+  Results results = session.run_all(name, [&](Guest& guest) {
+    return results_of_program(guest, name, argv, skip_status, session.timeout);
   });
-  tap.finish();
-  std::optional<int64_t> printed = printed_before_fault(session.guest().channel().log().recent());
-  Result whole = whole_result(tap, output, outcome.status, skip_status);
-  whole.name = name;
-  whole.outcome = session.guest().conclude(outcome);
-  whole.seconds = std::chrono::duration<double>(Clock::now() - session.start).count();
-  if (!whole.outcome.clean() && whole.verdict != Verdict::kFailed) whole.detail = output;
-
-  for (auto [result, offset] : tap.points()) {
-    result.name = name + "." + result.name;
-    if (printed && std::cmp_greater_equal(offset, *printed)) {
-      printed.reset();
-      result.outcome = {.fault = outcome.fault};
-      // Otherwise the fault is also why the program did not end.
-      if (!outcome.stopped && !outcome.timed_out) whole.outcome.fault.clear();
-    }
-    if (result.kernel_fault() || matches_filter(filter, result.name, name)) session.record(result);
-  }
+  Result& whole = *std::ranges::find(results, name, &Result::name);
+  whole.outcome += session.finish();
+  whole.seconds = seconds_since(session.start);
   if (whole.outcome.clean() && whole.verdict == Verdict::kPassed) whole.detail.clear();
-  session.record(whole);
-  session.running.reset();
+  for (const Result& result : results) {
+    if (&result == &whole || result.kernel_fault() || matches_filter(filter, result.name, name))
+      session.record(result);
+  }
 }
 
 }  // namespace rdmalab

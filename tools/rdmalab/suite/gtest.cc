@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "suite/gtest.h"
+
 #include "base/codec.h"
 #include "base/install.h"
 #include "base/json.h"
 #include "kernel/apt.h"
-#include "suite/suite.h"
-#include "vm/programs.h"
+#include "suite/kunit.h"
+#include "suite/program.h"
 
 namespace rdmalab {
 namespace {
@@ -32,11 +34,28 @@ Strings names_in_list(const fs::path& program, const std::string& list) {
   return each(tests_in(list), &std::pair<std::string, Json>::first);
 }
 
-Strings list_tests(const fs::path& program) {
+Strings list_on_host(const fs::path& program) {
   const ScratchFolder scratch;
   const fs::path list = scratch.path() / "list.json";
   output_of({{program, "--gtest_list_tests", "--gtest_output=json:" + list.string()}});
-  return names_in_list(program, fs::exists(list) ? read_file(list) : "");
+  return names_in_list(program, read_file(list));
+}
+
+struct GtestRun {
+  Outcome outcome;
+  std::string output, report;
+};
+
+GtestRun run_gtest(Guest& guest, Strings argv, std::chrono::seconds limit) {
+  GtestRun run;
+  append(argv, {"--gtest_color=no", std::string("--gtest_output=json:") + kGtestReport});
+  run.outcome = guest.watch(limit, [&] {
+    guest.channel().write(kGtestReport, "");
+    const int status = guest.run(job_into(run.output, argv));
+    run.report = guest.channel().read(kGtestReport);
+    return status;
+  });
+  return run;
 }
 
 // GoogleTest says where an exception was thrown.
@@ -45,21 +64,14 @@ bool is_failed_start(const std::string& failure) {
 }
 
 void run_test(Session& session, const fs::path& program, const std::string& name) {
-  const std::string file = kGtestReport;
-  std::string output, report;
-  const Outcome outcome = session.watch(name, [&](Guest& guest) {
-    guest.channel().write(file, "");
-    const int status = guest.run({.argv = {program, "--gtest_color=no", "--gtest_filter=" + name,
-                                           "--gtest_output=json:" + file},
-                                  .out = keep_in(output),
-                                  .err = keep_in(output)});
-    report = guest.channel().read(file);
-    return status;
-  });
-  Result result = gtest_result(name, report, output, outcome.status);
-  if (outcome.timed_out || outcome.stopped) result.detail.erase(0, result.detail.find('\n'));
-  result.outcome = outcome;
-  session.record(result);
+  session.record(session.run(name, [&](Guest& guest) {
+    const auto [outcome, output, report] =
+        run_gtest(guest, {program, "--gtest_filter=" + name}, session.timeout);
+    Result result = gtest_result(name, report, output, outcome.status);
+    if (outcome.timed_out || outcome.stopped) result.detail.erase(0, result.detail.find('\n'));
+    result.outcome = outcome;
+    return result;
+  }));
 }
 
 Suites grouped(const fs::path& file, bool ours, const Strings& tests, const std::string& filter,
@@ -138,38 +150,29 @@ Result gtest_result(const std::string& name, const std::string& report, const st
           trim(fmt::format("the test program ended with status {}\n{}", status, printed))};
 }
 
-Strings gtest_packages() {
-  return {"guest", "test", install::in_checkout() ? "gtest" : ""};
+Strings own_suites_packages() {
+  return {"test", install::in_checkout() ? "gtest" : ""};
 }
 
-Suites gtest_suites(const fs::path& program, const std::string& filter, const std::string& fabric) {
-  const fs::path file = program.empty() ? install::helper("guest-tests") : fs::canonical(program);
-  return grouped(program.empty() ? guest_helper("guest-tests") : file, program.empty(),
-                 list_tests(file), filter, fabric);
+Suites own_suites(const Leg& leg, const std::string& filter) {
+  Suites suites = grouped(helper_of(leg, "guest-tests"), true,
+                          list_on_host(install::helper("guest-tests")), filter, leg.fabric);
+  append(suites, kunit_suites(filter));
+  return suites;
 }
 
+// It is listed in a guest, since any program would do its work on the host.
 Suites gtest_suites(Lab& lab, Leg leg, const fs::path& program, const std::string& filter) {
   const fs::path file = fs::canonical(program);
-  // Any other program would do its work on the host when it is asked for its tests.
-  const std::string bytes = read_file(file);
-  if (leg.root.empty() && bytes.starts_with("\177ELF") && contains(bytes, "InitGoogleTest"))
-    return gtest_suites(program, filter, leg.fabric);
   leg.visible.push_back(file);
-  const auto guest = lab.start(leg, lab.build(leg), kLongestRequest);
-  std::string list, said;
-  const int status = status_of(guest->watch(kLongestRequest, [&] {
-    guest->channel().write(kGtestReport, "");
-    const int own = guest->run(
-        {.argv = {file, "--gtest_list_tests", std::string("--gtest_output=json:") + kGtestReport},
-         .out = keep_in(said),
-         .err = keep_in(said)});
-    list = guest->channel().read(kGtestReport);
-    return own;
-  }));
-  if (status == 126 || status == 127)
+  leg.peer.reset();
+  const Guests guests = lab.start(leg, lab.module_set(leg.build), kLongestRequest);
+  const auto [outcome, output, report] =
+      run_gtest(*guests[0], {file, "--gtest_list_tests"}, kLongestRequest);
+  if (const int status = status_of(outcome); status == 126 || status == 127)
     throw Error("--program {}: it cannot be started in the guest:\n{}", program.string(),
-                indent(said, "  "));
-  return grouped(file, false, names_in_list(program, list), filter, leg.fabric);
+                indent(output, "  "));
+  return grouped(file, false, names_in_list(program, report), filter, leg.fabric);
 }
 
 }  // namespace rdmalab

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// The suites of our kunit folders. Each is a module, which runs all its cases when it is loaded.
+#include "suite/kunit.h"
 
 #include "base/install.h"
 #include "base/kmod.h"
-#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -37,26 +36,31 @@ std::string kunit_obstacle(const ModuleSet& set, const std::string& module) {
   return index.file_of(module).empty() ? "this kernel's KUnit is older than that of Linux 6.5" : "";
 }
 
-Results run_module(Session& session, const std::string& module, const Strings& cases) {
-  Results results;
-  if (const std::string why = kunit_obstacle(session.set, module); !why.empty()) {
-    for (const std::string& name : cases) results.push_back({name, Verdict::kSkipped, why});
-    return results;
-  }
-  const Outcome outcome = session.watch([&](Guest& guest) {
+Results run_cases(Guest& guest, const std::string& module, const Strings& cases,
+                  std::chrono::seconds limit) {
+  const Outcome outcome = guest.watch(limit, [&] {
     guest.channel().log().forget();
     guest.load({module});
     return 0;
   });
   if (!outcome.error.empty() && outcome.fault.empty()) throw GuestFailure(outcome);
-  results = parse_ktap(cases, session.guest().channel().log().recent());
+  Results results = parse_ktap(cases, guest.channel().log().recent());
   if (outcome.guest_usable()) return results;
-  session.running.reset();
   // The fault came while the suite was being torn down.
   if (std::ranges::none_of(results, &Result::kernel_fault) &&
       (!outcome.fault.empty() || results.back().verdict != Verdict::kFailed))
     results.back().outcome = outcome;
   return results;
+}
+
+Results run_module(Session& session, const std::string& module, const Strings& cases) {
+  const std::string why = kunit_obstacle(session.set, module);
+  if (why.empty())
+    return session.run_all(
+        module, [&](Guest& guest) { return run_cases(guest, module, cases, session.timeout); });
+  Results skips;
+  for (const std::string& name : cases) skips.push_back({name, Verdict::kSkipped, why});
+  return skips;
 }
 
 }  // namespace

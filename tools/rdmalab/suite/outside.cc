@@ -82,8 +82,9 @@ Suites dealt_out(const TestList& list, const SuiteRequest& request) {
       for (size_t i = share; i < tests.size(); i += shares) names.push_back(tests[i] + ending);
       const auto run = [=](Session& session) {
         for (const std::string& name : names) {
-          Result result = list.run(session, name.substr(0, name.size() - ending.size()), name);
-          result.name = name;
+          const Result result = session.run(name, [&](Guest& guest) {
+            return list.run(guest, name.substr(0, name.size() - ending.size()), session.timeout);
+          });
           session.record(result);
           if (list.failure_ends_guest && result.verdict == Verdict::kFailed) session.conclude(name);
         }

@@ -20,6 +20,7 @@ struct SuiteKind {
   // Throws if the path cannot work. Adds what the legs' kernels must be built with.
   void (*prepare)(const fs::path& path, Leg& leg);
   Suites (*suites)(const SuiteRequest& request);
+  Suite (*benchmark)(const fs::path& path) = nullptr;
 };
 
 extern const SuiteKind kRdmaCore, kBlktests, kSelftests, kExecutables;
@@ -33,8 +34,7 @@ Suites outside_suites(const Strings& given, SuiteRequest request);
 struct TestList {
   std::string name;
   Strings tests, fabrics;
-  // The result of a test, whose full name is the last argument. It is recorded under that.
-  std::function<Result(Session&, const std::string&, const std::string&)> run;
+  std::function<Result(Guest&, const std::string& test, std::chrono::seconds limit)> run;
   std::function<void(Leg&)> adapt;
   bool failure_ends_guest = false;  // because what it leaves behind would fail the next test
 };
@@ -44,17 +44,5 @@ Strings chosen_fabrics(const std::string& suite, const Strings& fabrics,
                        const SuiteRequest& request);
 // Those that the request's filter and fabric take, dealt out among its guests.
 Suites dealt_out(const TestList& list, const SuiteRequest& request);
-
-// executables.cc: runs a program in a guest of its own, and takes its status or its TAP.
-// `skip_status` says that it could not test anything.
-void run_executable(Session& session, const std::string& name, const Strings& argv,
-                    const std::string& filter, int skip_status);
-// Whether the filter takes the program, or may take one of the tests that it prints.
-bool takes_executable(const std::string& filter, const std::string& name);
-
-// rdma-core's suite through rdmalab, against a bare run of it in one guest.
-Suite rdma_core_benchmark();
-// From a snapshot to the start of a test of the srp group.
-Suite blktests_benchmark(const fs::path& checkout);
 
 }  // namespace rdmalab

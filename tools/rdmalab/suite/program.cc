@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// The other side of qemu/lib/results.h.
+#include "suite/program.h"
 
 #include "base/json.h"
-#include "suite/suite.h"
 #include "vm/programs.h"
 
 namespace rdmalab {
@@ -27,14 +26,22 @@ Results parse_results(const std::string& output) {
   return results;
 }
 
+fs::path helper_of(const Leg& leg, const std::string& name) {
+  return guest_helper(leg.arch(), name);
+}
+
+std::function<void(Leg&)> needing_helper(const std::string& name) {
+  return [=](Leg& leg) { leg.visible.push_back(helper_of(leg, name)); };
+}
+
 Suite program_suite(const std::string& fabric, const Strings& argv) {
-  Strings command = argv;
-  command[0] = guest_helper(argv[0]);
-  return {fabric, {fmt::format("{} on {}", join(argv, " "), fabric)}, [=](Session& session) {
-            for (const Result& result :
-                 parse_results(session.guest().output_of(command, session.timeout)))
-              session.record(result);
-          }};
+  const auto run = [=](Session& session) {
+    Strings command = argv;
+    command[0] = helper_of(session.leg, argv[0]);
+    for (const Result& result : parse_results(session.guest().output_of(command, session.timeout)))
+      session.record(result);
+  };
+  return {fabric, {fmt::format("{} on {}", join(argv, " "), fabric)}, run, needing_helper(argv[0])};
 }
 
 }  // namespace rdmalab

@@ -6,6 +6,7 @@
 #include "base/install.h"
 #include "base/json.h"
 #include "kernel/debian.h"
+#include "suite/benchmark.h"
 #include "suite/outside.h"
 #include "vm/root.h"
 
@@ -37,8 +38,8 @@ Strings server_command(const fs::path& tests, const fs::path& checkout) {
 
 fs::path original_tests(Cache& cache, const Leg& leg, const fs::path& checkout) {
   if (!checkout.empty()) return checkout / "tests";
-  fs::path tests = (leg.root.empty() ? unpacked_package(cache, kPyverbs)
-                                     : root_folder(cache, leg.root, leg.packages)) /
+  fs::path tests = (leg.root.empty() ? unpacked_package(cache, leg.arch(), kPyverbs)
+                                     : root_folder(cache, leg.arch(), leg.root, leg.packages)) /
                    kPackagedTests;
   if (is_folder(tests)) return tests;
   throw Error("the guest's root has no /{}; install {} there, or use --suite rdma-core=DIR",
@@ -48,10 +49,8 @@ fs::path original_tests(Cache& cache, const Leg& leg, const fs::path& checkout) 
 // A copy in the cache, with the file "names" beside it. Debian compresses some of the files. The
 // guest that lists the tests also leaves their byte code, which saves each later one the time.
 fs::path ready_tests(Lab& lab, const Leg& given, const fs::path& checkout) {
-  Leg leg{.kernel = given.kernel,
-          .series = given.series,
-          .root = given.root,
-          .packages = given.packages};
+  Leg leg{.build = given.build, .root = given.root, .packages = given.packages};
+  leg.build.modules.clear();
   add_python(checkout, leg);
   const fs::path original = original_tests(lab.cache(), leg, checkout);
   std::map<fs::path, std::string> files;
@@ -64,7 +63,7 @@ fs::path ready_tests(Lab& lab, const Leg& given, const fs::path& checkout) {
   const auto fill = [&](const Cache::BuildDir& dir) {
     for (const auto& [file, text] : files) put_file(dir.folder / "tests" / file, text);
     leg.machine.writable = {dir.folder};
-    const auto guest = lab.start(leg, lab.build(leg), kLongestRequest);
+    const auto guest = std::move(lab.start(leg, lab.module_set(leg.build), kLongestRequest)[0]);
     progress("listing rdma-core's tests (once)");
     guest->output_of(server_command(dir.folder / "tests", checkout), 5 * kLongestRequest);
     write_file(dir.folder / "names",
@@ -95,9 +94,9 @@ Result python_result(const Json& answer) {
                        : Result{"", Verdict::kSkipped, trim(skips[0])};
 }
 
-Result run_python_test(Session& session, const std::string& test, const std::string& name) {
+Result run_python_test(Guest& guest, const std::string& test, std::chrono::seconds limit) {
   std::string answer = "{}";
-  const Outcome outcome = session.watch(name, [&](Guest& guest) {
+  const Outcome outcome = guest.watch(limit, [&] {
     guest.channel().write(kServerFolder / "request", test);
     answer = guest.channel().read(kServerFolder / "answer");
     return 0;
@@ -124,8 +123,8 @@ Suites rdma_core_suites(const SuiteRequest& request) {
   const fs::path checkout = request.path.empty() ? fs::path() : fs::canonical(request.path);
   const fs::path tests = ready_tests(request.lab, request.legs.at(0), checkout);
   const std::string shown = checkout.empty() ? fs::path("/") / kPackagedTests : checkout / "tests";
-  const auto run = [=](Session& session, const std::string& test, const std::string& name) {
-    Result result = run_python_test(session, test, name);
+  const auto run = [=](Guest& guest, const std::string& test, std::chrono::seconds limit) {
+    Result result = run_python_test(guest, test, limit);
     result.detail = replace_all(result.detail, tests.native(), shown);
     return result;
   };
@@ -139,7 +138,6 @@ Suites rdma_core_suites(const SuiteRequest& request) {
 }
 
 void measure_rdma_core(Session& session) {
-  if (session.leg.series.stock) return;
   install::require({"python"});
   const fs::path tests = ready_tests(session.lab, session.leg, {});
   const auto check = [](const Output& run, const char* sign) {
@@ -163,10 +161,8 @@ void measure_rdma_core(Session& session) {
 
 }  // namespace
 
-const SuiteKind kRdmaCore = {"rdma-core", prepare_rdma_core, rdma_core_suites};
-
-Suite rdma_core_benchmark() {
-  return {"", {"pyverbs"}, measure_rdma_core};
-}
+const SuiteKind kRdmaCore = {"rdma-core", prepare_rdma_core, rdma_core_suites, [](const fs::path&) {
+                               return on_patched({"", {"pyverbs"}, measure_rdma_core});
+                             }};
 
 }  // namespace rdmalab

@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "kernel/debian.h"
-#include "suite/outside.h"
+#include "suite/executables.h"
 
 namespace rdmalab {
 namespace {
@@ -42,7 +42,7 @@ Strings test_programs(const fs::path& folder) {
 }
 
 void prepare_selftests(const fs::path& path, Leg& leg) {
-  leg.kernel.additions.fragments.insert("selftests");
+  leg.build.kernel.additions.fragments.insert("selftests");
   if (!path.empty() && test_programs(path).empty())
     throw Error("--suite selftests={}: it has no Makefile that names TEST_PROGS", path.string());
 }
@@ -52,9 +52,10 @@ Suites selftest_suites(const SuiteRequest& request) {
   std::map<std::string, fs::path> folders;
   std::set<std::string> programs;
   for (const Leg& leg : request.legs) {
-    const fs::path& folder = folders[leg.kernel.identity()] =
-        request.path.empty() ? selftests_of(request.lab.cache(), request.lab.kernel(leg.kernel))
-                             : fs::canonical(request.path);
+    const fs::path& folder = folders[leg.build.kernel.identity()] =
+        request.path.empty()
+            ? selftests_of(request.lab.cache(), request.lab.kernel(leg.build.kernel))
+            : fs::canonical(request.path);
     for (const std::string& program : test_programs(folder)) programs.insert(program);
   }
   if (programs.empty()) programs.insert("rdma");
@@ -64,7 +65,7 @@ Suites selftest_suites(const SuiteRequest& request) {
     const std::string name = "selftests/" + program;
     if (!takes_executable(request.filter, name)) continue;
     const auto run = [=, filter = request.filter](Session& session) {
-      const fs::path& folder = folders.at(session.leg.kernel.identity());
+      const fs::path& folder = folders.at(session.leg.build.kernel.identity());
       if (!contains(test_programs(folder), program)) {
         return session.record({name, Verdict::kSkipped,
                                is_folder(folder) ? "this kernel's source does not have the test"
@@ -75,7 +76,7 @@ Suites selftest_suites(const SuiteRequest& request) {
     };
     const auto adapt = [=](Leg& leg) {
       leg.overlay = true;
-      if (const fs::path& folder = folders.at(leg.kernel.identity()); is_folder(folder))
+      if (const fs::path& folder = folders.at(leg.build.kernel.identity()); is_folder(folder))
         leg.visible.push_back(folder.parent_path());
     };
     suites.push_back({fabric, {name}, run, adapt});

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// The benchmarks of the InfiniBand fabric. They measure only the patched leg.
+#include "suite/subnet_bench.h"
 
-#include "base/install.h"
 #include "fabric/opensm.h"
 #include "kernel/apt.h"
-#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -22,16 +20,15 @@ std::map<std::string, double> memory_of(Session& session, Guest& guest) {
 
 // Time and memory until OpenSM has brought up fabrics of several sizes.
 void measure_subnets(Session& session) {
-  if (session.leg.series.stock) return;
   for (const auto& [adapters, switches] : {std::pair(2U, 1U), {10U, 1U}, {100U, 10U}}) {
     Leg cold = session.leg;
     cold.subnet.topology = star_topology(adapters, switches);
     cold.cold = true;
-    std::unique_ptr<Guest> guest;
+    Guests guests;
     session.measured(fmt::format("boot to {} active adapters", adapters), "s", seconds_for([&] {
-                       guest = session.lab.start(cold, session.set, session.timeout);
+                       guests = session.lab.start(cold, session.set, session.timeout);
                      }));
-    const auto memory = memory_of(session, *guest);
+    const auto memory = memory_of(session, *guests[0]);
     session.measured(fmt::format("memory with {} adapters", adapters), "MiB",
                      (memory.at("MemTotal:") - memory.at("MemFree:")) / 1024);
   }
@@ -39,11 +36,10 @@ void measure_subnets(Session& session) {
 
 // Each simulator reads the same fat tree, and one sweep of OpenSM brings that up.
 void measure_beside_ibsim(Session& session) {
-  if (session.leg.series.stock) return;
   Cache& cache = session.lab.cache();
   const std::string tree = fat_tree_file(kTreeAdapters);
   const Topology topology = parse_topology("the fat tree", tree, {"H00000"});
-  const auto guest = session.lab.start(session.leg, session.set, session.timeout);
+  const auto guest = std::move(session.lab.start(session.leg, session.set, session.timeout)[0]);
   const auto shell = [&](const std::string& script, Strings arguments = {}) {
     arguments.insert(arguments.begin(), {"sh", "-ec", script, "sh"});
     return guest->output_of(arguments, session.timeout);
@@ -76,7 +72,8 @@ void measure_beside_ibsim(Session& session) {
   shell("rmmod rdmasim_ib");
 
   const std::string shim =
-      trim(shell("find \"$1\" -name libumad2sim.so", {unpacked_package(cache, "libumad2sim0")}));
+      trim(shell("find \"$1\" -name libumad2sim.so",
+                 {unpacked_package(cache, session.leg.arch(), "libumad2sim0")}));
   const double theirs = seconds_for([&] {
     shell(R"(cd /tmp; ibsim -s -n -N 3000 -S 300 -P 20000 tree >ibsim.log 2>&1 </dev/null &
              until grep -q @sim:ctl /proc/net/unix; do kill -0 $!; sleep 0.1; done)");
@@ -93,8 +90,7 @@ void measure_beside_ibsim(Session& session) {
 Suite example_benchmark(const std::string& name) {
   const fs::path script = install::data("examples/lanes/" + name + ".sh");
   const auto run = [=](Session& session) {
-    if (session.leg.series.stock) return;
-    const auto guest = session.lab.start(session.leg, session.set, session.timeout);
+    const auto guest = std::move(session.lab.start(session.leg, session.set, session.timeout)[0]);
     for (const std::string& line : lines(guest->output_of({script}, session.timeout))) {
       const Strings measure = words(line.substr(line.rfind(':') + 1));
       session.measured(line.substr(0, line.rfind(':')), measure.at(1).c_str(),
@@ -127,6 +123,7 @@ Suites subnet_benchmarks() {
                     }}};
   for (const char* name : {"weights", "latency", "victim", "ring"})
     suites.push_back(example_benchmark(name));
+  std::ranges::transform(suites, suites.begin(), on_patched);
   return suites;
 }
 

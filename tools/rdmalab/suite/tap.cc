@@ -80,8 +80,7 @@ void TapReader::add_point(bool ok, const std::string& rest) {
   if (result.name.empty() || names_.contains(result.name))
     result.name = trim(fmt::format("{} {}", result.name, count_));
   names_.insert(result.name);
-  result.seconds =
-      std::chrono::duration<double>(Clock::now() - std::exchange(last_, Clock::now())).count();
+  result.seconds = seconds_since(std::exchange(last_, Clock::now()));
   points_.push_back({result, line_offset_});
   comments_.clear();
 }

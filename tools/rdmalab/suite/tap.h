@@ -2,7 +2,8 @@
 // The Test Anything Protocol, and the kernel's dialect of it.
 #pragma once
 
-#include "suite/suite.h"
+#include "base/process.h"
+#include "suite/result.h"
 
 namespace rdmalab {
 

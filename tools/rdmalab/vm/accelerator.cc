@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "vm/accelerator.h"
+
 #include "base/hash.h"
-#include "kernel/architecture.h"
 #include "vm/channel.h"
 
 namespace rdmalab {
@@ -9,9 +10,9 @@ namespace {
 // Where KVM is only pretended, QEMU hangs. Where it works, a second is enough.
 constexpr std::chrono::seconds kLongestTrial{8};
 
-bool starts(const BootImage& image, bool pci) {
+bool starts(const BootImage& image) {
   try {
-    Channel channel({.accelerator = Accelerator::kKvm, .pci = pci}, image, {});
+    Channel channel({.accelerator = Accelerator::kKvm}, image, {});
     channel.allow(kLongestTrial);
     channel.answer();
     return true;
@@ -23,28 +24,28 @@ bool starts(const BootImage& image, bool pci) {
 }  // namespace
 
 bool cpu_can_virtualise(std::string_view cpuinfo) {
-  return architecture().kvm_flags.empty() ||
+  return host_architecture().kvm_flags.empty() ||
          std::ranges::any_of(lines(cpuinfo), [](const std::string& line) {
            const Strings flags = words(line);
            return line.starts_with("flags") &&
-                  std::ranges::find_first_of(flags, architecture().kvm_flags) != flags.end();
+                  std::ranges::find_first_of(flags, host_architecture().kvm_flags) != flags.end();
          });
 }
 
-Accelerator choose_accelerator(Cache& cache, const BootImage& image, bool pci) {
+Accelerator choose_accelerator(Cache& cache, const BootImage& image) {
   const std::string wish = environment("RDMALAB_ACCEL");
   if (!contains(Strings{"", "tcg", "kvm"}, wish))
     throw Error("RDMALAB_ACCEL={}: set it to tcg or kvm, or not at all", wish);
-  if (wish == "tcg" || architecture().is_foreign() || access("/dev/kvm", R_OK | W_OK) != 0 ||
+  if (wish == "tcg" || image.arch.is_foreign() || access("/dev/kvm", R_OK | W_OK) != 0 ||
       (wish.empty() && !cpu_can_virtualise(read_file("/proc/cpuinfo")))) {
     return Accelerator::kEmulation;
   }
 
   Hash key;
   key.add(read_file("/proc/sys/kernel/random/boot_id"));
-  key.add_identity(find_program(architecture().qemu)).add_identity(image.kernel);
+  key.add_identity(find_program(image.arch.qemu)).add_identity(image.kernel);
   const fs::path trial = cache.entry("trials/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    if (starts(image, pci)) {
+    if (starts(image)) {
       write_file(dir.folder / "works", "");
     } else {
       progress("no guest starts under KVM here, so guests are emulated");

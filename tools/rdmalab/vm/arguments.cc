@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The command line of a guest's kernel.
-
-#include "kernel/architecture.h"
-#include "vm/qemu.h"
+#include "vm/arguments.h"
 
 namespace rdmalab {
 namespace {
@@ -51,13 +48,13 @@ void check_arguments(const Strings& arguments) {
     throw Error("the limit for added kernel arguments is {} bytes", kLongestArguments);
 }
 
-std::string kernel_arguments(const Machine& machine) {
+std::string kernel_arguments(const Machine& machine, const BootImage& image) {
   check_arguments(machine.arguments);
   Strings own = words(kFaultArguments);
   if (!machine.plain) {
     append(own, words(kSpeedArguments));
-    append(own, words(architecture().fast_arguments(
-                    machine.pci, machine.accelerator == Accelerator::kCounting)));
+    append(own, words(image.arch.fast_arguments(image.pci,
+                                                machine.accelerator == Accelerator::kCounting)));
   }
   // A later argument cannot undo every earlier one, so ours make way.
   for (const std::string& argument : machine.arguments) {
@@ -65,7 +62,7 @@ std::string kernel_arguments(const Machine& machine) {
       return contains(Strings{name, "no" + name, "no_" + name}, name_of(ours));
     });
   }
-  return fmt::format("{} {} {}", architecture().arguments, join(own, " "),
+  return fmt::format("{} {} {}", image.arch.arguments, join(own, " "),
                      join(machine.arguments, " "));
 }
 

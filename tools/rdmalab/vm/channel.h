@@ -92,14 +92,4 @@ class Channel {
   int64_t last_log_ = 0;  // its address in the guest's memory
 };
 
-// While it lives, every key goes to the guest, Ctrl-C too. The settings come back on a signal as
-// well.
-class RawTerminal {
- public:
-  RawTerminal();
-  RawTerminal(const RawTerminal&) = delete;
-  RawTerminal& operator=(const RawTerminal&) = delete;
-  ~RawTerminal();
-};
-
 }  // namespace rdmalab

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/architecture.h"
-#include "vm/debug.h"
+#include "vm/debugger.h"
+
+#include "base/step.h"
 
 namespace rdmalab {
 namespace {
@@ -20,11 +21,11 @@ std::string quoted_for_gdb(const fs::path& file) {
 
 }  // namespace
 
-void wait_for_debugger(Channel& channel, const fs::path& socket, const DebugFiles& files,
-                       const fs::path& built_in, const fs::path& source) {
+void wait_for_debugger(Channel& channel, const Architecture& arch, const fs::path& socket,
+                       const DebugFiles& files, const fs::path& built_in, const fs::path& source) {
   std::string script =
-      fmt::format("set confirm off\nset architecture {}\nset substitute-path {} {}\n",
-                  architecture().gdb, quoted_for_gdb(built_in), quoted_for_gdb(source));
+      fmt::format("set confirm off\nset architecture {}\nset substitute-path {} {}\n", arch.gdb,
+                  quoted_for_gdb(built_in), quoted_for_gdb(source));
   for (const auto& [module, file] : files) {
     if (module.empty()) {
       script += fmt::format("symbol-file {}\n", quoted_for_gdb(file));

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // How the kernel's own reporters begin. Drivers say "WARNING:" and "BUG:" of harmless things too.
 
+#include "vm/faults.h"
+
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <array>
 #include <span>
-
-#include "vm/kernel_log.h"
 
 namespace rdmalab {
 namespace {

@@ -7,13 +7,9 @@
 #include <mutex>
 
 #include "base/files.h"
+#include "vm/faults.h"
 
 namespace rdmalab {
-
-// Whether a message of the kernel's begins the report of a warning, an oops, a panic or a checker.
-bool is_fault(const std::string& message);
-// Whether it is of the kind that says only that something took too long.
-bool is_stall(const std::string& message);
 
 struct LogLine {
   int64_t microseconds = -1;  // since the boot, if that is known

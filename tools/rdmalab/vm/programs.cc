@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "base/install.h"
-#include "kernel/architecture.h"
 #include "vm/root.h"
 
 namespace rdmalab {
@@ -19,43 +18,44 @@ Cache& lasting_cache() {
   return cache;
 }
 
-const fs::path& foreign_system() {
-  static const fs::path kFolder = root_folder(lasting_cache(), usual_root(), {});
-  return kFolder;
+fs::path foreign_system(const Architecture& arch) {
+  return root_folder(lasting_cache(), arch, usual_root(arch), {});
 }
 
 // `target` is one of tools/programs.mk.
-fs::path cross_compiled(const std::string& target) {
+fs::path cross_compiled(const Architecture& arch, const std::string& target) {
   static std::mutex mutex;
-  static std::map<std::string, fs::path> built;
+  static std::map<std::string, std::map<std::string, fs::path>> all;
   const std::scoped_lock guard(mutex);
+  auto& built = all[arch.debian];
   if (built.contains(target)) return built.at(target);
 
-  const Architecture& arch = architecture();
   install::require({"cross:" + arch.debian, "cross-programs:" + arch.debian});
   Strings targets = {"build/rdmalab", "build/libexec/agent", "build/libexec/observe", target};
-  const std::string sysroot = "--sysroot=" + foreign_system().string();
+  const std::string sysroot = "--sysroot=" + foreign_system(arch).string();
   Hash key = Hash().add(install::data("tools").native()).add(sysroot);
   // The times of installed files say nothing.
   if (!install::in_checkout()) key.add_identity(install::executable());
-  lasting_cache().update("work/programs-" + key.hex(), [&](const Cache::BuildDir& dir) {
-    for (const char* part : {"VERSION", "drivers", "include", "qemu", "tests", "tools"}) {
-      if (!fs::is_symlink(dir.folder / part))
-        fs::create_symlink(install::data(part), dir.folder / part);
-    }
-    // The user's flags are for the host's compiler.
-    Command make{.argv = words("env -u CFLAGS -u CXXFLAGS -u MAKEFLAGS make -f tools/programs.mk"),
-                 .cwd = dir.folder};
-    append(make.argv, {std::string("VERSION=") + RDMALAB_VERSION, "CC=" + arch.tool("gcc"),
-                       "CXX=" + arch.tool("g++"), "CPPFLAGS=" + sysroot, "LDFLAGS=" + sysroot,
-                       fmt::format("-j{}", cpu_count())});
-    append(make.argv, targets);
-    Command question = make;
-    question.argv.emplace_back("--question");
-    if (capture(question).status != 0)
-      dir.step(fmt::format("compiling the programs of {} guests", arch.debian)).run(make);
-    for (const std::string& one : targets) built[one] = dir.folder / one;
-  });
+  Cache::update(
+      lasting_cache().workspace("work/programs-" + key.hex()), [&](const Cache::BuildDir& dir) {
+        for (const char* part : {"VERSION", "drivers", "include", "qemu", "tests", "tools"}) {
+          if (!fs::is_symlink(dir.folder / part))
+            fs::create_symlink(install::data(part), dir.folder / part);
+        }
+        // The user's flags are for the host's compiler.
+        Command make{
+            .argv = words("env -u CFLAGS -u CXXFLAGS -u MAKEFLAGS make -f tools/programs.mk"),
+            .cwd = dir.folder};
+        append(make.argv, {std::string("VERSION=") + RDMALAB_VERSION, "CC=" + arch.tool("gcc"),
+                           "CXX=" + arch.tool("g++"), "CPPFLAGS=" + sysroot, "LDFLAGS=" + sysroot,
+                           fmt::format("-j{}", cpu_count())});
+        append(make.argv, targets);
+        Command question = make;
+        question.argv.emplace_back("--question");
+        if (capture(question).status != 0)
+          dir.step(fmt::format("compiling the programs of {} guests", arch.debian)).run(make);
+        for (const std::string& one : targets) built[one] = dir.folder / one;
+      });
   return built.at(target);
 }
 
@@ -79,19 +79,19 @@ fs::path loader_of(const fs::path& program) {
   return trim(output_of({{"patchelf", "--print-interpreter", program}}));
 }
 
-void add_foreign_libraries(const fs::path& file, Libraries& files) {
+void add_foreign_libraries(const Architecture& arch, const fs::path& file, Libraries& files) {
   for (const std::string& name : lines(output_of({{"patchelf", "--print-needed", file}}))) {
-    fs::path path = fs::path("usr/lib") / architecture().triplet() / name;
-    if (!fs::exists(foreign_system() / path)) path = path.lexically_relative("usr");
-    if (!fs::exists(foreign_system() / path))
-      throw Error("{} needs {}, which {} lacks", file.string(), name, usual_root());
-    if (files.emplace("/" / path, foreign_system() / path).second)
-      add_foreign_libraries(foreign_system() / path, files);
+    fs::path path = fs::path("usr/lib") / arch.triplet() / name;
+    if (!fs::exists(foreign_system(arch) / path)) path = path.lexically_relative("usr");
+    if (!fs::exists(foreign_system(arch) / path))
+      throw Error("{} needs {}, which {} lacks", file.string(), name, usual_root(arch));
+    if (files.emplace("/" / path, foreign_system(arch) / path).second)
+      add_foreign_libraries(arch, foreign_system(arch) / path, files);
   }
 }
 
-void copy_as_portable(const fs::path& program, const fs::path& copy) {
-  const Libraries libraries = libraries_of(program);
+void copy_as_portable(const Architecture& arch, const fs::path& program, const fs::path& copy) {
+  const Libraries libraries = libraries_of(arch, program);
   Strings folders;
   for (const auto& [path, library] : libraries) {
     const std::string folder = kHostInGuest + fs::canonical(library).parent_path().string();
@@ -106,30 +106,30 @@ void copy_as_portable(const fs::path& program, const fs::path& copy) {
 
 }  // namespace
 
-fs::path guest_helper(const std::string& name) {
-  return architecture().is_foreign() ? cross_compiled("build/libexec/" + name)
-                                     : install::helper(name);
+fs::path guest_helper(const Architecture& arch, const std::string& name) {
+  return arch.is_foreign() ? cross_compiled(arch, "build/libexec/" + name) : install::helper(name);
 }
 
-fs::path guest_tool() {
-  return architecture().is_foreign() ? cross_compiled("build/rdmalab") : install::executable();
+fs::path guest_tool(const Architecture& arch) {
+  return arch.is_foreign() ? cross_compiled(arch, "build/rdmalab") : install::executable();
 }
 
-Libraries libraries_of(const fs::path& program) {
-  if (!architecture().is_foreign()) return native_libraries(program);
+Libraries libraries_of(const Architecture& arch, const fs::path& program) {
+  if (!arch.is_foreign()) return native_libraries(program);
   const fs::path loader = loader_of(program);
-  Libraries files = {{loader, foreign_system() / loader.relative_path()}};
-  add_foreign_libraries(program, files);
+  Libraries files = {{loader, foreign_system(arch) / loader.relative_path()}};
+  add_foreign_libraries(arch, program, files);
   return files;
 }
 
-std::map<std::string, std::string> portable_copies(Cache& cache, const Strings& programs) {
+std::map<std::string, std::string> portable_copies(Cache& cache, const Architecture& arch,
+                                                   const Strings& programs) {
   Hash key;
   for (const std::string& program : programs) key.add(program).add_identity(program);
   const fs::path folder = cache.entry("portable/" + key.hex(), [&](const Cache::BuildDir& dir) {
     install::require({"root"});
     for (const fs::path program : programs)
-      copy_as_portable(program, dir.folder / program.filename());
+      copy_as_portable(arch, program, dir.folder / program.filename());
     cache.prune("portable", kKeptPortable);
   });
   std::map<std::string, std::string> copies;

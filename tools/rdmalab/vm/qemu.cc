@@ -10,7 +10,7 @@
 
 #include "agent/protocol.h"
 #include "base/json.h"
-#include "kernel/architecture.h"
+#include "vm/arguments.h"
 
 namespace rdmalab {
 namespace {
@@ -37,42 +37,10 @@ void send_with_file(int socket, std::string text, int file) {
   sendmsg(socket, &message, MSG_NOSIGNAL);
 }
 
-std::string option_value(const fs::path& path) {
-  return replace_all(path, ",", ",,");
-}
-
-const char* virtio_bus(const Machine& machine) {
-  return machine.pci ? "pci" : "device";
-}
-
-// Share 0 is the host's root. Adds the far ends of the servers' sockets to `files`.
-Strings shares(const Machine& machine, std::list<FileServer>& servers, std::vector<Fd>& files) {
-  Strings argv;
-  for (size_t i = 0; i <= machine.writable.size(); ++i) {
-    const fs::path folder = i == 0 ? "/" : machine.writable[i - 1];
-    const std::string tag = protocol::share_tag(i);
-    if (machine.fuse) {
-      Fd ours;
-      files.push_back(connect_pair(ours));
-      servers.emplace_back(std::move(ours), folder, i > 0);
-      append(argv, words(fmt::format(
-                       "-chardev socket,id={0},fd={1} -device virtserialport,chardev={0},nr={2}",
-                       tag, files.back().get(), protocol::kFirstSharePort + i)));
-      continue;
-    }
-    append(argv, {"-fsdev",
-                  fmt::format("local,id={},security_model=none,multidevs=remap,readonly={},path={}",
-                              tag, i == 0 ? "on" : "off", option_value(folder)),
-                  "-device",
-                  fmt::format("virtio-9p-{0},fsdev={1},mount_tag={1}", virtio_bus(machine), tag)});
-  }
-  return argv;
-}
-
-Strings network(const Machine& machine, const Backend& link) {
+Strings network(const Backend& link, const std::string& bus) {
   Strings argv = words(fmt::format(
       "-netdev socket,id=link,fd={} -device virtio-net-{},netdev=link,mac=02:00:00:00:00:0{}{}",
-      link.socket, virtio_bus(machine), link.rank + 1, machine.pci ? ",romfile=" : ""));
+      link.socket, bus, link.rank + 1, bus == "pci" ? ",romfile=" : ""));
   if (link.capture >= 0) {
     append(argv, {"-object",
                   fmt::format("filter-dump,id=capture,netdev=link,file=/dev/fd/{}", link.capture)});
@@ -80,15 +48,15 @@ Strings network(const Machine& machine, const Backend& link) {
   return argv;
 }
 
-std::string processors(const Machine& machine) {
+std::string processors(const Machine& machine, const Architecture& arch) {
   if (machine.accelerator == Accelerator::kKvm)
     return fmt::format("-cpu host -accel kvm -smp {}", machine.cpus);
   if (machine.accelerator == Accelerator::kCounting)
-    return fmt::format("-cpu {} -accel tcg -smp 1 -icount shift=0", architecture().cpu);
+    return fmt::format("-cpu {} -accel tcg -smp 1 -icount shift=0", arch.cpu);
   // A CPU that spins until the other answers is many times slower if that one waits for a core.
   const bool crowded = machine.guests_at_once > cpu_count() / 2;
-  return fmt::format("-cpu {} -accel tcg{} -smp {}", architecture().cpu,
-                     crowded ? ",thread=single" : "", machine.cpus);
+  return fmt::format("-cpu {} -accel tcg{} -smp {}", arch.cpu, crowded ? ",thread=single" : "",
+                     machine.cpus);
 }
 
 // It has no name, so that no crash can leave it behind.
@@ -100,7 +68,7 @@ Fd blank_disk(uint64_t mib) {
 }
 
 // Adds the files of the blank ones to `files`.
-Strings drives(const Machine& machine, std::vector<Fd>& files) {
+Strings drives(const Machine& machine, const std::string& bus, std::vector<Fd>& files) {
   check_slots(machine);
   Strings argv;
   for (size_t i = 0; i < machine.disks.size(); ++i) {
@@ -113,8 +81,7 @@ Strings drives(const Machine& machine, std::vector<Fd>& files) {
     append(argv, {"-drive",
                   fmt::format("if=none,id={},format={},file={}", serial,
                               disk.image.extension() == ".qcow2" ? "qcow2" : "raw", file),
-                  "-device",
-                  fmt::format("virtio-blk-{0},drive={1},serial={1}", virtio_bus(machine), serial)});
+                  "-device", fmt::format("virtio-blk-{0},drive={1},serial={1}", bus, serial)});
   }
   return argv;
 }
@@ -138,30 +105,23 @@ void check_slots(const Machine& machine) {
                 kFreeSlots);
 }
 
-Fd connect_pair(Fd& ours) {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  ours = Fd(ends[0]);
-  return Fd(ends[1]);
-}
-
 Qemu::Qemu(const Machine& machine, const BootImage& image, const fs::path& snapshot) {
-  // A new one goes by way of memory, so that a full disk is our error and not QEMU's.
-  state_ = snapshot.empty() ? memory_file() : open_file(snapshot, O_RDONLY);
+  const Fd saved = snapshot.empty() ? Fd() : open_file(snapshot, O_RDONLY);
   // Once this has returned, only QEMU has the far ends of the sockets, and its death closes them.
-  start(machine, image, !snapshot.empty());
+  start(machine, image, saved);
   ask("qmp_capabilities");
-  if (!snapshot.empty()) migrate("migrate-incoming");
+  if (saved) migrate("migrate-incoming", saved);
   resume();
 }
 
-void Qemu::start(const Machine& machine, const BootImage& image, bool restores) {
+void Qemu::start(const Machine& machine, const BootImage& image, const Fd& snapshot) {
   const Fd console = connect_pair(console_);
   const Fd port = connect_pair(port_);
   const Fd log = connect_pair(log_port_);
   const Fd monitor = connect_pair(monitor_);
   const Fd initramfs = memory_file(image.initramfs);
-  const Architecture& arch = architecture();
+  const Architecture& arch = image.arch;
+  const std::string bus = image.pci ? "pci" : "device";
   Strings argv = words(fmt::format(
       "{} -nodefaults -no-user-config -display none -nic none -no-reboot -no-shutdown -S {} "
       "-machine {},acpi={} -m {}M -initrd /dev/fd/{} "
@@ -170,28 +130,30 @@ void Qemu::start(const Machine& machine, const BootImage& image, bool restores) 
       "-chardev socket,id=port,fd={} -device virtio-serial-{},max_ports={} "
       "-device virtserialport,chardev=port,nr={} "
       "-chardev socket,id=log,fd={} -device virtserialport,chardev=log,nr={}",
-      arch.qemu, processors(machine), machine.pci ? arch.pci_board : arch.board,
+      arch.qemu, processors(machine, arch), image.pci ? arch.pci_board : arch.board,
       image.acpi ? "on" : "off", machine.memory_mib, initramfs.get(), console.get(), monitor.get(),
-      port.get(), virtio_bus(machine),
-      protocol::kFirstSharePort + (machine.fuse ? machine.writable.size() + 1 : 0),
+      port.get(), bus, protocol::kFirstSharePort + machine.writable.size() + 1,
       protocol::kRequestPort, log.get(), protocol::kLogPort));
-  std::vector<Fd> devices;
-  append(argv, shares(machine, servers_, devices));
-  if (machine.link) append(argv, network(machine, *machine.link));
-  append(argv, drives(machine, devices));
+  append(argv, image.sharing.attach(0, "/", bus, shares_));
+  for (size_t i = 0; i < machine.writable.size(); ++i)
+    append(argv, image.sharing.attach(i + 1, machine.writable[i], bus, shares_));
+  std::vector<Fd> devices = std::move(shares_.files);
+  if (machine.link) append(argv, network(*machine.link, bus));
+  append(argv, drives(machine, bus, devices));
   if (!machine.debugger.empty()) {
     append(argv,
            {"-chardev", "socket,id=gdb,server=on,wait=off,path=" + option_value(machine.debugger),
             "-gdb", "chardev:gdb"});
   }
-  append(argv, {"-kernel", image.kernel, "-append", restores ? "" : kernel_arguments(machine)});
-  if (restores) append(argv, {"-incoming", "defer"});
+  append(argv,
+         {"-kernel", image.kernel, "-append", snapshot ? "" : kernel_arguments(machine, image)});
+  if (snapshot) append(argv, {"-incoming", "defer"});
   append(argv, machine.qemu_arguments);
 
   const Backend link = machine.link.value_or(Backend());
-  std::vector<int> files = {console.get(), port.get(),      log.get(),
-                            monitor.get(), initramfs.get(), state_.get(),
-                            memory_.get(), link.socket,     link.capture};
+  std::vector<int> files = {console.get(),   port.get(),    log.get(),     monitor.get(),
+                            initramfs.get(), state_.get(),  memory_.get(), link.socket,
+                            link.capture,    snapshot.get()};
   for (const Fd& device : devices) files.push_back(device.get());
   process_.emplace(
       Command{.argv = argv, .out = errors_.get(), .err = errors_.get(), .inherit = files});
@@ -249,10 +211,10 @@ std::string Qemu::ask_while(const std::string& query, const Strings& passing) {
 }
 
 // "file:" is new in QEMU 8.2, and from 11.0 "fd:" takes no plain file.
-void Qemu::migrate(const std::string& command) {
-  std::string uri = fmt::format("file:/dev/fd/{}", state_.get());
+void Qemu::migrate(const std::string& command, const Fd& file) {
+  std::string uri = fmt::format("file:/dev/fd/{}", file.get());
   if (version_ < std::pair(8, 2)) {
-    ask("getfd", R"({"fdname":"state"})", state_.get());
+    ask("getfd", R"({"fdname":"state"})", file.get());
     uri = "fd:state";
   }
   ask(command, Json{{"uri", uri}}.dump());
@@ -262,7 +224,8 @@ void Qemu::save(const fs::path& file) {
   // A stopped guest is copied in one pass, which does not rest on QEMU's tracking of dirty pages.
   pause();
   ask("migrate-set-parameters", R"({"max-bandwidth":1099511627776})");
-  migrate("migrate");
+  // By way of memory, so that a full disk is our error and not QEMU's.
+  migrate("migrate", state_);
   if (ask_while("query-migrate", {"", "none", "setup", "active", "device"}) != "completed")
     throw Error("QEMU could not save the guest: {}", errors());
   resume();

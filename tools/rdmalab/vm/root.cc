@@ -36,10 +36,9 @@ void make_links_relative(const fs::path& root) {
   }
 }
 
-void make_debian_root(const std::string& suite, const Strings& packages,
+void make_debian_root(const Architecture& arch, const std::string& suite, const Strings& packages,
                       const Cache::BuildDir& dir) {
   install::require({"debian-root"});
-  const Architecture& arch = architecture();
   Step step = dir.step(fmt::format("making a root of Debian {} for {} (once)", suite, arch.debian));
   const fs::path archive = dir.folder / "root.tar", root = dir.folder / "root";
   step.run(
@@ -62,11 +61,11 @@ void make_debian_root(const std::string& suite, const Strings& packages,
 
 }  // namespace
 
-std::string usual_root() {
-  return architecture().is_foreign() ? std::string(kDebianRoot) + nearest_release() : "";
+std::string usual_root(const Architecture& arch) {
+  return arch.is_foreign() ? std::string(kDebianRoot) + nearest_release() : "";
 }
 
-Strings check_root(const std::string& name) {
+Strings check_root(const std::string& name, const Architecture& arch) {
   if (name.empty()) return {};
   if (is_debian_root(name)) {
     const std::string suite = name.substr(kDebianRoot.size());
@@ -81,19 +80,20 @@ Strings check_root(const std::string& name) {
     throw Error("--root {}: it has no bin, so it is no root file system", name);
   for (const Architecture* other : kArchitectures) {
     const fs::path libraries = fs::path(name) / "usr/lib";
-    if (is_folder(libraries / other->triplet()) && !is_folder(libraries / architecture().triplet()))
+    if (is_folder(libraries / other->triplet()) && !is_folder(libraries / arch.triplet()))
       throw Error("--root {0}: it is a root for {1}; pass --arch {1}", name, other->debian);
   }
   return {"root"};
 }
 
-fs::path root_folder(Cache& cache, const std::string& name, const Strings& packages) {
+fs::path root_folder(Cache& cache, const Architecture& arch, const std::string& name,
+                     const Strings& packages) {
   if (!is_debian_root(name)) return name.empty() ? fs::path() : fs::canonical(name);
   std::ranges::for_each(packages, check_package_name);
   const Strings tools = words(kRdmaTools);
   std::set<std::string> sorted(tools.begin(), tools.end());
   sorted.insert(packages.begin(), packages.end());
-  if (name == usual_root()) {
+  if (name == usual_root(arch)) {
     for (const install::Need& need : install::needs({"foreign"})) sorted.insert(need.debian);
   }
   const Strings all(sorted.begin(), sorted.end());
@@ -101,12 +101,12 @@ fs::path root_folder(Cache& cache, const std::string& name, const Strings& packa
   // The guests of one run wait here, and not as they would for another run.
   static std::mutex mutex;
   const std::scoped_lock guard(mutex);
-  return cache.entry(fmt::format("roots/{}-{}-{}", suite, architecture().debian,
-                                 Hash().add(join(all, " ")).hex()),
-                     [&](const Cache::BuildDir& dir) {
-                       make_debian_root(suite, all, dir);
-                       cache.prune("roots", kKeptRoots);
-                     }) /
+  return cache.entry(
+             fmt::format("roots/{}-{}-{}", suite, arch.debian, Hash().add(join(all, " ")).hex()),
+             [&](const Cache::BuildDir& dir) {
+               make_debian_root(arch, suite, all, dir);
+               cache.prune("roots", kKeptRoots);
+             }) /
          "root";
 }
 

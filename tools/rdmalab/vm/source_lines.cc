@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "vm/source_lines.h"
+
 #include <elfutils/libdwfl.h>
 
-#include "vm/debug.h"
+#include <memory>
 
 namespace rdmalab {
 namespace {

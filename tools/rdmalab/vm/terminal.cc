@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "vm/terminal.h"
+
 #include <termios.h>
+#include <unistd.h>
 
 #include <csignal>
-
-#include "vm/channel.h"
+#include <initializer_list>
 
 namespace rdmalab {
 

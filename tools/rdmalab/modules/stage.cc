@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// Makes folders from anywhere in a kernel tree build outside it.
+#include "modules/stage.h"
 
 #include "base/pattern.h"
-#include "modules/reach.h"
 
 namespace rdmalab {
 namespace {
@@ -101,6 +100,15 @@ std::string stage_modules(Sources& sources, const Paths& modules, const Paths& h
   }
   drop_shadowed_objects(top, work / "stage");
   return whole_stack ? "core rxe siw" : join(own, " ");
+}
+
+void add_file_flags(Sources& sources, const std::map<std::string, std::string>& flags) {
+  for (const auto& [path, more] : flags) {
+    const fs::path folder = sources.owners_of(path).at(0).folder;
+    const fs::path makefile = sources.overlay.folder / sources.makefile(folder);
+    const std::string object = fs::path(path).lexically_relative(folder).replace_extension(".o");
+    write_file(makefile, fmt::format("{}\nCFLAGS_{} += {}\n", read_file(makefile), object, more));
+  }
 }
 
 }  // namespace rdmalab

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "experiment/experiment.h"
+
 #include <future>
 #include <numeric>
 
 #include "base/codec.h"
-#include "experiment/experiment.h"
 
 namespace rdmalab {
 namespace {
@@ -58,7 +59,10 @@ void run_suite(const Suite& suite, Session& session, Outcome obstacle, const Res
   const size_t earlier = so_far.size();
   if (obstacle.clean()) {
     obstacle = attempt([&] {
-      const std::string lack = find_fabric(session.leg.fabric).obstacle(session.set);
+      const Fabric& fabric = find_fabric(session.leg.fabric);
+      const std::string lack = session.leg.peer && !fabric.joins_guests
+                                   ? "this fabric does not join two guests"
+                                   : fabric.obstacle(session.set);
       if (lack.empty()) return suite.run(session);
       for (const std::string& name : suite.names) session.record({name, Verdict::kSkipped, lack});
     });
@@ -86,20 +90,21 @@ Outcome errors_in(const Results& results) {
 
 Results run_experiment(Lab& lab, const Experiment& experiment) {
   const std::vector<Leg>& legs = experiment.legs;
-  lab.kernel(legs.at(0).kernel);
+  lab.kernel(legs.at(0).build.kernel);
   // With two at once, one compiles while Kbuild's serial steps hold up the other.
   std::vector<ModuleSet> sets(legs.size());
   std::vector<Outcome> builds(legs.size());
   share_out(legs.size(), 2, [&](size_t leg) {
-    sets[leg].kernel = lab.kernel(legs[leg].kernel);
-    builds[leg] = attempt([&] { sets[leg] = lab.build(legs[leg]); });
+    sets[leg].kernel = lab.kernel(legs[leg].build.kernel);
+    builds[leg] = attempt([&] { sets[leg] = lab.module_set(legs[leg].build); });
     if (!experiment.keep_going) status_of(builds[leg]);
   });
 
   // A task is one suite, on the legs that take turns at it.
   const size_t width = experiment.in_turns ? legs.size() : 1;
   std::vector<Results> tasks(experiment.suites.size() * legs.size() / width);
-  const size_t guests = experiment.in_turns ? 1 : std::min(most_guests(), tasks.size());
+  const size_t guests =
+      experiment.in_turns || legs[0].peer ? 1 : std::min(most_guests(), tasks.size());
   const auto suite_of = [&](size_t task) -> const Suite& {
     return experiment.suites[task * width / legs.size()];
   };
@@ -116,7 +121,7 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
   const auto run_task = [&](size_t turn) {
     const size_t task = order[turn];
     const Suite& suite = suite_of(task);
-    std::vector<Session> sessions;
+    std::deque<Session> sessions;
     const size_t first = task * width % legs.size();
     for (size_t i = first; sessions.size() < width; ++i) {
       Leg leg = legs[i];
@@ -124,7 +129,7 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
       leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, guests);
       if (tasks.size() * width > 1) {
         leg.machine.log.prefix = fmt::format(
-            "guest {} ({}, {}{}): ", task * width + sessions.size() + 1, leg.kernel.name,
+            "guest {} ({}, {}{}): ", task * width + sessions.size() + 1, leg.build.kernel.name,
             find_fabric(leg.fabric).name, leg.label.empty() ? "" : ", " + leg.label);
       }
       suite.adapt(leg);
@@ -138,7 +143,7 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
       sessions.back().announce = [&, i](const std::string& test) {
         board.put(task, legs.size() > 1
                             ? fmt::format("{} on {}", test,
-                                          trim(legs[i].kernel.name + " " + legs[i].label))
+                                          trim(legs[i].build.kernel.name + " " + legs[i].label))
                             : test);
       };
     }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Debug information: for gdb, and for the kernel's reports.
+// Files and lines for the kernel's reports.
 #pragma once
 
-#include "vm/channel.h"
+#include <map>
+
+#include "base/files.h"
 
 namespace rdmalab {
 
@@ -14,10 +16,5 @@ std::string with_source_lines(const std::string& report, const DebugFiles& files
 
 // `report` with a frame in place of each bare address in a module, from an earlier /proc/kallsyms.
 std::string with_module_symbols(const std::string& report, const std::string& kallsyms);
-
-// Stops the guest, tells the user how to attach gdb, and returns once that has let the guest
-// continue. `socket` is the machine's debugger. What was built in `built_in` is now in `source`.
-void wait_for_debugger(Channel& channel, const fs::path& socket, const DebugFiles& files,
-                       const fs::path& built_in, const fs::path& source);
 
 }  // namespace rdmalab

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// Which files of a --source folder count.
+#include "series/edited_files.h"
 
-#include "series/overlay.h"
+#include "base/step.h"
 
 namespace rdmalab {
 namespace {

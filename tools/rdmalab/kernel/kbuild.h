@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Configuring and compiling a whole kernel.
+// The kernel's own build system, on a whole kernel.
 #pragma once
 
 #include "base/step.h"
@@ -14,10 +14,11 @@ inline constexpr size_t kKeptBuilds = 8;
 // CC, LLVM and KCFLAGS, as far as the environment has them, as arguments of make. Throws if they
 // name a program that is not there.
 Strings users_toolchain();
-// Those, and what it takes to compile for the architecture of the guests.
-Strings toolchain();
+// Those, and what it takes to compile for `arch`.
+Strings toolchain(const Architecture& arch);
 
 struct KernelBuild {
+  const Architecture& arch;
   fs::path source;
   fs::path objects;   // may be the source
   Strings only = {};  // if not empty, the modules to build, as only.mk takes them
@@ -25,6 +26,11 @@ struct KernelBuild {
 
 // Returns the configuration that a target such as olddefconfig makes of the present one.
 Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments);
+// Lays `layer` over the build's options, as the kernel's merge_config.sh does. With `keep_built_in`
+// it makes no module of what is built in.
+void merge_config(Step& step, const KernelBuild& build, const Config& layer,
+                  bool keep_built_in = false);
+
 // Starts from `own`, or from tinyconfig if that is empty, and adds the fragments. Throws with
 // the options that Kconfig does not grant. Those of `wishes` and of a suite it need not.
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
@@ -36,11 +42,5 @@ std::vector<fs::path> built_modules(const fs::path& folder);
 void drop_build_links(const fs::path& folder);
 // Leaves release, image and lib/modules in `folder`.
 void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder);
-
-// partial.cc: compiles the image, the modules that `options` switch on, those that have one of
-// `objects`, and all that these need. The build's source is a mirror of `tree`. What an earlier
-// call has built stays.
-void compile_partly(Step& step, KernelBuild build, const fs::path& tree, const Config& options,
-                    const Strings& objects);
 
 }  // namespace rdmalab

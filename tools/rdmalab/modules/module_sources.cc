@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Which files go into the copy of a user's Kbuild folder.
-
-#include <set>
-
-#include "modules/user_module.h"
+#include "modules/module_sources.h"
 
 namespace rdmalab {
 namespace {

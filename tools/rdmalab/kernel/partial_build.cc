@@ -2,10 +2,11 @@
 // Builds a few of a configuration's thousands of modules. The configuration stays as it is, so the
 // image is the same whichever they are, and one more costs only its own files.
 
+#include "kernel/partial_build.h"
+
 #include "base/cache.h"
 #include "base/install.h"
 #include "base/pattern.h"
-#include "kernel/compile.h"
 
 namespace rdmalab {
 namespace {

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// A tree that the user has built. It is taken as it is, if it is not older than its source.
+#include "kernel/built_tree.h"
 
 #include "base/hash.h"
-#include "kernel/architecture.h"
-#include "kernel/kernel.h"
 
 namespace rdmalab {
 namespace {
@@ -21,8 +19,8 @@ bool is_linked_since(const std::vector<fs::path>& modules, const fs::path& folde
 
 // A source file that has changed since it was built, if any. One that is later than the image is in
 // order if only modules are made of it, as Kbuild's records tell, and those are later still.
-std::string stale_file(const fs::path& tree, const fs::path& objects) {
-  const fs::file_time_type linked = fs::last_write_time(objects / architecture().image);
+std::string stale_file(const fs::path& tree, const fs::path& objects, const Architecture& arch) {
+  const fs::file_time_type linked = fs::last_write_time(objects / arch.image);
   if (fs::last_write_time(objects / ".config") > linked) return ".config";
   const std::vector<fs::path> modules = built_modules(objects);
   std::map<std::string, fs::file_time_type> later;
@@ -54,37 +52,39 @@ std::string stale_file(const fs::path& tree, const fs::path& objects) {
 }
 
 // Empty if it can be used.
-std::string obstacle_in(const fs::path& tree, const fs::path& objects, const Additions& additions) {
+std::string obstacle_in(const fs::path& tree, const fs::path& objects, const KernelName& name) {
   if (!fs::exists(objects / "modules.order") || !fs::exists(objects / "Module.symvers") ||
       !std::ranges::all_of(built_modules(objects), [](const auto& ko) { return fs::exists(ko); }))
     return "its modules are not built";
   const Config config = config_in(objects);
-  Strings lacking = lacking_in_guests(config);
-  append(lacking, missing_options(config, additions.options));
+  Strings lacking = lacking_in_guests(config, *name.arch);
+  append(lacking, missing_options(config, name.additions.options));
   // The other options of these fragments are only wishes.
   for (const auto& [fragment, option] :
        {std::pair("storage", "VIRTIO_BLK"), std::pair("selftests", "TUN")}) {
-    if (additions.fragments.contains(fragment) && !is_on(config, option))
+    if (name.additions.fragments.contains(fragment) && !is_on(config, option))
       lacking.push_back(fmt::format("CONFIG_{}=m", option));
   }
   if (!lacking.empty()) return "it lacks " + join(lacking, " ");
   if (!kbuild_can_use(objects) || !kbuild_can_use(tree)) return "Kbuild cannot use its path";
-  const std::string stale = stale_file(tree, objects);
+  const std::string stale = stale_file(tree, objects, *name.arch);
   return stale.empty() ? "" : stale + " has changed since";
 }
 
 // Not by modules_install, which may write to the tree.
-void copy_build(Step& step, const fs::path& objects, const fs::path& image,
-                const fs::path& modules) {
+void copy_build(Step& step, const Architecture& arch, const fs::path& objects,
+                const fs::path& folder) {
+  fs::copy_file(objects / "include/config/kernel.release", folder / "release");
+  const fs::path modules = folder / "lib/modules" / trim(read_file(folder / "release"));
   for (const fs::path& module : built_modules(objects)) {
     const fs::path copy = modules / "kernel" / module.lexically_relative(objects);
     fs::create_directories(copy.parent_path());
-    step.run({{architecture().tool("strip"), "--strip-debug", "-o", copy, module}});
+    step.run({{arch.tool("strip"), "--strip-debug", "-o", copy, module}});
   }
   for (const char* name : {"modules.builtin", "modules.builtin.modinfo"}) {
     if (fs::exists(objects / name)) fs::copy_file(objects / name, modules / name);
   }
-  fs::copy_file(objects / architecture().image, image);
+  fs::copy_file(objects / arch.image, folder / "image");
 }
 
 }  // namespace
@@ -97,32 +97,28 @@ fs::path source_folder(const fs::path& folder) {
 
 std::optional<Kernel> own_build(Cache& cache, const KernelName& name) {
   const fs::path objects = fs::canonical(name.name), tree = source_folder(objects);
-  if (!fs::exists(objects / architecture().image) || !fs::exists(objects / ".config")) return {};
-  if (const std::string cause = obstacle_in(tree, objects, name.additions); !cause.empty()) {
+  if (!fs::exists(objects / name.arch->image) || !fs::exists(objects / ".config")) return {};
+  if (const std::string cause = obstacle_in(tree, objects, name); !cause.empty()) {
     progress(fmt::format("the build in {} cannot be used, because {}", name.name, cause));
     return {};
   }
   progress(fmt::format("using the kernel that is built in {}", name.name));
   Hash key = Hash().add(objects.native());
   const std::string lineage = "built-" + key.hex();
-  key.add_identity(objects / architecture().image);
+  key.add_identity(objects / name.arch->image);
   for (const fs::path& module : built_modules(objects)) key.add_identity(module);
-  const std::string release = trim(read_file(objects / "include/config/kernel.release"));
-  const fs::path modules = fs::path("lib/modules") / release;
-  const fs::path folder =
-      cache.entry("tree-kernels/built-" + key.hex(), [&](const Cache::BuildDir& dir) {
+  const Kernel kernel{.name = name.name,
+                      .arch = name.arch,
+                      .lineage = lineage,
+                      .key = key.hex(),
+                      .headers = objects,
+                      .source = tree};
+  return kernel.installed_in(
+      cache.entry("tree-kernels/own-" + key.hex(), [&](const Cache::BuildDir& dir) {
         Step step = dir.step("copying its modules");
-        copy_build(step, objects, dir.folder / "image", dir.folder / modules);
+        copy_build(step, *name.arch, objects, dir.folder);
         cache.prune("tree-kernels", kKeptBuilds);
-      });
-  return Kernel{.name = name.name,
-                .release = release,
-                .lineage = lineage,
-                .key = key.hex(),
-                .image = folder / "image",
-                .headers = objects,
-                .source = tree,
-                .modules = folder / modules};
+      }));
 }
 
 }  // namespace rdmalab

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/compile.h"
-
-#include "kernel/architecture.h"
+#include "kernel/kbuild.h"
 
 namespace rdmalab {
 namespace {
@@ -30,7 +28,7 @@ constexpr std::array kRemedies = {
 Command make(const KernelBuild& build, const Strings& arguments) {
   Strings argv = {"make", fmt::format("-j{}", cpu_count())};
   if (build.objects != build.source) argv.push_back("O=" + build.objects.string());
-  append(argv, toolchain());
+  append(argv, toolchain(build.arch));
   // A compiler that is newer than a tree warns of more.
   argv.push_back(trim("KCFLAGS=-Wno-error " + environment("KCFLAGS")));
   for (const Remedy& remedy : kRemedies) {
@@ -83,9 +81,9 @@ Strings users_toolchain() {
   return given;
 }
 
-Strings toolchain() {
+Strings toolchain(const Architecture& arch) {
   Strings all = users_toolchain();
-  if (const Architecture& arch = architecture(); arch.is_foreign()) {
+  if (arch.is_foreign()) {
     append(all,
            {"ARCH=" + fs::path(arch.folder).filename().string(), "CROSS_COMPILE=" + arch.tool("")});
   }
@@ -101,24 +99,28 @@ Config run_kconfig(Step& step, const KernelBuild& build, const Strings& argument
   return config_in(build.objects);
 }
 
+void merge_config(Step& step, const KernelBuild& build, const Config& layer, bool keep_built_in) {
+  if (layer.empty()) return;
+  write_file(build.objects / ".layer", format_config(layer));
+  Strings argv = {"sh", build.source / "scripts/kconfig/merge_config.sh"};
+  append(argv, words(keep_built_in ? "-m -y .config .layer" : "-m .config .layer"));
+  step.run({.argv = argv, .cwd = build.objects, .unset = {"KCONFIG_CONFIG"}});
+}
+
 void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
                       const Strings& wishes, const Strings& needs, const Additions& additions) {
-  Config config = own.empty() ? run_kconfig(step, build, {"tinyconfig"}) : own;
-  const Config needed = read_fragments(needs);
-  for (const Config& layer : {read_fragments(wishes), needed}) {
-    for (const auto& [name, value] : layer) config[name] = value;
-  }
-  if (kOldObjtool.is_needed(build.source) && is_on(config, "UNWINDER_ORC")) {
+  write_file(build.objects / ".config", format_config(own));
+  if (own.empty()) run_kconfig(step, build, {"tinyconfig"});
+  const Config needed = read_fragments(needs, build.arch);
+  merge_config(step, build, read_fragments(wishes, build.arch));
+  merge_config(step, build, needed);
+  if (kOldObjtool.is_needed(build.source) && is_on(config_in(build.objects), "UNWINDER_ORC")) {
     progress("the tree's objtool is too old to run, so its kernel unwinds by frame pointers");
-    config["CONFIG_UNWINDER_ORC"] = "n";
-    config["CONFIG_UNWINDER_FRAME_POINTER"] = "y";
+    merge_config(step, build,
+                 {{"CONFIG_UNWINDER_ORC", "n"}, {"CONFIG_UNWINDER_FRAME_POINTER", "y"}});
   }
-  for (const auto& [name, value] :
-       read_fragments({additions.fragments.begin(), additions.fragments.end()})) {
-    if (config[name] != "y") config[name] = value;
-  }
-  for (const auto& [name, value] : additions.options) config[name] = value;
-  write_file(build.objects / ".config", format_config(config));
+  merge_config(step, build, additions.of_suites(build.arch), true);
+  merge_config(step, build, additions.options);
   const Config result = run_kconfig(step, build, {"olddefconfig"});
   if (const Strings missing = missing_options(result, needed); !missing.empty()) {
     throw Error("the lab needs these options, and this tree's Kconfig does not grant them{}: {}",
@@ -132,7 +134,7 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
 
 void compile_kernel(Step& step, const KernelBuild& build) {
   step.expect_files(files_to_compile(step, build));
-  step.run(make(build, {fs::path(architecture().image).filename(), "modules"}));
+  step.run(make(build, {fs::path(build.arch.image).filename(), "modules"}));
 }
 
 std::vector<fs::path> built_modules(const fs::path& folder) {
@@ -155,7 +157,7 @@ void install_kernel(Step& step, const KernelBuild& build, const fs::path& folder
   step.run(make(build, {"INSTALL_MOD_PATH=" + folder.string(), "INSTALL_MOD_STRIP=1", "DEPMOD=true",
                         "modules_install"}));
   // Not the vmlinux: with KASAN, it cannot be entered directly.
-  fs::copy_file(build.objects / architecture().image, folder / "image");
+  fs::copy_file(build.objects / build.arch.image, folder / "image");
   fs::copy_file(build.objects / "include/config/kernel.release", folder / "release");
   drop_build_links(folder);
 }

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/build.h"
+
+#include "base/hash.h"
+#include "series/overlay.h"
+
+namespace rdmalab {
+
+std::string Build::key(const Kernel& obtained) const {
+  Hash hash;
+  hash.add(obtained.key).add(digest_of_sources(obtained)).add_all(toolchain(arch()));
+  hash.add_all(series.left_out()).add_all({rebuilt.begin(), rebuilt.end()});
+  for (const bool flag :
+       {series.stock, allow_abi_change, for_gdb, own_kernel, for_hardware && series.has_changes()})
+    hash.add(flag ? "yes" : "no");
+  for (const auto& texts : {series.edited ? *series.edited : EditedFiles(), file_flags}) {
+    for (const auto& [path, text] : texts) hash.add(path).add(text);
+    hash.add("end");
+  }
+  for (const UserPatches* list : {&series.reverts, &series.patches}) {
+    for (const UserPatch& patch : *list) {
+      hash.add(patch.name).add(patch.reverse ? "out" : "in");
+      for (const FileDiff& file : patch.files) hash.add(file.text).add_all(file.paths);
+    }
+    hash.add("end");
+  }
+  // They hold if the kernel is built again.
+  if (series.has_changes() || own_kernel) hash.add(kernel.additions.text(arch()));
+  return hash.hex();
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "kernel/kernel.h"
+#include "series/series.h"
+
+namespace rdmalab {
+
+// All that decides what a module set is. It is complete before any work begins, and no work changes
+// it.
+struct Build {
+  KernelName kernel;
+  Series series = {};
+  bool allow_abi_change = false;
+  bool for_gdb = false;       // with full debug information
+  bool for_hardware = false;  // its users have devices that no guest has
+  // More flags for the compiler, by the paths of .c files in a kernel tree. Their modules are
+  // built.
+  std::map<std::string, std::string> file_flags = {};
+  // So that two that are compared are built alike: more modules to build, by their paths without
+  // ".ko", and whether the kernel is built too.
+  std::set<std::string> rebuilt = {};
+  bool own_kernel = false;
+  Strings modules = {};  // users' Kbuild folders, which are built on top and have keys of their own
+
+  const Architecture& arch() const { return *kernel.arch; }
+  // Of its set in the cache. `obtained` is what `kernel` names today.
+  std::string key(const Kernel& obtained) const;
+};
+
+}  // namespace rdmalab

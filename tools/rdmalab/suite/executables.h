@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0
+// Any program, or folder of them: a status, or TAP if it prints that.
+#pragma once
+
+#include "suite/outside.h"
+
+namespace rdmalab {
+
+// Runs a program in a guest of its own, and takes its status or its TAP.
+// `skip_status` says that it could not test anything.
+void run_executable(Session& session, const std::string& name, const Strings& argv,
+                    const std::string& filter, int skip_status);
+// Whether the filter takes the program, or may take one of the tests that it prints.
+bool takes_executable(const std::string& filter, const std::string& name);
+
+}  // namespace rdmalab

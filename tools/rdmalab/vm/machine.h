@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include "kernel/architecture.h"
+#include "vm/kernel_log.h"
+#include "vm/sharing.h"
+
+namespace rdmalab {
+
+enum class Accelerator {
+  kEmulation,
+  kKvm,
+  kCounting,  // emulation of one CPU, whose clock advances a nanosecond for each instruction
+};
+
+// One end of the Ethernet link between two guests.
+struct Backend {
+  unsigned rank = 0;
+  int socket = -1;
+  int capture = -1;  // a file for the frames, if any
+};
+
+// Blank unless it has an image.
+struct Disk {
+  uint64_t mib = 0;
+  fs::path image = {};
+  bool keeps_writes = false;  // in the image; otherwise they end with the guest
+};
+
+// The serial number of a machine's disk is this and its index.
+inline constexpr std::string_view kDiskSerial = "rdmalab";
+
+inline constexpr unsigned kUsualCpus = 2;
+
+// The hardware of a guest.
+struct Machine {
+  uint64_t memory_mib = 1024;
+  Strings writable = {};  // folders of the host
+  std::optional<Backend> link = {};
+  fs::path debugger = {};  // a socket for gdb
+  Accelerator accelerator = Accelerator::kEmulation;
+  bool plain = false;         // with PCI and an untuned kernel, to compare boots with
+  size_t guests_at_once = 1;  // that share the host's cores, with this one
+  Strings arguments = {};     // for its kernel, on top of the lab's
+  LogCopy log = {};
+  unsigned cpus = kUsualCpus;
+  std::vector<Disk> disks = {};
+  Strings qemu_arguments = {};
+};
+
+// What a machine starts from, and what that kernel needs of it.
+struct BootImage {
+  const Architecture& arch;
+  const Sharing& sharing;
+  fs::path kernel;
+  bool pci = false;  // in place of virtio-mmio
+  bool acpi = true;  // without it, the kernel finds its devices on the command line
+  std::string initramfs = {};
+};
+
+}  // namespace rdmalab
