@@ -95,3 +95,5 @@ build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/live/*.h) include/uapi/
 		-fno-sanitize-recover=all -o $@ $(FUZZED) -larchive -lfmt -licuuc
 
 -include $(wildcard build/obj/*.deps)
+# Those name the sources of the last build, of which one may have been renamed since.
+%.cc: ;

@@ -4,14 +4,14 @@
 #include <set>
 
 #include "kernel/debian.h"
+#include "modules/module_sources.h"
 #include "report/results.h"
+#include "suite/gtest.h"
+#include "vm/arguments.h"
 #include "vm/root.h"
 
 extern "C" {
-#include "modules/module_sources.h"
 #include "rdmasim/spec.h"
-#include "suite/gtest.h"
-#include "vm/arguments.h"
 }
 
 namespace rdmalab::cli {
