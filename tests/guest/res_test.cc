@@ -174,7 +174,7 @@ bool waits_out_rnr_timer() {
   return left() > 0;
 }
 
-// The case of Documentation/raw-dumps.rst.
+// The case of Documentation/features.rst.
 TEST_P(ResOnRxe, FindsTheSenderThatWaitsForAReceive) {
   if (!waits_out_rnr_timer())
     GTEST_SKIP() << "this kernel's rxe does not wait out an RNR timer, and would stall a CPU";
