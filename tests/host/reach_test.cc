@@ -3,6 +3,7 @@
 
 #include "modules/reach.h"
 #include "host/patches.h"
+#include "series/diff.h"
 
 namespace rdmalab {
 namespace {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/patches.h"
+#include "series/apply.h"
+#include "series/diff.h"
 #include "series/series.h"
 
 namespace rdmalab {

@@ -191,6 +191,17 @@ TEST_F(Conflict, WithoutMarkersNeedsAChoice) {
   EXPECT_EQ(git({"show", "HEAD:blob"}), "theirs");
 }
 
+TEST_F(Conflict, MarkersThatAFileAlreadyHasAreNone) {
+  own("Ours", {"sw/a.c| 10;| ours;", "sw/a.c| 50;| 50;\n<<<<<<< an example\n>>>>>>> of markers"});
+  change("Theirs", {"sw/a.c| 10;| theirs;"});
+
+  EXPECT_EQ(report({"HEAD", "--resolve"}).at("patches").at(0).at("places"), Json({"sw/a.c:11"}));
+  edit("sw/a.c", "<<<<<<< ours", "");
+  EXPECT_THAT(backport({"--continue"}), FailsSaying(kExitLabError, "markers in sw/a.c"));
+  edit("sw/a.c", ">>>>>>> theirs", "");
+  EXPECT_THAT(backport({"--continue"}), ExitsWith(0));
+}
+
 TEST_F(Conflict, KeepsAModeThatTheFileSystemCannotShow) {
   fs::permissions(folder / "sw/a.c", fs::perms::owner_all);
   own("Ours", {"sw/a.c| 10;| ours;"});

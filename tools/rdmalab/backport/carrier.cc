@@ -17,13 +17,14 @@ Strings hunk_headings(const std::string& diff) {
 }
 
 // The tree's commits with the change's subject and diff, as a plain pick or git am makes them.
-Commits twins(const Draft& draft, const History& history, const Identity& change) {
+Commits twins(const History& history, const Commit& change) {
   Commits same = history.titled(change.subject);
   // Upstream itself may make one change twice.
   std::erase_if(same, [&](const Commit* one) {
     return !one->in_tree || (one->in_upstream && change.patch == nullptr);
   });
   if (same.empty()) return {};
+  const Draft& draft = history.draft();
   const auto diff_of = [&](const std::string& id) {
     return draft.git().output({"diff-tree", "--root", "-p", "-M", id});
   };
@@ -41,70 +42,45 @@ Commits twins(const Draft& draft, const History& history, const Identity& change
   return same;
 }
 
-bool is_undone(const Draft& draft, const History& history, const Commit& copy,
-               const std::string& tip) {
+bool is_undone(const History& history, const Commit& copy, const std::string& tip) {
+  const Draft& draft = history.draft();
   const Traces now = draft.traces(copy.id, tip);
   // An earlier pick of this run has taken out some of it.
   const std::string& head = history.tree_tips()[0];
   if (tip != head && now.all.found < draft.traces(copy.id, head).all.found) return true;
   if (now.telling.found > 0) return false;
-  const Strings files = draft.files_of({copy.id})[copy.id];
+  const Strings files = draft.files_of(copy.id);
   // A rebuild of RHEL has empty commits that only claim. Their code comes with a later one.
   if (files.empty()) return false;
 
   // What upstream made of its own commit is no revert of the tree's.
-  Strings walk = {tip, "^" + (copy.in_upstream ? history.shared()->id : copy.id), "--"};
-  append(walk, files);
-  Strings later = lines(draft.git().run({"rev-list", "--no-merges", "--stdin"}, one_a_line(walk)));
+  const std::string since = copy.in_upstream ? history.shared()->id : copy.id;
+  const std::string walk = one_a_line(with_paths({tip, "^" + since}, files));
+  Strings later = lines(draft.git().run({"rev-list", "--no-merges", "--stdin"}, walk));
   if (later.empty() || draft.git().field(copy.id, "%P").empty()) return false;
   const std::string inverse = later.emplace_back(draft.wrap(copy.id + "^", copy.id));
   // Without context, which may have changed in between, and without the other files of a revert.
-  Strings options = {"-U0", "--"};
-  append(options, files);
-  auto patch_ids = draft.patch_ids(later, options);
+  auto patch_ids = draft.patch_ids(later, with_paths({"-U0"}, files));
   const std::string undoing = std::exchange(patch_ids[inverse], "");
   return std::ranges::any_of(patch_ids, [&](const auto& one) { return one.second == undoing; });
 }
 
 // Two backports of one commit may be two parts of it.
-bool is_another_part(const Draft& draft, const Commit& copy, const Identity& change) {
-  if (is_same_subject(copy.subject, change.subject)) return false;
-  Strings files = change.patch != nullptr ? Strings() : draft.files_of({change.id})[change.id];
-  for (size_t i = 0; change.patch != nullptr && i < change.patch->files.size(); ++i)
-    append(files, change.patch->files[i].paths);
-  return std::ranges::none_of(draft.files_of({copy.id})[copy.id],
+bool is_another_part(const Draft& draft, const Commit& copy, const Commit& change) {
+  if (bare_subject(copy.subject) == bare_subject(change.subject)) return false;
+  const Strings files = change.patch != nullptr ? change.patch->paths() : draft.files_of(change.id);
+  return std::ranges::none_of(draft.files_of(copy.id),
                               [&](const auto& file) { return contains(files, file); });
 }
 
-}  // namespace
-
-Strings Identity::all() const {
-  Strings ids = claims;
-  if (!id.empty()) ids.push_back(id);
-  return ids;
-}
-
-Identity identity_of(const Commit& commit) {
-  return {commit.id, commit.claims(), commit.subject};
-}
-
-Identity identity_of(const Draft& draft, const Pick& pick) {
-  const UserPatch& patch = pick.patch;
-  if (patch.reverse) return {};
-  if (pick.source == Pick::Source::kCommit) return {pick.upstream, pick.claims(), patch.subject};
-  const bool is_edited = !patch.commit.empty() && !draft.git().find_commit(patch.commit).empty() &&
-                         draft.patch_ids({patch.commit}, {"-M"})[patch.commit] != patch.id();
-  return {is_edited ? "" : patch.commit, pick.claims(), patch.title(), &patch};
-}
-
-Commits claimants(const Draft& draft, const History& history, const Identity& change) {
+Commits claimants(const History& history, const Commit& change) {
   Commits found = history.carriers(change.id);
   // One that claims several may be all of them in one.
   Commits through_claims;
-  for (const std::string& id : change.claims) {
+  for (const std::string& id : change.claims()) {
     Commits carriers = history.carriers(id);
     std::erase_if(carriers, [&](const Commit* one) {
-      return !is_same_id(one->id, id) && is_another_part(draft, *one, change);
+      return !is_same_id(one->id, id) && is_another_part(history.draft(), *one, change);
     });
     if (carriers.empty()) return found;
     append(through_claims, carriers);
@@ -113,21 +89,37 @@ Commits claimants(const Draft& draft, const History& history, const Identity& ch
   return found;
 }
 
-const Commit* explain_conflict(const Draft& draft, const History& history, const Identity& change,
+}  // namespace
+
+Commit identity_of(const Draft& draft, const Pick& pick) {
+  const UserPatch& patch = pick.patch;
+  if (patch.reverse) return {};
+  if (pick.source == Pick::Source::kCommit) return {pick.upstream, patch.subject, pick.mentions()};
+  const bool is_edited = !patch.commit.empty() && !draft.git().find_commit(patch.commit).empty() &&
+                         draft.patch_ids({patch.commit}, {"-M"})[patch.commit] != patch.id();
+  return {is_edited ? "" : patch.commit, patch.title(), pick.mentions(), &patch};
+}
+
+const Commit* claimant_of(const History& history, const Commit& change) {
+  const Commits all = claimants(history, change);
+  return all.empty() ? nullptr : all[0];
+}
+
+const Commit* explain_conflict(const History& history, const Commit& change,
                                const std::string& tip) {
   for (const auto kind : {claimants, twins}) {
-    for (const Commit* copy : kind(draft, history, change)) {
-      if (!is_undone(draft, history, *copy, tip)) return copy;
+    for (const Commit* copy : kind(history, change)) {
+      if (!is_undone(history, *copy, tip)) return copy;
     }
   }
   return nullptr;
 }
 
-const Commit* earlier_application(const Draft& draft, const History& history,
-                                  const Identity& change, const std::string& tip) {
-  for (const Commit* twin : twins(draft, history, change)) {
-    const Merge again = merge_commit(draft, tip, twin->id);
-    if (!again.conflicts() && again.tree == draft.tree_of(tip)) return twin;
+const Commit* earlier_application(const History& history, const Commit& change,
+                                  const std::string& tip) {
+  for (const Commit* twin : twins(history, change)) {
+    if (merge_commit(history.draft(), tip, twin->id).gives(history.draft().tree_of(tip)))
+      return twin;
   }
   return nullptr;
 }

@@ -7,31 +7,21 @@
 
 namespace rdmalab {
 
-// What a change is known by.
-struct Identity {
-  std::string id;  // may be empty
-  Strings claims = {};
-  std::string subject = {};
-  const UserPatch* patch = nullptr;  // its diff, unless that is the commit's
+// What a pick is known by. A mail's "From" line does not count if the diff is no longer that
+// commit's.
+Commit identity_of(const Draft& draft, const Pick& pick);
 
-  Strings all() const;
-};
-
-Identity identity_of(const Commit& commit);
-// A mail's "From" line does not count if the diff is no longer that commit's.
-Identity identity_of(const Draft& draft, const Pick& pick);
-
-// The tree's commits that are or claim the change, and that no message says were reverted.
-Commits claimants(const Draft& draft, const History& history, const Identity& change);
+// One of the tree's commits that is or claims the change, and that no message says was reverted.
+const Commit* claimant_of(const History& history, const Commit& change);
 
 // One of those, or else one with its subject and diff, that no commit up to `tip` has taken out
 // again. It makes the change "already there" although that conflicts.
-const Commit* explain_conflict(const Draft& draft, const History& history, const Identity& change,
+const Commit* explain_conflict(const History& history, const Commit& change,
                                const std::string& tip);
 
 // A diff has no base, so it may fit a second place once it is in. This is the tree's commit with
 // its subject and diff, if the result of that is still there.
-const Commit* earlier_application(const Draft& draft, const History& history,
-                                  const Identity& change, const std::string& tip);
+const Commit* earlier_application(const History& history, const Commit& change,
+                                  const std::string& tip);
 
 }  // namespace rdmalab

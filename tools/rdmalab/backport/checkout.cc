@@ -83,10 +83,6 @@ Checkout::Checkout(Git git)
   if (fs::exists(journal_)) recover();
 }
 
-std::optional<Stop> Checkout::stop() const {
-  return has_stop() ? Stop::read(stop_file_) : std::nullopt;
-}
-
 void Checkout::forget_stop() const {
   const std::optional<Stop> last = stop();
   // It may be that of a merge which the user has begun since.
@@ -154,16 +150,16 @@ void Checkout::check_untracked(const Strings& files, const Strings& taken) const
   }
 }
 
-void Checkout::move(const Draft& draft, const Move& move) const {
-  if (git_.branch() != move.next.branch || git_.head() != move.head)
+void Checkout::move(const Draft& draft, const std::string& head, const Resolution& from,
+                    const Stop& next) const {
+  if (git_.branch() != next.branch || git_.head() != head)
     throw Error("HEAD has moved while the backport ran, so nothing was committed");
-  Strings files = draft.files_between(move.from, move.to);
-  append(files, move.next.conflicts);
-  check_untracked(files, move.taken);
+  Strings files = draft.files_between(from.tree, next.tree());
+  append(files, next.conflict.files);
+  check_untracked(files, from.taken);
 
-  std::string wanted =
-      fmt::format("{}\n{}\n{}\n^{}\n", move.next.reached, move.from, move.to, move.head);
-  for (const std::string& stage : move.stages) {
+  std::string wanted = fmt::format("{}\n{}\n{}\n^{}\n", next.reached, from.tree, next.tree(), head);
+  for (const std::string& stage : next.conflict.stages) {
     if (!stage.starts_with("160000")) wanted += words(stage).at(1) + "\n";
   }
   const HeldSignals held;
@@ -173,51 +169,50 @@ void Checkout::move(const Draft& draft, const Move& move) const {
     fs::create_directory(journal_);
     if (symlink(kLockOwner, index_lock_.c_str()) != 0 && errno == EEXIST)
       throw Error("{} exists; if no git is at work there, remove it", index_lock_.string());
-    write_files(move, files);
-    if (move.next.reached != move.head)
-      git_.run({"update-ref", "-m", "rdmalab backport", "HEAD", move.next.reached, move.head});
+    write_files(head, from, next, files);
+    if (next.reached != head)
+      git_.run({"update-ref", "-m", "rdmalab backport", "HEAD", next.reached, head});
   } catch (const std::exception& error) {
-    if (git_.head() == move.head) {
+    if (git_.head() == head) {
       restore_files(false);
       end_move();
       throw Error("the tree is as it was, since it cannot be changed: {}", error.what());
     }
   }
-  finish_move(move.next);
-  if (move.next.picks.empty()) forget_stop();
+  finish_move(next);
+  if (next.picks.empty()) forget_stop();
 }
 
-void Checkout::write_files(const Move& move, const Strings& files) const {
+void Checkout::write_files(const std::string& head, const Resolution& from, const Stop& next,
+                           const Strings& files) const {
   for (const std::string& file : std::set(files.begin(), files.end())) {
     if (!content_of(git_.tree(), file)) continue;
     fs::create_directories((journal_ / "saved" / file).parent_path());
     fs::copy(git_.tree() / file, journal_ / "saved" / file, fs::copy_options::copy_symlinks);
   }
-  copy_index(git_, journal_ / "new-index", move.taken);
+  copy_index(git_, journal_ / "new-index", from.taken);
   copy_with_time(index_, journal_ / "old-index");
   write_file(journal_ / "unrestored", "");
-  move.next.write(journal_ / "stop");
-  if (!move.next.picks.empty()) write_file(journal_ / "message", move.next.picks[0].message());
-  write_file(journal_ / "new-plan", with_nuls({move.head, move.to}) + with_nuls(files));
+  next.write(journal_ / "stop");
+  if (!next.picks.empty()) write_file(journal_ / "message", next.picks[0].message());
+  write_file(journal_ / "new-plan", with_nuls({head, next.tree()}) + with_nuls(files));
   fs::rename(journal_ / "new-plan", journal_ / "plan");
 
   const Git git = git_.with("GIT_INDEX_FILE", journal_ / "new-index");
   git.attempt({"update-index", "-q", "--refresh"});
   for (const std::string& file : git.list({"diff-index", "-z", "--name-only", "--ignore-submodules",
-                                           "--diff-filter=d", move.from})) {
+                                           "--diff-filter=d", from.tree})) {
     if (contains(files, file))
       throw Error(
           "it would overwrite your edits of {0}. Keep a copy of them, and run \"git restore {0}\"",
           file);
   }
-  git.run({"read-tree", "-m", "-u", "--no-recurse-submodules", move.from, move.to});
+  git.run({"read-tree", "-m", "-u", "--no-recurse-submodules", from.tree, next.tree()});
   Strings entries;
-  for (const std::string& stage : move.stages) {
-    const std::string file = stage.substr(stage.find('\t') + 1);
-    entries.push_back(fmt::format("0 {}\t{}", std::string(move.head.size(), '0'), file));
-  }
-  append(entries, move.stages);
-  for (const std::string& file : move.next.conflicts) {
+  for (const std::string& file : files_of_stages(next.conflict.stages))
+    entries.push_back(fmt::format("0 {}\t{}", std::string(head.size(), '0'), file));
+  append(entries, next.conflict.stages);
+  for (const std::string& file : next.conflict.files) {
     // A sparse checkout has left it out.
     if (!content_of(git_.tree(), file))
       git.attempt({"checkout-index", "--ignore-skip-worktree-bits", "--", file});
@@ -280,8 +275,7 @@ void Checkout::recover() {
   const HeldSignals held;
   const bool has_plan = fs::exists(journal_ / "plan"),
              is_written = has_plan && !fs::exists(journal_ / "new-index");
-  const std::optional<Stop> next =
-      fs::exists(journal_ / "stop") ? Stop::read(journal_ / "stop") : std::nullopt;
+  const std::optional<Stop> next = Stop::read(journal_ / "stop");
   if (!next || git_.branch() != next->branch) return end_move();
   const bool has_old_index = has_plan && (!is_written || fs::exists(journal_ / "ready"));
   const Strings entries = {"ls-files", "--stage", "-z"};

@@ -6,14 +6,10 @@
 
 namespace rdmalab {
 
-// A change of the files, the index, the branch and the stop, which happens whole or not at all.
-struct Move {
-  std::string head;  // where HEAD must still be
-  // The files that differ between these two trees are written. Edits of any others stay.
-  std::string from, to;
-  Strings taken = {};   // files that count as `from` as they are in the work tree
-  Strings stages = {};  // of a conflict
-  Stop next;            // says where the branch goes, and is kept if it has picks
+// What a user has made of HEAD's files, as far as that belongs to a backport.
+struct Resolution {
+  std::string tree;
+  Strings taken = {};  // the files that come from the work tree, and not from the index
 };
 
 // A user's work tree, for one run at a time.
@@ -27,7 +23,7 @@ class Checkout {
 
   bool has_stop() const { return fs::exists(stop_file_); }
   // Nothing if there is none, or it cannot be read.
-  std::optional<Stop> stop() const;
+  std::optional<Stop> stop() const { return Stop::read(stop_file_); }
   void forget_stop() const;
   // Whether git has been told to drop the conflict, or to commit it.
   bool has_left_conflict() const { return !fs::exists(message_file_); }
@@ -39,11 +35,16 @@ class Checkout {
   // Makes `index` a copy of the user's, with those files as they are in the work tree.
   void copy_index(const Git& git, const fs::path& index, const Strings& taken) const;
 
-  void move(const Draft& draft, const Move& move) const;
+  // Changes the files, the index, the branch and the stop, whole or not at all. HEAD must still be
+  // at `head`. The files that differ between `from` and `next` are written, and edits of any others
+  // stay. `next` is kept if it has picks.
+  void move(const Draft& draft, const std::string& head, const Resolution& from,
+            const Stop& next) const;
 
  private:
   void check_untracked(const Strings& files, const Strings& taken) const;
-  void write_files(const Move& move, const Strings& files) const;
+  void write_files(const std::string& head, const Resolution& from, const Stop& next,
+                   const Strings& files) const;
   void finish_move(const Stop& next) const;
   void restore_files(bool after_kill) const;
   void end_move() const;

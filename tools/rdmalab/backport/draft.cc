@@ -94,7 +94,7 @@ std::string Draft::blend(const std::string& tree, const std::string& other,
   return git_.run({"write-tree"});
 }
 
-std::map<std::string, Strings> Draft::files_of(const Strings& commits) const {
+std::map<std::string, Strings> Draft::files_of_each(const Strings& commits) const {
   const Strings parts =
       git_.list({"diff-tree", "--stdin", "--root", "-r", "-z"}, one_a_line(commits));
   std::map<std::string, Strings> files;

@@ -41,8 +41,9 @@ class Draft {
   // `tree` with those files as they are in `other`.
   std::string blend(const std::string& tree, const std::string& other, const Strings& files) const;
 
+  Strings files_of(const std::string& commit) const { return files_of_each({commit})[commit]; }
   // By commit. A commit that changes nothing has no entry.
-  std::map<std::string, Strings> files_of(const Strings& commits) const;
+  std::map<std::string, Strings> files_of_each(const Strings& commits) const;
   std::map<std::string, std::string> patch_ids(const Strings& commits,
                                                const Strings& diff_options = {}) const;
 

@@ -15,15 +15,15 @@ namespace {
 
 class FixSearch {
  public:
-  FixSearch(const Draft& draft, const History& history, const Vulns& vulns, const std::string& tip)
-      : draft_(draft),
+  FixSearch(const History& history, const Vulns& vulns, const std::string& tip)
+      : draft_(history.draft()),
         history_(history),
         vulns_(vulns),
         graph_(history, vulns),
         tip_(tip),
-        tree_(draft.tree_of(tip)) {
+        tree_(draft_.tree_of(tip)) {
     if (history.shared() == nullptr) return;
-    for (const std::string& file : draft.files_between(history.shared()->id, tree_))
+    for (const std::string& file : draft_.files_between(history.shared()->id, tree_))
       own_work_.insert(file);
   }
 
@@ -31,10 +31,9 @@ class FixSearch {
     std::vector<Commit> changes;
     for (const Pick& pick : picks) {
       if (pick.state == Pick::State::kDropped || pick.patch.reverse) continue;
-      const Commit& change =
-          changes.emplace_back(Commit{pick.upstream.empty() ? pick.patch.commit : pick.upstream, "",
-                                      mentions_in(pick.message())});
-      for (const std::string& id : identity_of(change).all()) {
+      const std::string& own = pick.upstream.empty() ? pick.patch.commit : pick.upstream;
+      const Commit& change = changes.emplace_back(Commit{own, "", mentions_in(pick.message())});
+      for (const std::string& id : change.ids()) {
         for (const Commit* taken : history_.named(id)) seen_.insert(taken);
       }
     }
@@ -95,7 +94,7 @@ class FixSearch {
     for (const std::string& id : ids_of(commit.mentions, Mention::Kind::kNeeds))
       queue(graph_.commit_named(id), commit.id, true);
     const bool is_revert = !ids_of(commit.mentions, Mention::Kind::kReverts).empty();
-    for (const std::string& id : identity_of(commit).all()) {
+    for (const std::string& id : commit.ids()) {
       for (const Commit* fix : graph_.fixes_of(id)) {
         const bool undoes = is_revert || std::ranges::count(graph_.reverts_of(id), fix) > 0;
         queue(*fix, id, false, is_lacking && undoes);
@@ -121,11 +120,10 @@ class FixSearch {
                              [](const Step& step) { return step.commit->age; });
     Lacking found;
     for (const Step& step : lacking) {
-      const Identity identity = identity_of(*step.commit);
-      const Commits claiming = claimants(draft_, history_, identity);
+      const Commit &commit = *step.commit, *claimant = claimant_of(history_, commit);
       (step.is_prerequisite ? found.prerequisites : found.fixes)
-          .push_back({step.commit->id, step.commit->subject, step.cause,
-                      claiming.empty() ? "" : claiming[0]->id, vulns_.fixed_by(identity.all())});
+          .push_back({commit.id, commit.subject, step.cause,
+                      claimant == nullptr ? "" : claimant->id, vulns_.fixed_by(commit.ids())});
     }
     return found;
   }
@@ -138,7 +136,7 @@ class FixSearch {
     }
     if (shared.empty()) return {};
     std::set<std::string> untouched(shared.begin(), shared.end());
-    for (const auto& [id, files] : draft_.files_of(shared)) {
+    for (const auto& [id, files] : draft_.files_of_each(shared)) {
       if (touches_own_work(files)) untouched.erase(id);
     }
     return untouched;
@@ -152,8 +150,7 @@ class FixSearch {
   }
 
   bool lacks(const Commit& fix, bool is_untouched) const {
-    if (history_.named(fix.id).empty())
-      return claimants(draft_, history_, identity_of(fix)).empty();
+    if (history_.named(fix.id).empty()) return claimant_of(history_, fix) == nullptr;
     if (fix.is_merge) return !fix.in_tree;
     // Upstream itself has since rewritten many a fix so that it would apply again. So one in the
     // shared history is lacking only if the tree's own commits have taken it out.
@@ -166,7 +163,7 @@ class FixSearch {
     }
     const Merge merge = merge_commit(draft_, tree_, fix.id);
     if (!merge.conflicts()) return merge.tree != tree_;
-    return explain_conflict(draft_, history_, identity_of(fix), tip_) == nullptr;
+    return explain_conflict(history_, fix, tip_) == nullptr;
   }
 
   bool has_cause(const std::string& id) {
@@ -201,7 +198,7 @@ class FixSearch {
   bool fits_rewritten(const Commit& fix, const std::string& id) const {
     return std::ranges::any_of(history_.named(id), [&](const Commit* cause) {
       if (cause->in_tree || cause->is_merge || !fix.in_upstream ||
-          !touches_own_work(draft_.files_of({cause->id})[cause->id]))
+          !touches_own_work(draft_.files_of(cause->id)))
         return false;
       const Merge merge = merge_commit(draft_, tree_, fix.id);
       return !merge.conflicts() && merge.tree != tree_ &&
@@ -216,12 +213,10 @@ class FixSearch {
   bool has_files_of(const Commit& fix) const {
     if (fix.in_tree) return true;
     Strings query = {"ls-tree", tree_, "--"};
-    for (const auto& [id, files] : draft_.files_of({fix.id})) {
-      for (const std::string& file : files) {
-        query.push_back(file);
-        for (auto [other, end] = names_.equal_range(file); other != end; ++other)
-          query.push_back(other->second);
-      }
+    for (const std::string& file : draft_.files_of(fix.id)) {
+      query.push_back(file);
+      for (auto [other, end] = names_.equal_range(file); other != end; ++other)
+        query.push_back(other->second);
     }
     return !draft_.git().run(query).empty();
   }
@@ -240,9 +235,9 @@ class FixSearch {
 
 }  // namespace
 
-Lacking later_fixes(const Draft& draft, const History& history, const Vulns& vulns,
-                    const Picks& picks, const std::string& tip) {
-  return FixSearch(draft, history, vulns, tip).after(picks);
+Lacking later_fixes(const History& history, const Vulns& vulns, const Picks& picks,
+                    const std::string& tip) {
+  return FixSearch(history, vulns, tip).after(picks);
 }
 
 Lacking missing_fixes(const Draft& draft, const Vulns& vulns, const Strings& paths) {
@@ -254,8 +249,7 @@ Lacking missing_fixes(const Draft& draft, const Vulns& vulns, const Strings& pat
         "the tree has no history in common with upstream, and upstream has no tag of its release; "
         "so any cause that conflicts counts as there, and the list may be long");
   }
-  return FixSearch(draft, history, vulns, history.tree_tips()[0])
-      .below(scope_of(draft, history, paths));
+  return FixSearch(history, vulns, history.tree_tips()[0]).below(scope_of(history, paths));
 }
 
 }  // namespace rdmalab

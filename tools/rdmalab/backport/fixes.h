@@ -14,8 +14,8 @@ struct Lacking {
 };
 
 // Of `picks`, once the tree is at the commit `tip`.
-Lacking later_fixes(const Draft& draft, const History& history, const Vulns& vulns,
-                    const Picks& picks, const std::string& tip);
+Lacking later_fixes(const History& history, const Vulns& vulns, const Picks& picks,
+                    const std::string& tip);
 
 // Of all that the tree has below `paths`. Throws if a clone could hide one.
 Lacking missing_fixes(const Draft& draft, const Vulns& vulns, const Strings& paths);

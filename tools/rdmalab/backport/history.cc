@@ -38,11 +38,15 @@ Strings tips_of(const Git& upstream, const Git& tree, const Strings& wanted) {
 
 }  // namespace
 
+Strings Commit::ids() const {
+  Strings all = claims();
+  if (!id.empty()) all.push_back(id);
+  return all;
+}
+
 void CommitIndex::add(const std::string& id, const Commit& commit) {
-  entries_.insert(
-      {key_of(id),
-       {std::string_view(id == commit.id ? commit.id : std::as_const(ids_.emplace_back(id))),
-        &commit}});
+  const std::string& kept = id == commit.id ? commit.id : ids_.emplace_back(id);
+  entries_.insert({key_of(id), {kept, &commit}});
 }
 
 Commits CommitIndex::find(const std::string& id) const {
@@ -54,8 +58,7 @@ Commits CommitIndex::find(const std::string& id) const {
   return found;
 }
 
-History::History(const Draft& draft, const Strings& wanted)
-    : draft_(draft), tree_tips_{draft.tree().head()} {
+History::History(const Draft& draft, const Strings& wanted) : History(draft) {
   std::string release;
   if (const std::optional<Git>& upstream = draft.upstream()) {
     upstream_tips_ = tips_of(*upstream, draft.tree(), wanted);
@@ -156,9 +159,7 @@ void History::note_reverts(const Commit& revert) {
 }
 
 bool History::is_reverted(const Commit& commit, Doubt doubt) const {
-  Strings names = commit.claims();
-  names.push_back(commit.id);
-  for (const std::string& name : names) {
+  for (const std::string& name : commit.ids()) {
     for (const Commit* revert : (doubt == Doubt::kHas ? sure_reverts_ : reverts_).find(name)) {
       if (revert == &commit) continue;
       // One that is older may still be on a branch beside it.

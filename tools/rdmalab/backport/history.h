@@ -6,19 +6,24 @@
 
 #include "backport/draft.h"
 #include "backport/mention.h"
+#include "series/user_patch.h"
 
 namespace rdmalab {
 
+// One of a history, or a pick, which may have no id.
 struct Commit {
   std::string id, subject;
   Mentions mentions = {};
-  int64_t age = 0;  // a parent's is greater than its child's
+  const UserPatch* patch = nullptr;  // its diff, unless git has that
+  int64_t age = 0;                   // a parent's is greater than its child's
   bool is_merge = false;
   bool on_branch = false;
   bool in_tree = false;  // on the branch, or in the release that a tree without history is of
   bool in_upstream = false;
 
   Strings claims() const { return ids_of(mentions, Mention::Kind::kCopyOf); }
+  // Those, and its own id.
+  Strings ids() const;
 };
 
 using Commits = std::vector<const Commit*>;
@@ -39,9 +44,12 @@ class CommitIndex {
 // say, which explains a conflict and leads to later fixes. It does not know what the tree has.
 class History {
  public:
+  // An empty one.
+  explicit History(const Draft& draft) : draft_(draft), tree_tips_{draft.tree().head()} {}
   // Upstream is its HEAD, unless that lacks one of `wanted` or is the tree's own.
   History(const Draft& draft, const Strings& wanted);
 
+  const Draft& draft() const { return draft_; }
   // The newest come first.
   const std::deque<Commit>& commits() const { return commits_; }
   const Strings& tree_tips() const { return tree_tips_; }

@@ -31,9 +31,6 @@ Strings ids_of(const Mentions& mentions, Mention::Kind kind);
 
 // Without what a vendor puts before it, such as "BACKPORT: ".
 std::string_view bare_subject(std::string_view subject);
-inline bool is_same_subject(std::string_view one, std::string_view other) {
-  return bare_subject(one) == bare_subject(other);
-}
 
 // Whether one is the other, or an abbreviation of it.
 inline bool is_same_id(std::string_view one, std::string_view other) {

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "backport/merge.h"
 
+#include "base/pattern.h"
+#include "series/apply.h"
+#include "series/diff.h"
+
 namespace rdmalab {
 namespace {
 
@@ -10,9 +14,7 @@ class Excerpt {
   Excerpt(const Draft& draft, const std::string& tree, const Strings& paths)
       : git_(draft.git().with("GIT_WORK_TREE", fs::absolute(folder()))) {
     git_.run({"read-tree", tree});
-    Strings list = {"ls-files", "-z", "--"};
-    append(list, paths);
-    files_ = git_.output(list);
+    files_ = git_.output(with_paths({"ls-files", "-z"}, paths));
     git_.run({"-C", folder(), "checkout-index", "-z", "--stdin"}, files_);
   }
 
@@ -32,16 +34,6 @@ class Excerpt {
   std::string files_;
 };
 
-Strings markers_in(const Draft& draft, const std::string& tree, const std::string& file) {
-  Strings places;
-  for (const std::string& mark :
-       lines(draft.git()
-                 .attempt({"grep", "-hnI", "-e", "^<<<<<<<* ", "-e", "^<<<<<<<$", tree, "--", file})
-                 .out))
-    places.push_back(file + ":" + mark.substr(0, mark.find(':')));
-  return places;
-}
-
 std::string their_side(const std::string& marked) {
   std::string text;
   bool is_ours = false;
@@ -56,7 +48,7 @@ std::string their_side(const std::string& marked) {
 void stage_marked(const Draft& draft, const std::string& tree, Merge& merge) {
   const Git& git = draft.git();
   for (const std::string& file : merge.files) {
-    if (markers_in(draft, merge.tree, file).empty()) continue;
+    if (markers_in(draft, tree, merge.tree, file).empty()) continue;
     const auto entry_in = [&](const std::string& one) {
       return words(git.run({"ls-tree", one, "--", file}));
     };
@@ -98,7 +90,8 @@ Strings mark_conflicts(const UserPatch& patch, const fs::path& folder) {
 // The index has git apply's stages. Makes a commit of those, which then gets its markers.
 Merge merge_stages(const Draft& draft, const std::string& tree) {
   const Git& git = draft.git();
-  const Strings stages = git.list({"ls-files", "--unmerged", "-z"}), files = git.unmerged_files();
+  const Strings stages = git.list({"ls-files", "--unmerged", "-z"}),
+                files = files_of_stages(stages);
   const auto with_stage = [&](const char* number) {
     Strings entries;
     for (const std::string& stage : stages) {
@@ -115,9 +108,7 @@ Merge merge_stages(const Draft& draft, const std::string& tree) {
 
 // With GNU patch, which allows fuzz and checks where a hunk lands.
 Merge merge_text(const Draft& draft, const std::string& tree, const UserPatch& patch) {
-  Strings paths;
-  for (const FileDiff& file : patch.files) append(paths, file.paths);
-  const Excerpt excerpt(draft, tree, paths);
+  const Excerpt excerpt(draft, tree, patch.paths());
   Merge merge;
   try {
     merge.notes = apply_user_patch(patch, excerpt.folder());
@@ -161,8 +152,7 @@ Merge merge_patch(const Draft& draft, const std::string& tree, const UserPatch& 
 
   try {
     Merge by_patch = merge_text(draft, tree, patch);
-    if (!by_git || (!by_git->conflicts() && !by_patch.conflicts() && by_patch.tree == tree))
-      return by_patch;
+    if (!by_git || (!by_git->conflicts() && by_patch.gives(tree))) return by_patch;
     if (by_git->conflicts()) by_git->hunks = by_patch.hunks;
   } catch (const Refusal&) {
     if (!by_git || !by_git->conflicts()) throw;
@@ -192,6 +182,20 @@ Merge merge_ours(const Draft& draft, const std::string& tree, const Patch& patch
 
 }  // namespace
 
+Strings markers_in(const Draft& draft, const std::string& base, const std::string& tree,
+                   const std::string& file, const std::string& signs) {
+  const Pattern marker("^\\+[" + signs + "]{7,}( |$)");
+  Strings places;
+  int64_t number = 0;
+  for (const std::string& line :
+       lines(draft.git().output({"diff-tree", "-U0", base, tree, "--", file}))) {
+    if (line.starts_with("@@ ")) number = std::stol(words(line).at(2));
+    if (marker.matches(line)) places.push_back(fmt::format("{}:{}", file, number));
+    if (line.starts_with('+')) ++number;
+  }
+  return places;
+}
+
 Merge merge_commit(const Draft& draft, const std::string& tree, const std::string& commit) {
   const Git& git = draft.git();
   const std::string parent = git.field(commit, "%P");
@@ -208,13 +212,10 @@ Merge merge_commit(const Draft& draft, const std::string& tree, const std::strin
     throw Error("git merge-tree, which needs git 2.38, failed: {}", trim(merged.err));
 
   const Strings part = split(merged.out, '\0');
-  Merge merge{part.at(0)};
-  for (size_t i = 1; i < part.size() && !part[i].empty(); ++i) {
-    merge.stages.push_back(part[i]);
-    const std::string file = part[i].substr(part[i].find('\t') + 1);
-    if (contains(merge.files, file)) continue;
-    merge.files.push_back(file);
-    const Strings places = markers_in(draft, merge.tree, file);
+  Merge merge{.tree = part.at(0), .stages = {part.begin() + 1, part.end()}};
+  merge.files = files_of_stages(merge.stages);
+  for (const std::string& file : merge.files) {
+    const Strings places = markers_in(draft, tree, merge.tree, file);
     if (places.empty()) merge.unmarked.push_back(file);
     append(merge.places, places.empty() ? Strings{file} : places);
   }

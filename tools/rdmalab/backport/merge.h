@@ -19,11 +19,16 @@ struct Merge {
   std::string hunks = {};
 
   bool conflicts() const { return !places.empty(); }
+  bool gives(const std::string& wanted) const { return !conflicts() && tree == wanted; }
 };
 
 // As git cherry-pick.
 Merge merge_commit(const Draft& draft, const std::string& tree, const std::string& commit);
 Merge merge_pick(const Draft& draft, const std::string& tree, const Pick& pick);
+
+// The places in `file` where `tree` has a marker, made of one of `signs`, that `base` lacks.
+Strings markers_in(const Draft& draft, const std::string& base, const std::string& tree,
+                   const std::string& file, const std::string& signs = "<");
 
 // Throws unless `tree` has the code by which one of our patches is recognised.
 void check_has_patch(const Draft& draft, const std::string& tree, const Patch& patch);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "backport/pick.h"
 
-#include "backport/mention.h"
 #include "base/step.h"
 
 namespace rdmalab {
@@ -31,10 +30,6 @@ Strings commits_named(const Git& upstream, const std::string& revision) {
 }
 
 }  // namespace
-
-Strings Pick::claims() const {
-  return ids_of(mentions_in(patch.title() + "\n\n" + patch.body), Mention::Kind::kCopyOf);
-}
 
 std::string Pick::message() const {
   const bool names_origin = upstream.empty() || !claims().empty();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backport/draft.h"
+#include "backport/mention.h"
 #include "backport/vulns.h"
 #include "series/series.h"
 
@@ -39,8 +40,9 @@ struct Pick {
   std::string build_error = {};
   Strings uncompiled = {}, changed_exports = {}, removed_exports = {};
 
+  Mentions mentions() const { return mentions_in(patch.title() + "\n\n" + patch.body); }
   // The commits of which its own message calls it a backport.
-  Strings claims() const;
+  Strings claims() const { return ids_of(mentions(), Mention::Kind::kCopyOf); }
   std::string message() const;
   bool has_failed() const { return state == State::kConflicts || !build_error.empty(); }
 };

@@ -15,16 +15,18 @@ constexpr size_t kShownCandidates = 20;
 
 class PrerequisiteSearch {
  public:
-  PrerequisiteSearch(const Draft& draft, const History& history, std::string tree,
-                     std::string commit)
-      : draft_(draft), history_(history), tree_(std::move(tree)), commit_(std::move(commit)) {}
+  PrerequisiteSearch(const History& history, std::string tree, std::string commit)
+      : draft_(history.draft()),
+        history_(history),
+        tree_(std::move(tree)),
+        commit_(std::move(commit)) {}
 
   // Returns whether `found` suffices, and none of it can be dropped.
   bool run() {
     if (!merged(tree_, commit_).conflicts()) return true;
     // A file that has been renamed conflicts under the tree's name for it.
     Strings files = merged(tree_, commit_).files;
-    const Strings own = draft_.files_of({commit_})[commit_];
+    const Strings own = draft_.files_of(commit_);
     if (std::ranges::any_of(files, [&](const auto& file) { return !contains(own, file); }))
       append(files, own);
     blocked_ = {files.begin(), files.end()};
@@ -54,17 +56,15 @@ class PrerequisiteSearch {
 
   bool has(const Commit& commit) {
     const Merge& merge = merged(tree_, commit.id);
-    return merge.conflicts() ? explain_conflict(draft_, history_, identity_of(commit),
-                                                history_.tree_tips()[0]) != nullptr
-                             : merge.tree == tree_;
+    if (!merge.conflicts()) return merge.tree == tree_;
+    return explain_conflict(history_, commit, history_.tree_tips()[0]) != nullptr;
   }
 
   // What the tree lacks of upstream's earlier work on the files that conflict.
   Strings candidates() {
     Strings query = {commit_ + "^@"};
     for (const std::string& tip : history_.tree_tips()) query.push_back("^" + tip);
-    query.emplace_back("--");
-    query.insert(query.end(), blocked_.begin(), blocked_.end());
+    query = with_paths(query, {blocked_.begin(), blocked_.end()});
     Strings all;
     for (const std::string& id : lines(draft_.git().run(
              {"rev-list", "--min-parents=1", "--max-parents=1", "--topo-order", "--stdin"},
@@ -117,9 +117,8 @@ class PrerequisiteSearch {
 
 }  // namespace
 
-void find_prerequisites(const Draft& draft, const History& history, const std::string& tree,
-                        Pick& pick) {
-  PrerequisiteSearch search(draft, history, tree, pick.upstream);
+void find_prerequisites(const History& history, const std::string& tree, Pick& pick) {
+  PrerequisiteSearch search(history, tree, pick.upstream);
   pick.only_candidates = !search.run();
   for (const std::string& id : search.found)
     pick.prerequisites.push_back({id, history.named(id).at(0)->subject, pick.upstream});

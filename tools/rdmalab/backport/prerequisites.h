@@ -7,7 +7,6 @@
 namespace rdmalab {
 
 // Fills them in for a pick whose upstream commit conflicts on `tree`.
-void find_prerequisites(const Draft& draft, const History& history, const std::string& tree,
-                        Pick& pick);
+void find_prerequisites(const History& history, const std::string& tree, Pick& pick);
 
 }  // namespace rdmalab

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "backport/resolution.h"
 
-#include "backport/merge.h"
-#include "base/pattern.h"
 #include "base/step.h"
 
 namespace rdmalab {
@@ -20,19 +18,16 @@ std::string tree_with(const Checkout& checkout, const Draft& draft, const String
 // Such as a file that one side has removed, or a binary one.
 void check_chosen(const Git& git, const Stop& stop) {
   for (const std::string& file : git.unmerged_files()) {
-    if (contains(stop.unmarked, file) || !fs::exists(git.tree() / file))
+    if (contains(stop.conflict.unmarked, file) || !fs::exists(git.tree() / file))
       throw Error("no marker shows the conflict in {}; choose with \"git add\" or \"git rm\"",
                   file);
   }
 }
 
 void check_unmarked(const Draft& draft, const Stop& stop, const std::string& tree) {
-  static const Pattern kMarker("\n\\+(<{7,}|>{7,})( |\r?\n)");
   Strings marked;
-  for (const std::string& file : draft.files_between(stop.reached, tree)) {
-    if (contains(stop.conflicts, file) &&
-        kMarker.matches(draft.git().output({"diff-tree", "-p", stop.reached, tree, "--", file})))
-      marked.push_back(file);
+  for (const std::string& file : stop.conflict.files) {
+    if (!markers_in(draft, stop.reached, tree, file, "<>").empty()) marked.push_back(file);
   }
   if (!marked.empty()) throw Error("there are still conflict markers in {}", join(marked, ", "));
 }
@@ -47,13 +42,13 @@ bool resolves(const Draft& draft, const Stop& stop, const std::string& tree, boo
     return draft.git().run({"ls-tree", stop.reached, "--", file}).empty();
   };
   if (changed.empty()) return false;
-  if (std::ranges::any_of(stop.unmarked, is_changed) ||
-      (!needs_a_line && std::ranges::any_of(stop.conflicts, is_absent)))
+  if (std::ranges::any_of(stop.conflict.unmarked, is_changed) ||
+      (!needs_a_line && std::ranges::any_of(stop.conflict.files, is_absent)))
     return true;
   // git gc may have removed it during a long stop.
-  if (draft.git().attempt({"cat-file", "-e", stop.marked}).status != 0)
+  if (draft.git().attempt({"cat-file", "-e", stop.tree()}).status != 0)
     return std::ranges::any_of(stop.files, is_changed);
-  const std::string marked = draft.wrap(stop.marked, stop.reached);
+  const std::string marked = draft.wrap(stop.tree(), stop.reached);
   return draft.traces(marked, tree).all.found > draft.traces(marked, stop.reached).all.found ||
          (!needs_a_line && merge_commit(draft, tree, marked).conflicts());
 }
@@ -81,7 +76,7 @@ Resolution read_resolution(const Checkout& checkout, const Draft& draft, const S
   // A reset ends git's own state of a conflict, but so does a stash that is popped again.
   const bool was_reset = head == stop.reached && checkout.has_left_conflict();
   Resolution resolution{.tree = "",
-                        .taken = head == stop.reached ? stop.conflicts : git.unmerged_files()};
+                        .taken = head == stop.reached ? stop.conflict.files : git.unmerged_files()};
   resolution.tree = tree_with(checkout, draft, resolution.taken);
   // The user may have committed all of it, or a part.
   if (head != stop.reached && draft.blend(head, resolution.tree, stop.files) == draft.tree_of(head))
@@ -110,7 +105,7 @@ Resolution read_attempt(const Checkout& checkout, const Draft& draft, const Stop
   const std::string head = checkout.git().head();
   if (head != stop.reached || stop.picks.empty()) return {draft.tree_of(head)};
   // What is edited after the conflict has been given up is no longer a part of it.
-  Strings taken = stop.conflicts, files = stop.files;
+  Strings taken = stop.conflict.files, files = stop.files;
   if (checkout.has_left_conflict()) taken = files = {};
   return {draft.blend(head, tree_with(checkout, draft, taken), files), taken};
 }

@@ -6,11 +6,6 @@
 
 namespace rdmalab {
 
-struct Resolution {
-  std::string tree;    // HEAD's, with the user's changes that belong to the pick
-  Strings taken = {};  // the files that come from the work tree, and not from the index
-};
-
 // The conflicting files as they are, and all that is staged. Throws if that is no resolution, or
 // if the user has given the pick up or moved on.
 Resolution read_resolution(const Checkout& checkout, const Draft& draft, const Stop& stop);

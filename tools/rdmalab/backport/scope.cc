@@ -5,13 +5,11 @@ namespace rdmalab {
 namespace {
 
 // Returns the commits that add or remove a file there, and so may rename one.
-Strings add_commits(const Draft& draft, Strings tips, const Strings& paths,
+Strings add_commits(const Draft& draft, const Strings& tips, const Strings& paths,
                     std::set<std::string>& commits) {
-  tips.emplace_back("--");
-  append(tips, paths);
   const Strings parts = draft.git().list({"log", "--stdin", "--full-history", "--no-merges",
                                           "--no-renames", "--raw", "-z", "--format=%H"},
-                                         one_a_line(tips));
+                                         one_a_line(with_paths(tips, paths)));
   std::set<std::string> moving;
   for (size_t i = 0, commit = 0; i < parts.size(); ++i) {
     if (!trim(parts[i]).starts_with(':')) {
@@ -50,17 +48,17 @@ bool Scope::has(const std::string& file) const {
          });
 }
 
-Scope scope_of(const Draft& draft, const History& history, const Strings& paths) {
+Scope scope_of(const History& history, const Strings& paths) {
   Strings tips = history.upstream_tips();
   append(tips, history.tree_tips());
-  const fs::path& tree = draft.tree().tree();
+  const fs::path& tree = history.draft().tree().tree();
   Scope all;
   for (const std::string& path : paths) {
     const fs::path below =
         (tree / path / "").lexically_normal().parent_path().lexically_relative(tree);
     if (path.empty() || contains(path, "\n") || *below.begin() == "..")
       throw Error("\"{}\" is not a path in {}", path, tree.string());
-    Scope scope = follow_renames(draft, tips, below);
+    Scope scope = follow_renames(history.draft(), tips, below);
     if (std::ranges::none_of(scope.commits, [&](const std::string& id) {
           return history.named(id).at(0)->in_upstream;
         }))

@@ -15,6 +15,6 @@ struct Scope {
 };
 
 // Throws if no commit of upstream touches one of the paths.
-Scope scope_of(const Draft& draft, const History& history, const Strings& paths);
+Scope scope_of(const History& history, const Strings& paths);
 
 }  // namespace rdmalab

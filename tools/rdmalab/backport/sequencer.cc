@@ -5,7 +5,6 @@
 
 #include "backport/builds.h"
 #include "backport/carrier.h"
-#include "backport/merge.h"
 #include "backport/prerequisites.h"
 #include "backport/resolution.h"
 #include "base/step.h"
@@ -16,6 +15,14 @@ namespace {
 
 using State = Pick::State;
 
+// Our own patches need none.
+History history_for(const Draft& draft, const Picks& picks) {
+  if (picks.empty() || picks[0].source == Pick::Source::kOurs) return History(draft);
+  Strings wanted = each(picks, &Pick::upstream);
+  std::erase(wanted, "");
+  return {draft, wanted};
+}
+
 class Sequencer {
  public:
   // `start` has the branch, the origin and the settings, and HEAD as `reached`.
@@ -24,21 +31,13 @@ class Sequencer {
         draft_(draft),
         vulns_(vulns),
         start_(std::move(start)),
-        mode_(std::move(mode)),
-        head_(draft.tree().head()),
-        tip_(head_),
-        tree_(draft.tree_of(head_)),
-        in_files_{tree_} {
-    if (start_.picks.empty() || start_.picks[0].source == Pick::Source::kOurs) return;
-    Strings wanted = each(start_.picks, &Pick::upstream);
-    std::erase(wanted, "");
-    history_.emplace(draft, wanted);
-  }
+        mode_(std::move(mode)) {}
 
   // The first pick is the one that had stopped.
   void take(const Resolution& resolution, bool skip) {
     in_files_ = resolution;
     Pick& pick = done_.picks.emplace_back(start_.picks[0]);
+    pick.cves = vulns_.fixed_by(identity_of(draft_, pick).ids());
     if (skip) {
       pick.state = State::kDropped;
     } else if (resolution.tree == tree_) {
@@ -57,11 +56,12 @@ class Sequencer {
       progress("together these picks change nothing, so there is nothing to commit");
       tip_ = first_tip;
       for (Pick& pick : std::span(done_.picks).subspan(first)) {
-        if (pick.state == State::kApplies)
-          pick = {pick.source, pick.patch, pick.upstream, State::kPresent};
+        if (pick.state != State::kApplies) continue;
+        pick.state = State::kPresent;
+        pick.commit = pick.claimant = "";
       }
     }
-    if (history_) compare_with_upstream();
+    if (!history_.commits().empty()) compare_with_upstream();
 
     if (conflict_ && !mode_.resolve) return done_;
     done_.built = start_.settings.build && tip_ != start_.reached;
@@ -81,17 +81,14 @@ class Sequencer {
  private:
   void try_pick(Pick& pick) {
     const Merge merge = merge_pick(draft_, tree_, pick);
-    const Identity identity = history_ ? identity_of(draft_, pick) : Identity();
+    const Commit change = identity_of(draft_, pick);
+    pick.cves = vulns_.fixed_by(change.ids());
     const Commit* copy = nullptr;
-    if (history_ && !pick.patch.reverse &&
-        (merge.conflicts() || pick.source == Pick::Source::kPatch))
-      copy = (merge.conflicts() ? explain_conflict : earlier_application)(draft_, *history_,
-                                                                          identity, tip_);
-    const bool is_present = copy != nullptr || (!merge.conflicts() && merge.tree == tree_);
-    if (history_ && copy == nullptr) {
-      const Commits claiming = claimants(draft_, *history_, identity);
-      if (!claiming.empty()) copy = claiming[0];
-    }
+    if (merge.conflicts() && !pick.patch.reverse) copy = explain_conflict(history_, change, tip_);
+    if (!merge.conflicts() && change.patch != nullptr)
+      copy = earlier_application(history_, change, tip_);
+    const bool is_present = copy != nullptr || merge.gives(tree_);
+    if (copy == nullptr) copy = claimant_of(history_, change);
     const std::string claimant = copy != nullptr && copy->on_branch ? copy->id : "";
 
     if (is_present) {
@@ -105,7 +102,7 @@ class Sequencer {
       pick.state = State::kConflicts;
       pick.places = merge.places;
       pick.hunks = merge.hunks;
-      if (history_ && !pick.upstream.empty()) find_prerequisites(draft_, *history_, tree_, pick);
+      if (!pick.upstream.empty()) find_prerequisites(history_, tree_, pick);
       conflict_ = merge;
     }
   }
@@ -129,13 +126,12 @@ class Sequencer {
     pick.commit = tip_ =
         git.run({"commit-tree", signs_ ? "-S" : "--no-gpg-sign", "-p", tip_, tree}, message);
     tree_ = tree;
-    if (history_) history_->add_drafted(tip_, message);
+    history_.add_drafted(tip_, message);
   }
 
   void compare_with_upstream() {
     Strings pairs;
     for (Pick& pick : done_.picks) {
-      if (done_.knows_cves) pick.cves = vulns_.fixed_by(identity_of(draft_, pick).all());
       for (Related& one : pick.prerequisites) one.cves = vulns_.fixed_by({one.id});
       if (pick.state == State::kApplies && !pick.upstream.empty())
         append(pairs, {pick.upstream, pick.commit});
@@ -152,24 +148,21 @@ class Sequencer {
     }
     Picks all = done_.picks;
     all.insert(all.end(), start_.picks.begin() + std::ssize(all), start_.picks.end());
-    done_.lacking = later_fixes(draft_, history_.value(), vulns_, all, tip_);
+    done_.lacking = later_fixes(history_, vulns_, all, tip_);
   }
 
   void land() {
-    Move move{head_, in_files_.tree,
-              tree_, in_files_.taken,
-              {},    {start_.branch, origin_, tip_, start_.settings}};
+    // The user's own commits at a stop are not for --abort to rewind.
+    Stop next{start_.branch, head_ == start_.reached ? start_.origin : head_, tip_,
+              start_.settings};
     if (conflict_) {
-      move.to = conflict_->tree;
-      move.stages = conflict_->stages;
-      Stop& stop = move.next;
-      stop.picks.assign(start_.picks.begin() + std::ssize(done_.picks) - 1, start_.picks.end());
-      stop.files = stop.conflicts = conflict_->files;
-      stop.unmarked = conflict_->unmarked;
-      append(stop.files, draft_.files_between(tree_, conflict_->tree));
-      stop.marked = conflict_->tree;
+      next.picks.assign(start_.picks.begin() + std::ssize(done_.picks) - 1, start_.picks.end());
+      next.conflict = *conflict_;
+      next.files = conflict_->files;
+      append(next.files, draft_.files_between(tree_, conflict_->tree));
     }
-    if (conflict_ || tip_ != head_ || checkout_.has_stop()) checkout_.move(draft_, move);
+    if (conflict_ || tip_ != head_ || checkout_.has_stop())
+      checkout_.move(draft_, head_, in_files_, next);
     done_.committed = true;
     done_.stopped = conflict_.has_value();
   }
@@ -179,26 +172,25 @@ class Sequencer {
   const Vulns& vulns_;
   const Stop start_;
   const Mode mode_;
-  const std::string head_;
+  const std::string head_ = draft_.tree().head();
   // git commit-tree does not read this setting.
   const bool signs_ =
       !mode_.dry_run && mode_.format_patch.empty() &&
       draft_.tree().run({"config", "--bool", "--default=false", "commit.gpgSign"}) == "true";
-  std::optional<History> history_;  // our own patches need none
-  std::string tip_, tree_;
-  Resolution in_files_;
+  History history_ = history_for(draft_, start_.picks);
+  std::string tip_ = head_, tree_ = draft_.tree_of(head_);
+  Resolution in_files_{tree_};
   std::optional<Merge> conflict_;
-  // The user's own commits at a stop are not for --abort to rewind.
-  const std::string origin_ = head_ == start_.reached ? start_.origin : head_;
   Backport done_{.picks = {}, .knows_cves = !vulns_.all().empty()};
 };
 
-// A partial clone is the likely cause of any error of git's.
-template <typename Work>
-Backport in_whole_clones(const Draft& draft, Work work) {
+Backport with_clones(const Git& tree, const BackportSettings& settings, auto work) {
+  const Draft draft(tree, settings.upstream);
+  const Vulns vulns(settings.vulns);
   try {
-    return work();
+    return work(draft, vulns);
   } catch (const Error& error) {
+    // A partial clone is the likely cause of any error of git's.
     if (std::string_view(error.what()).starts_with("git ")) draft.check_whole();
     throw;
   }
@@ -231,15 +223,12 @@ Backport begin_backport(const Git& tree, const PickSources& sources,
   }
   if (!mode.dry_run) tree.committer();
 
-  const Draft draft(tree, settings.upstream);
-  const Vulns vulns(settings.vulns);
-  return in_whole_clones(draft, [&] {
+  return with_clones(tree, settings, [&](const Draft& draft, const Vulns& vulns) {
     const Picks picks = is_ours                   ? picks_of(sources.ours)
                         : sources.patches.empty() ? picks_of(draft, sources.revisions, vulns)
                                                   : picks_of(draft, sources.patches);
-    return Sequencer(checkout, draft, vulns,
-                     {tree.branch(), tree.head(), tree.head(), settings, picks}, mode)
-        .run();
+    const Stop start{tree.branch(), tree.head(), tree.head(), settings, picks};
+    return Sequencer(checkout, draft, vulns, start, mode).run();
   });
 }
 
@@ -264,9 +253,7 @@ Backport continue_backport(const Git& tree, const BackportSettings& more, bool s
   settings.sign_off |= more.sign_off;
   settings.build |= more.build;
 
-  const Draft draft(tree, settings.upstream);
-  const Vulns vulns(settings.vulns);
-  return in_whole_clones(draft, [&] {
+  return with_clones(tree, settings, [&](const Draft& draft, const Vulns& vulns) {
     const Resolution resolution =
         skip ? read_attempt(checkout, draft, stop) : read_resolution(checkout, draft, stop);
     Sequencer sequencer(checkout, draft, vulns, stop, {.resolve = true});
@@ -300,12 +287,7 @@ void abort_backport(const Git& tree) {
   checkout.check_idle();
   const Draft draft(tree, {});
   const Resolution attempt = read_attempt(checkout, draft, stop);
-  checkout.move(draft, {head,
-                        attempt.tree,
-                        stop.origin,
-                        attempt.taken,
-                        {},
-                        {stop.branch, stop.origin, stop.origin}});
+  checkout.move(draft, head, attempt, {stop.branch, stop.origin, stop.origin});
   if (!attempt.taken.empty())
     progress(fmt::format("\"git diff {} {}\" shows the resolution that was thrown away",
                          short_id(head), short_id(attempt.tree)));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "backport/pick.h"
+#include "backport/merge.h"
 
 namespace rdmalab {
 
@@ -19,13 +19,14 @@ struct Stop {
   BackportSettings settings = {};
   // What is left, the conflicting one first. There are none if only its last step was interrupted.
   Picks picks = {};
-  Strings conflicts = {};   // the files to resolve
-  Strings unmarked = {};    // those of them that have no markers
-  Strings files = {};       // all that the pick changes
-  std::string marked = {};  // the tree as the stop left it
+  Merge conflict = {};
+  Strings files = {};  // all that the pick changes
+
+  // What the work tree is left with.
+  const std::string& tree() const { return picks.empty() ? reached : conflict.tree; }
 
   void write(const fs::path& file) const;
-  // Nothing if the file is not one that write() made.
+  // Nothing if there is no such file, or it is not one that write() made.
   static std::optional<Stop> read(const fs::path& file);
 };
 

@@ -33,17 +33,22 @@ Git Git::any(const fs::path& repository) {
   return git;
 }
 
-Git Git::plain(const fs::path& folder, const std::vector<Git>& others) {
+Git Git::outside(const fs::path& folder) {
   Git git;
   git.tree_ = folder;
   append(git.settings_, {"core.attributesFile=/dev/null", "core.quotePath=false"});
-  git.variables_.insert({{"GIT_DIR", folder},
+  git.variables_.insert({{"GIT_DIR", "none"},
                          {"GIT_CONFIG_GLOBAL", "/dev/null"},
                          {"GIT_CONFIG_NOSYSTEM", "1"},
                          {"GIT_CONFIG_COUNT", "0"},
                          {"GIT_CONFIG_PARAMETERS", ""},
                          {"GIT_ATTR_NOSYSTEM", "1"},
                          {"LC_ALL", "C"}});
+  return git;
+}
+
+Git Git::plain(const fs::path& folder, const std::vector<Git>& others) {
+  Git git = outside(folder).with("GIT_DIR", folder);
   put_file(folder / "info/attributes", "* -text -ident -filter -working-tree-encoding !diff\n");
   git.run({"init", "--quiet", "--bare", "--template=",
            "--object-format=" + others.at(0).run({"rev-parse", "--show-object-format"})});
@@ -142,12 +147,7 @@ std::string Git::field(const std::string& commit, const std::string& format) con
 }
 
 Strings Git::unmerged_files() const {
-  Strings files;
-  for (const std::string& entry : list({"ls-files", "--unmerged", "-z"})) {
-    const std::string file = entry.substr(entry.find('\t') + 1);
-    if (!contains(files, file)) files.push_back(file);
-  }
-  return files;
+  return files_of_stages(list({"ls-files", "--unmerged", "-z"}));
 }
 
 std::string Git::committer() const {
@@ -165,6 +165,21 @@ std::string with_nuls(const Strings& parts) {
   std::string all;
   for (const std::string& part : parts) all += part + '\0';
   return all;
+}
+
+Strings with_paths(Strings arguments, const Strings& paths) {
+  arguments.emplace_back("--");
+  append(arguments, paths);
+  return arguments;
+}
+
+Strings files_of_stages(const Strings& stages) {
+  Strings files;
+  for (const std::string& stage : stages) {
+    const std::string file = stage.substr(stage.find('\t') + 1);
+    if (!contains(files, file)) files.push_back(file);
+  }
+  return files;
 }
 
 }  // namespace rdmalab

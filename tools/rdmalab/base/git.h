@@ -14,8 +14,10 @@ class Git {
   explicit Git(const fs::path& tree);
   // One that is only read, and so may be bare.
   static Git any(const fs::path& repository);
-  // A new, bare one that can read the objects of `others`. None of the user's settings holds there,
-  // and no attribute changes a file's bytes.
+  // None at all, so that git passes over no file. None of the user's settings holds there.
+  static Git outside(const fs::path& folder = "/");
+  // A new, bare one that can read the objects of `others`. It has no settings either, and no
+  // attribute changes a file's bytes.
   static Git plain(const fs::path& folder, const std::vector<Git>& others);
 
   const fs::path& tree() const { return tree_; }
@@ -70,5 +72,9 @@ inline std::string short_id(const std::string& id) {
 // As git's --stdin takes them, with -z and without.
 std::string with_nuls(const Strings& parts);
 std::string one_a_line(const Strings& parts);
+
+Strings with_paths(Strings arguments, const Strings& paths);
+// Each once, from entries as git ls-files --stage prints them.
+Strings files_of_stages(const Strings& stages);
 
 }  // namespace rdmalab

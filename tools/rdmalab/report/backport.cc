@@ -8,18 +8,13 @@ namespace rdmalab {
 namespace {
 
 std::string result_of(const Pick& pick, bool committed) {
-  switch (pick.state) {
-    case Pick::State::kPresent:
-      return "already there";
-    case Pick::State::kNeedless:
-      return "not needed";
-    case Pick::State::kConflicts:
-      return "conflicts";
-    case Pick::State::kDropped:
-      return "dropped";
-    default:
-      return !pick.build_error.empty() ? "does not compile" : committed ? "applied" : "applies";
-  }
+  using enum Pick::State;
+  static const std::map<Pick::State, std::string> kResults = {{kPresent, "already there"},
+                                                              {kNeedless, "not needed"},
+                                                              {kConflicts, "conflicts"},
+                                                              {kDropped, "dropped"}};
+  if (pick.state != kApplies) return kResults.at(pick.state);
+  return !pick.build_error.empty() ? "does not compile" : committed ? "applied" : "applies";
 }
 
 // `with_cves` says whether there were records to look in.

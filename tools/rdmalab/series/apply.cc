@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 // Applies a user's patch with GNU patch, because git allows no fuzz, and finds out why one fails.
 
+#include "series/apply.h"
+
 #include "base/pattern.h"
 #include "series/landing.h"
 
 namespace rdmalab {
 namespace {
+
+const Pattern kHunkFits("^Hunk #([0-9]+) succeeded at ([0-9]+)( with (fuzz [0-9]))?");
 
 // Without our environment, in which POSIXLY_CORRECT, PATCH_GET and others would sway it.
 Output run_gnu_patch(const FileDiff& file, const fs::path& tree, const std::string& options) {
@@ -43,9 +47,7 @@ enum class Presence { kAbsent, kDoubtful, kCertain };
 class Trial {
  public:
   Trial(const UserPatch& patch, const fs::path& tree) : patch_(patch), tree_(tree) {
-    for (const FileDiff& file : patch.files) {
-      for (const std::string& path : file.paths) saved_[path] = FileState::of(tree / path);
-    }
+    for (const std::string& path : patch.paths()) saved_[path] = FileState::of(tree / path);
   }
 
   // Returns whether all of it applied. If not, the files are as they were.
@@ -99,9 +101,22 @@ class Trial {
     return {file.hunks.at(std::stoul(number) - 1), patch_.reverse, file.paths[0], state.content};
   }
 
+  // Of a hunk that has moved, or needed `fuzz`.
+  void check_landing(const FileDiff& file, const std::string& number, int64_t start,
+                     const std::string& fuzz) {
+    const Landing landing = landing_of(file, number, FileState::of(tree_ / file.paths[0]));
+    // Another function may have the very lines that this one no longer has.
+    if (fuzz.empty() && !(landing.strays_at(start) && landing.has_its_function())) return;
+    notes.push_back(fmt::format("{}: hunk {} {}, and landed at {}", patch_.name, number,
+                                fuzz.empty() ? "fits elsewhere" : "needed " + fuzz,
+                                landing.place_at(start)));
+    if (landing.belongs_at(start)) return;
+    throw Refusal("{}. It belongs {}, so it is refused; rebase it:\n{}", notes.back(),
+                  landing.function(),
+                  indent(join(file.hunks.at(std::stoul(number) - 1), "\n"), "  "));
+  }
+
   void apply_file(const FileDiff& file, const std::string& options) {
-    static const Pattern kFuzz("^Hunk #([0-9]+) succeeded at ([0-9]+) with fuzz ([0-9])");
-    static const Pattern kMoved("^Hunk #([0-9]+) succeeded at ([0-9]+) \\(offset");
     static const Pattern kFailed("^Hunk #([0-9]+) FAILED");
     const std::string& path = file.paths[0];
     const std::string& source = patch_.reverse ? path : file.paths.back();
@@ -113,17 +128,8 @@ class Trial {
         places.push_back(fmt::format("{}, hunk {}", path, found[1]));
         failed += fmt::format("a conflict in {}:\n{}", places.back(),
                               landing_of(file, found[1], before).beside_nearest_lines());
-      } else if (const Strings fuzz = kFuzz.find(line); !fuzz.empty() && output.status == 0) {
-        notes.push_back(
-            landing_of(file, fuzz[1], FileState::of(tree_ / path))
-                .check(fmt::format("{}: hunk {} needed fuzz {}", patch_.name, fuzz[1], fuzz[3]),
-                       std::stol(fuzz[2])));
-      } else if (const Strings moved = kMoved.find(line); !moved.empty() && output.status == 0) {
-        // Another function may have the very lines that this one no longer has.
-        const Landing landing = landing_of(file, moved[1], FileState::of(tree_ / path));
-        if (landing.strays_at(std::stol(moved[2])) && landing.has_its_function())
-          landing.check(fmt::format("{}: hunk {} fits elsewhere", patch_.name, moved[1]),
-                        std::stol(moved[2]));
+      } else if (const Strings fit = kHunkFits.find(line); !fit.empty() && output.status == 0) {
+        check_landing(file, fit[1], std::stol(fit[2]), fit[4]);
       }
     }
     if (output.status == 0) return;
@@ -134,7 +140,6 @@ class Trial {
   }
 
   Presence take_out(const FileDiff& file) const {
-    static const Pattern kFit("^Hunk #([0-9]+) succeeded at ([0-9]+)( with fuzz)?");
     const fs::path path = tree_ / file.paths[0];
     const FileState before = FileState::of(path);
     const Output output = run_gnu_patch(
@@ -151,7 +156,7 @@ class Trial {
     Presence least = Presence::kCertain;
     const FileState old = patch_.reverse ? after : FileState::of(tree_ / file.paths.back());
     for (const std::string& line : lines(output.out)) {
-      const Strings fit = kFit.find(line);
+      const Strings fit = kHunkFits.find(line);
       if (fit.empty()) continue;
       const Strings& hunk = file.hunks.at(std::stoul(fit[1]) - 1);
       const Landing landing = landing_of(file, fit[1], old);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // Splits a diff by its files, and says how a damaged one came to be so. git reads the names.
 
+#include "series/diff.h"
+
+#include "base/git.h"
 #include "base/pattern.h"
-#include "series/user_patch.h"
 
 namespace rdmalab {
 namespace {
@@ -103,8 +105,9 @@ int guess_strip(const std::string& text) {
 }
 
 void find_paths(const std::string& name, FileDiff& file) {
-  const Output listed = capture(
-      plain_git(fmt::format("apply --whitespace=nowarn --numstat -z -p{}", file.strip)), file.text);
+  const Output listed = Git::outside().attempt(
+      {"apply", "--whitespace=nowarn", "--numstat", "-z", fmt::format("-p{}", file.strip)},
+      file.text);
   const Strings fields = split(listed.out.substr(0, listed.out.find('\0')), '\t');
   if (listed.status != 0 || fields.size() != 3) {
     throw Error("{} is damaged or cut short: {}", name,
@@ -125,33 +128,6 @@ void find_paths(const std::string& name, FileDiff& file) {
 }
 
 }  // namespace
-
-Command plain_git(const std::string& arguments, const fs::path& folder) {
-  return {words("git " + arguments),
-          {{"GIT_DIR", "none"},
-           {"GIT_CONFIG_NOSYSTEM", "1"},
-           {"GIT_CONFIG_GLOBAL", "/dev/null"},
-           {"GIT_CONFIG_COUNT", "0"},
-           {"GIT_CONFIG_PARAMETERS", ""},
-           {"LC_ALL", "C"}},
-          folder};
-}
-
-std::string UserPatch::diff() const {
-  return join(each(files, &FileDiff::text), "");
-}
-
-std::string UserPatch::id() const {
-  std::string text;
-  // git takes the files of a plain diff for one.
-  for (const FileDiff& file : files) {
-    if (!file.text.starts_with("diff --git "))
-      text += fmt::format("diff --git a/{0} b/{0}\n", file.paths[0]);
-    text += file.text;
-  }
-  const std::string said = output_of(plain_git("patch-id --stable"), text);
-  return said.substr(0, said.find(' '));
-}
 
 UserPatch parse_diff(const std::string& name, const std::string& text, std::optional<int> strip) {
   static const Pattern kRunTogether("\\+\\+\\+ [^\n]*@@ -[0-9]+,[0-9]+ \\+[0-9]");

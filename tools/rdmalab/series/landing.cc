@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "series/landing.h"
 
+#include <fmt/core.h>
+
 #include "base/codec.h"
 
 namespace rdmalab {
@@ -83,14 +85,11 @@ bool Landing::strays_at(int64_t start) const {
   return !belongs_at(start) && is_inside_[lines_above_change(start)];
 }
 
-std::string Landing::check(const std::string& title, int64_t start) const {
+std::string Landing::place_at(int64_t start) const {
   Place landed;
   for (size_t i = 0; i < lines_above_change(start); ++i) landed.pass(code_[i]);
-  std::string report = fmt::format("{}, and landed at {}:{}{}", title, file_, start + context_,
-                                   is_c_file(file_) ? ", " + landed.describe() : "");
-  if (belongs_at(start)) return report;
-  throw Refusal("{}. It belongs {}, so it is refused; rebase it:\n{}", report, function_,
-                indent(join(hunk_, "\n"), "  "));
+  return fmt::format("{}:{}{}", file_, start + context_,
+                     is_c_file(file_) ? ", " + landed.describe() : "");
 }
 
 // Each line of the hunk votes for the starts that would put it on or near a line like it. A line

@@ -2,7 +2,7 @@
 // Where in a file a hunk belongs. A `start` is the number of the line on which the hunk begins.
 #pragma once
 
-#include "series/user_patch.h"
+#include "base/text.h"
 
 namespace rdmalab {
 
@@ -10,12 +10,14 @@ class Landing {
  public:
   Landing(const Strings& hunk, bool reverse, std::string file, const std::string& content);
 
+  bool belongs_at(int64_t start) const { return is_home_[lines_above_change(start)]; }
   // Whether that is in a function other than the one which the hunk names.
   bool strays_at(int64_t start) const;
   // Whether the file has the function that the hunk names.
   bool has_its_function() const { return std::ranges::count(is_home_, true) > 0; }
-  // `title` with that place. Throws Refusal unless the hunk belongs there.
-  std::string check(const std::string& title, int64_t start) const;
+  // As "in one()" and "a.c:7, in other()".
+  const std::string& function() const { return function_; }
+  std::string place_at(int64_t start) const;
   // Whether most of the lines that the hunk expects are also at another place where it may be.
   bool resembles_another_place(int64_t start) const;
   // The hunk, and the numbered lines of the file that are most like those which it expects.
@@ -23,7 +25,6 @@ class Landing {
 
  private:
   size_t lines_above_change(int64_t start) const;
-  bool belongs_at(int64_t start) const { return is_home_[lines_above_change(start)]; }
   int64_t nearest() const;
 
   Strings hunk_;

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/codec.h"
+#include "base/git.h"
 #include "base/pattern.h"
 
 namespace rdmalab {
@@ -45,21 +46,18 @@ int64_t time_of_mail(const std::string& date) {
 }
 
 // Its author, date and subject take the place of those that `mail` has.
-void decode_into(Mail& mail, const std::string& raw, const fs::path& scratch) {
-  const auto mailinfo = [&](const std::string& options) {
-    return capture(
-        plain_git("mailinfo -k --no-scissors --quoted-cr=strip " + options + " message patch",
-                  scratch),
-        raw);
-  };
-  Output info = mailinfo("");
+void decode_into(Mail& mail, const std::string& raw) {
+  const ScratchFolder scratch;
+  const Git git = Git::outside(scratch.path());
+  const std::string mailinfo = "mailinfo -k --no-scissors --quoted-cr=strip";
+  Output info = git.attempt(words(mailinfo + " message patch"), raw);
   if (info.status != 0) {
     mail.damage = printable(replace_all(lines(info.err + "\n").at(0), "error: ", ""));
     // Only to learn whether it has a patch. If so, it is refused.
-    info = mailinfo("-n");
+    info = git.attempt(words(mailinfo + " -n message patch"), raw);
   }
-  mail.diff = info.status == 0 ? read_file(scratch / "patch") : raw;
-  mail.patch.body = info.status == 0 ? read_file(scratch / "message") : "";
+  mail.diff = info.status == 0 ? read_file(scratch.path() / "patch") : raw;
+  mail.patch.body = info.status == 0 ? read_file(scratch.path() / "message") : "";
   const auto take = [&](const char* field, std::string& value) {
     const std::string found = printable(header_of(info.out, field));
     if (!found.empty()) value = found;
@@ -74,7 +72,7 @@ Strings raw_mails_of(const std::string& name, const std::string& text) {
   const ScratchFolder folder;
   // Nothing tells mboxrd from the other kinds of mbox, and those escape "From " too.
   const std::string format = text.starts_with("From ") ? " --mboxrd" : "";
-  output_of(plain_git("mailsplit -b -o." + format, folder.path()), text);
+  Git::outside(folder.path()).run(words("mailsplit -b -o." + format), text);
   const std::vector<fs::path> files = files_below(folder.path());
   if (files.size() > kMostMails) throw Error("{}: the limit is {} mails", name, kMostMails);
   Strings mails;
@@ -89,7 +87,7 @@ std::string commit_of_mail(const std::string& raw) {
 
 // What is above scissors, a forwarded patch or the rule of a stable review is no part of the patch.
 // But the message of a patch may quote another mail, or a log between scissors.
-void cut_preamble(Mail& mail, const fs::path& scratch) {
+void cut_preamble(Mail& mail) {
   static const Pattern kReview("^[[:space:]]*[-0-9][^ \n]* [^\n]*review patch\\."),
       kRule("^[-=]{4,} *$"), kColour("\x1b\\[[0-9;]*m"), kDiff("^(diff --git |\\+\\+\\+ |@@ -)");
   static const Pattern kScissors("^[- ]*(-- *(>8|8<)|(>8|8<) *--)([- <>8]|cut here)*$");
@@ -115,11 +113,11 @@ void cut_preamble(Mail& mail, const fs::path& scratch) {
       start = at;
     }
   }
-  if (start != 0) decode_into(mail, "MIME-Version: 1.0\n\n" + text.substr(start), scratch);
+  if (start != 0) decode_into(mail, "MIME-Version: 1.0\n\n" + text.substr(start));
 }
 
 // The output of git format-patch that is attached to `mail` or pasted into it, or else the mail.
-Mails enclosed_in(const Mail& mail, const fs::path& scratch) {
+Mails enclosed_in(const Mail& mail) {
   static const Pattern kStart("(^|\n)>?(From [0-9a-f]{40} Mon Sep 17 00:00:00 2001\nFrom: )");
   const std::string text = mail.patch.body + mail.diff;
   const Strings found = kStart.find(text);
@@ -128,7 +126,7 @@ Mails enclosed_in(const Mail& mail, const fs::path& scratch) {
   Mails parts = {mail};
   parts[0].diff = mail.diff.substr(0, start - std::min(start, mail.patch.body.size()));
   for (const std::string& raw : raw_mails_of(mail.name, text.substr(start))) {
-    decode_into(parts.emplace_back(mail), raw, scratch);
+    decode_into(parts.emplace_back(mail), raw);
     parts.back().patch.commit = commit_of_mail(raw);
   }
   std::erase_if(parts, [](const Mail& part) { return !part.has_diff(); });
@@ -155,24 +153,22 @@ void cut_quoted_hunks(Mail& mail) {
   if (contains(std::string_view(mail.diff).substr(0, start), "```")) mail.diff.erase(0, start);
 }
 
-Mails decode_mail(const std::string& name, const std::string& raw, const fs::path& scratch) {
+Mails decode_mail(const std::string& name, const std::string& raw) {
   Mail mail{.name = name, .above = message_ids_in(header_of(raw, "In-Reply-To"))};
   append(mail.above, message_ids_in(header_of(raw, "References")));
   mail.id = join(message_ids_in(header_of(raw, "Message-ID")), " ");
   mail.sent = time_of_mail(header_of(raw, "Date"));
   mail.patch.commit = commit_of_mail(raw);
   // The headers alone come first, since lines of the body may override them.
-  decode_into(
-      mail,
-      fmt::format("From: {}\nSubject: {}\n\n", header_of(raw, "From"), header_of(raw, "Subject")),
-      scratch);
+  const std::string from = header_of(raw, "From"), subject = header_of(raw, "Subject");
+  decode_into(mail, fmt::format("From: {}\nSubject: {}\n\n", from, subject));
   mail.sender = mail.patch.email;
   const std::string heading = mail.heading;
-  decode_into(mail, raw, scratch);
+  decode_into(mail, raw);
 
-  Mails parts = mail.has_diff() ? enclosed_in(mail, scratch) : Mails{mail};
+  Mails parts = mail.has_diff() ? enclosed_in(mail) : Mails{mail};
   for (Mail& part : parts) {
-    if (part.has_diff()) cut_preamble(part, scratch);
+    if (part.has_diff()) cut_preamble(part);
     settle_subject(part, heading, parts.size() == 1);
     if (part.is_stable_review) cut_quoted_hunks(part);
     part.patch.body = trim(part.patch.body);
@@ -204,12 +200,11 @@ Mails split_mails(const std::string& name, const std::string& text, std::optiona
   if (first != "From" && (!first.ends_with(':') || header_of(from_start, "Subject").empty()))
     return {{name, plain, strip}};
 
-  const ScratchFolder scratch;
   const Strings raw = raw_mails_of(name, from_start);
   Mails mails;
   for (size_t i = 0; i < raw.size(); ++i) {
-    append(mails, decode_mail(raw.size() > 1 ? fmt::format("{} (mail {})", name, i + 1) : name,
-                              raw[i], scratch.path()));
+    append(mails,
+           decode_mail(raw.size() > 1 ? fmt::format("{} (mail {})", name, i + 1) : name, raw[i]));
   }
   for (Mail& mail : mails) mail.strip = strip;
   return mails;

@@ -2,6 +2,7 @@
 #include "series/overlay.h"
 
 #include "base/install.h"
+#include "series/apply.h"
 
 namespace rdmalab {
 namespace {

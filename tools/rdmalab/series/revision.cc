@@ -17,15 +17,18 @@ bool any_two_patches(const Posting& one, const Posting& other, Test test) {
   return false;
 }
 
+bool same_letters(const std::string& one, const std::string& other) {
+  return strcasecmp(one.c_str(), other.c_str()) == 0;
+}
+
 bool same_title(const Mail& one, const Mail& other) {
-  return !one.subject.title.empty() &&
-         strcasecmp(one.subject.title.c_str(), other.subject.title.c_str()) == 0;
+  return !one.subject.title.empty() && same_letters(one.subject.title, other.subject.title);
 }
 
 // People change their addresses, and post each other's patches.
 bool same_author(const Mail& one, const Mail& other) {
-  return strcasecmp(one.sender.c_str(), other.sender.c_str()) == 0 ||
-         strcasecmp(one.patch.email.c_str(), other.patch.email.c_str()) == 0 ||
+  return same_letters(one.sender, other.sender) ||
+         same_letters(one.patch.email, other.patch.email) ||
          (one.patch.author == other.patch.author && same_title(one, other));
 }
 
@@ -42,8 +45,7 @@ bool like_title_and_file(const Mail& one, const Mail& other) {
   const auto gist = [](const std::string& title) {
     return trim(replace_all(title.substr(title.rfind(':') + 1), ".", ""));
   };
-  return strcasecmp(gist(one.subject.title).c_str(), gist(other.subject.title).c_str()) == 0 &&
-         same_file(one, other);
+  return same_letters(gist(one.subject.title), gist(other.subject.title)) && same_file(one, other);
 }
 
 bool same_title_and_place(const Mail& one, const Mail& other) {

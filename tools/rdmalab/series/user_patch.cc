@@ -7,6 +7,7 @@
 #include "base/git.h"
 #include "base/install.h"
 #include "base/step.h"
+#include "series/diff.h"
 #include "series/revision.h"
 #include "series/thread.h"
 
@@ -136,6 +137,24 @@ UserPatch patch_of_mail(const Mail& mail) {
 
 }  // namespace
 
+Strings UserPatch::paths() const {
+  Strings all;
+  for (const FileDiff& file : files) append(all, file.paths);
+  return all;
+}
+
+std::string UserPatch::id() const {
+  std::string text;
+  // git takes the files of a plain diff for one.
+  for (const FileDiff& file : files) {
+    if (!file.text.starts_with("diff --git "))
+      text += fmt::format("diff --git a/{0} b/{0}\n", file.paths[0]);
+    text += file.text;
+  }
+  const std::string said = Git::outside().output({"patch-id", "--stable"}, text);
+  return said.substr(0, said.find(' '));
+}
+
 UserPatches read_patches(const Strings& names) {
   if (names.empty()) return {};
   install::require({"backport"});
@@ -190,7 +209,7 @@ UserPatches patches_since(const fs::path& tree, const std::string& base) {
     const std::string diff = git.output(commit.empty() ? Strings{"diff-index", "-p", last}
                                                        : Strings{"diff-tree", "-p", last, commit});
     UserPatch patch =
-        parse_diff(commit.empty() ? "the uncommitted changes" : commit.substr(0, 12), diff, 1);
+        parse_diff(commit.empty() ? "the uncommitted changes" : short_id(commit), diff, 1);
     if (diff.size() > kLargestPatch)
       throw Error("{} is larger than the limit of {} MiB", patch.name, kLargestPatch >> 20);
     if (!commit.empty()) patch.subject = printable(git.field(commit, "%s"));

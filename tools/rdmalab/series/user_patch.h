@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Users' patches: reading them as people have them, and applying them.
+// Users' patches, read as people have them.
 #pragma once
 
 #include "base/process.h"
@@ -23,7 +23,8 @@ struct UserPatch {
   // What a mail says of it. `commit` is the id in the first line of git format-patch.
   std::string subject = {}, body = {}, author = {}, email = {}, date = {}, commit = {};
 
-  std::string diff() const;
+  std::string diff() const { return join(each(files, &FileDiff::text), ""); }
+  Strings paths() const;
   std::string title() const { return subject.empty() ? name : subject; }
   // As git patch-id --stable gives it.
   std::string id() const;
@@ -31,34 +32,13 @@ struct UserPatch {
 
 using UserPatches = std::vector<UserPatch>;
 
-// diff.cc
-// No files if `text` has no diff. Throws if it has a damaged one. `strip` is guessed by default.
-UserPatch parse_diff(const std::string& name, const std::string& text,
-                     std::optional<int> strip = {});
-// git outside any repository, where it passes over no file and reads no settings at all.
-Command plain_git(const std::string& arguments, const fs::path& folder = "/");
-
-// user_patch.cc: from diffs, mails and mboxes, compressed or not, folders of them, and quilt
-// series. It says what it takes from mails, and what it does not. Throws if a series has a hole, or
-// if the mails can be read in two ways.
+// From diffs, mails and mboxes, compressed or not, folders of them, and quilt series. It says what
+// it takes from mails, and what it does not. Throws if a series has a hole, or if the mails can be
+// read in two ways.
 UserPatches read_patches(const Strings& names);
 // One for each commit of `tree` since `base`, and one for what is not yet committed.
 UserPatches patches_since(const fs::path& tree, const std::string& base);
 // What takes `patches` out again.
 UserPatches reversed(UserPatches patches);
-
-// apply.cc
-struct Refusal : Error {
-  using Error::Error;
-  bool already_applied = false;
-  Strings places = {};     // of a conflict
-  std::string hunks = {};  // each that failed, and the nearest lines of its file
-};
-
-// Returns a line for each hunk that needed fuzz. Throws Refusal with the cause, and then leaves the
-// files as they were.
-Strings apply_user_patch(const UserPatch& patch, const fs::path& tree);
-// Applies what applies, and marks the rest in the files.
-void merge_user_patch(const UserPatch& patch, const fs::path& tree);
 
 }  // namespace rdmalab
