@@ -87,7 +87,7 @@ $(PROGRAMS):
 		$(filter-out $(call units,$(OPTIMISED)),$^) $(LIBS) && mv $@.new $@
 
 FUZZED := $(SOURCES_fuzzer) $(addprefix tools/rdmalab/,base/codec.cc base/files.cc base/text.cc \
-	report/table.cc report/object_view.cc $(addprefix live/,reason.cc record.cc record_layout.cc saved_dump.cc))
+	report/table.cc report/object_view.cc $(addprefix live/,record.cc record_layout.cc saved_dump.cc))
 
 build/decoder-fuzzer: $(FUZZED) $(wildcard tools/rdmalab/live/*.h) include/uapi/rdma/rdma_raw_dump.h
 	@mkdir -p $(@D)

@@ -2,6 +2,7 @@
 // A libFuzzer target. The input is tried as a record and as a saved dump, and only Error may come.
 
 #include "base/error.h"
+#include "live/saved_dump.h"
 #include "report/object_view.h"
 
 namespace rdmalab {
@@ -12,8 +13,7 @@ void show(const RawObjects& raw) {
   print_summary(kNowhere, raw);
   print_details(kNowhere, raw);
   print_json(kNowhere, raw, false);
-  Json objects = Json::array();
-  raw([&](const RawObject& each) { objects.push_back(decode_object(each)); });
+  const Json objects = decode_all(raw);
   if (!changes_between(objects, objects).empty()) abort();
 }
 
@@ -25,9 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string input(reinterpret_cast<const char*>(data), size);
   for (const bool saved : {false, true}) {
     try {
-      show(saved ? parse_saved_dump("input", input) : [&](const RawVisitor& visit) {
-        visit({"dev0", input});
-      });
+      show(saved ? parse_saved_dump("input", input) : RawObjects{{"dev0", input}});
     } catch (const Error&) {
       continue;
     }

@@ -8,6 +8,7 @@
 #include "base/codec.h"
 #include "host/tool.h"
 #include "live/record_layout.h"
+#include "live/saved_dump.h"
 #include "report/object_view.h"
 
 namespace rdmalab {
@@ -102,9 +103,7 @@ TEST(Decoder, SavedRecordsComeBackWholeInAnyStyle) {
     for (const std::string& text :
          {saved.dump(), "\xef\xbb\xbf" + replace_all(saved.dump(4), "\n", "\r\n"),
           "[]\n" + saved.dump() + "\n", Json::array({saved}).dump()}) {
-      std::vector<RawObject> objects;
-      parse_saved_dump("f",
-                       decode_text(text))([&](const RawObject& raw) { objects.push_back(raw); });
+      const RawObjects objects = parse_saved_dump("f", decode_text(text));
 
       ASSERT_EQ(objects.size(), 1U);
       EXPECT_EQ(objects[0].bytes, record);

@@ -7,7 +7,7 @@
 #include "host/tool.h"
 #include "kernel/architecture.h"
 #include "kernel/compile.h"
-#include "live/machine.h"
+#include "live/clients.h"
 #include "modules/abi.h"
 #include "suite/suite.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "live/clients.h"
 #include "base/files.h"
 #include "cli/commands.h"
-#include "live/machine.h"
 #include "report/table.h"
 
 namespace rdmalab::cli {

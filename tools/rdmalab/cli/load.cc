@@ -3,7 +3,7 @@
 
 #include "base/install.h"
 #include "cli/options.h"
-#include "live/machine.h"
+#include "live/swap.h"
 #include "modules/abi.h"
 #include "report/table.h"
 

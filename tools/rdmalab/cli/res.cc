@@ -6,6 +6,8 @@
 #include "base/codec.h"
 #include "base/step.h"
 #include "cli/commands.h"
+#include "live/live_dump.h"
+#include "live/saved_dump.h"
 #include "report/object_view.h"
 
 namespace rdmalab::cli {
@@ -31,95 +33,71 @@ struct Res {
     json_flag(app, json);
   }
 
-  int run() const;
-};
-
-struct Choice {
-  RawObjects objects;
-  size_t offered = 0;
-  size_t chosen = 0;
-  size_t anonymous = 0;  // left out, because they do not say their id
-};
-
-// Another driver's record does not say its kind, and is taken for the one that was asked for.
-Choice choose(RawObjects all, const Res& options) {
-  const auto id_of = [](const RawObject& raw) {
-    const auto header = header_of(raw.bytes);
-    return header ? le32toh(header->id) : raw.id;
-  };
-  const auto is_wanted = [&options](const RawObject& raw) {
-    const std::string kind = kind_of(raw.bytes);
-    return (options.device.empty() || raw.device == options.device) &&
-           (options.kind.empty() || kind.empty() || kind == options.kind);
-  };
-  Choice choice;
-  all([&](const RawObject& raw) {
-    ++choice.offered;
-    if (is_wanted(raw) && options.id && !id_of(raw)) ++choice.anonymous;
-  });
-  choice.objects = [=, all = std::move(all), id = options.id](const RawVisitor& visit) {
-    all([&](const RawObject& raw) {
-      if (is_wanted(raw) && (!id || id_of(raw) == id)) visit(raw);
+  // Keeps the objects that were asked for. Returns how many went because they do not say their id.
+  size_t choose(RawObjects& objects) const {
+    std::erase_if(objects, [&](const RawObject& raw) {
+      // Another driver's record does not say its kind, and is taken for the one that was asked for.
+      const std::string own = kind_of(raw.bytes);
+      return (!device.empty() && raw.device != device) ||
+             (!kind.empty() && !own.empty() && own != kind);
     });
-  };
-  choice.objects([&](const RawObject&) { ++choice.chosen; });
-  return choice;
-}
-
-void show(const Choice& choice, const Res& options) {
-  if (options.json) {
-    print_json(stdout, choice.objects, options.watch);
-  } else if (choice.chosen == 0) {
-    progress(fmt::format("there is no {}", options.kind.empty() ? "object" : options.kind));
-  } else {
-    (options.id ? print_details : print_summary)(stdout, choice.objects);
+    if (!id) return 0;
+    const size_t anonymous = std::erase_if(objects, [](const RawObject& raw) { return !raw.id; });
+    std::erase_if(objects, [&](const RawObject& raw) { return raw.id != id; });
+    return anonymous;
   }
-}
 
-Json decoded(const Choice& choice) {
-  Json objects = Json::array();
-  choice.objects([&](const RawObject& raw) { objects.push_back(decode_object(raw)); });
-  return objects;
-}
-
-void show_changes(Json before, const Res& options) {
-  for (unsigned look = 1; options.count == 0 || look < options.count; ++look) {
-    checked(fflush(stdout), "cannot write the output");
-    std::this_thread::sleep_for(std::chrono::duration<double>(options.interval));
-    Json after =
-        decoded(choose(dump_live(options.kind, options.device, options.id).objects, options));
-    const Json changes = changes_between(before, after);
-    const time_t now = time(nullptr);
-    if (!options.json) {
-      for (const Json& change : changes)
-        fmt::print("{:%T} {}\n", fmt::localtime(now), describe_change(change));
-    } else if (!changes.empty()) {
-      fmt::print("{}", json_document({{"time", now}, {"changes", changes}}, true));
+  void show(const RawObjects& objects) const {
+    if (json) {
+      print_json(stdout, objects, watch);
+    } else if (objects.empty()) {
+      progress(fmt::format("there is no {}", kind.empty() ? "object" : kind));
+    } else {
+      (id ? print_details : print_summary)(stdout, objects);
     }
-    before = std::move(after);
   }
-}
 
-int Res::run() const {
-  if (kind.empty() ? from.empty() : !contains(record_kinds(), kind))
-    throw Error("name a kind of object: {}", join(record_kinds(), ", "));
-  const std::string name = from == "-" ? "standard input" : from;
-  const Dump dump =
-      from.empty() ? dump_live(kind, device, id)
-                   : Dump{parse_saved_dump(name, decode_text(read_input(from, kLargestSavedDump)))};
-  if (!dump.silent.empty()) progress(fmt::format("no raw dump from {}", join(dump.silent, ", ")));
-  const Choice choice = choose(dump.objects, *this);
-  if (choice.anonymous > 0)
-    progress(fmt::format("--id leaves out {} records of other drivers, which do not say their id",
-                         choice.anonymous));
-  if (choice.chosen == 0 && !from.empty() && choice.offered > 0)
-    throw Error("{}: none of its {} objects has that kind, device and id", name, choice.offered);
-  if (choice.chosen == 0 && from.empty() && id && !watch)
-    throw Error("there is no {} {}", kind, *id);
-  show(choice, *this);
-  if (watch) show_changes(decoded(choice), *this);
-  return 0;
-}
+  void show_changes(Json before) const {
+    for (unsigned look = 1; count == 0 || look < count; ++look) {
+      checked(fflush(stdout), "cannot write the output");
+      std::this_thread::sleep_for(std::chrono::duration<double>(interval));
+      RawObjects objects = dump_live(kind, device, id).objects;
+      choose(objects);
+      Json after = decode_all(objects);
+      const Json changes = changes_between(before, after);
+      const time_t now = time(nullptr);
+      if (!json) {
+        for (const Json& change : changes)
+          fmt::print("{:%T} {}\n", fmt::localtime(now), describe_change(change));
+      } else if (!changes.empty()) {
+        fmt::print("{}", json_document({{"time", now}, {"changes", changes}}, true));
+      }
+      before = std::move(after);
+    }
+  }
+
+  int run() const {
+    if (kind.empty() ? from.empty() : !contains(record_kinds(), kind))
+      throw Error("name a kind of object: {}", join(record_kinds(), ", "));
+    const std::string name = from == "-" ? "standard input" : from;
+    auto [objects, silent] =
+        from.empty()
+            ? dump_live(kind, device, id)
+            : Dump{parse_saved_dump(name, decode_text(read_input(from, kLargestSavedDump)))};
+    if (!silent.empty()) progress(fmt::format("no raw dump from {}", join(silent, ", ")));
+    const size_t offered = objects.size();
+    if (const size_t anonymous = choose(objects); anonymous > 0)
+      progress(fmt::format("--id leaves out {} records of other drivers, which do not say their id",
+                           anonymous));
+    if (objects.empty() && !from.empty() && offered > 0)
+      throw Error("{}: none of its {} objects has that kind, device and id", name, offered);
+    if (objects.empty() && from.empty() && id && !watch)
+      throw Error("there is no {} {}", kind, *id);
+    show(objects);
+    if (watch) show_changes(decode_all(objects));
+    return 0;
+  }
+};
 
 }  // namespace
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "live/clients.h"
+
 #include <cstring>
 
-#include "live/machine.h"
+#include "base/error.h"
 
 namespace rdmalab {
 

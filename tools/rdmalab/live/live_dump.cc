@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fstream>
-#include <span>
+#include "live/live_dump.h"
 
-#include "base/error.h"
+#include "live/machine.h"
 #include "live/nldev.h"
-#include "live/record.h"
 
 namespace rdmalab {
 namespace {
@@ -17,25 +15,22 @@ const nldev::Kind& kind_named(const std::string& name) {
 }
 
 // The raw dump does not say who owns an object, but the ordinary one does.
-void add_owners(std::span<RawObject> objects, const nldev::Kind& kind, const nldev::Reply& listed) {
+void add_owners(RawObjects& objects, const nldev::Kind& kind, const nldev::Reply& listed) {
   std::map<uint64_t, const nldev::Attributes*> by_id;
   for (const nldev::Attributes& entry : listed.entries) {
     if (entry.contains(kind.id)) by_id[entry.number(kind.id)] = &entry;
   }
   std::map<uint32_t, std::string> commands;
   for (RawObject& object : objects) {
-    const auto header = header_of(object.bytes);
-    const std::optional<uint32_t> id = header ? le32toh(header->id) : object.id;
-    if (!id || !by_id.contains(*id)) continue;
-    const nldev::Attributes& entry = *by_id[*id];
+    if (!object.id || !by_id.contains(*object.id)) continue;
+    const nldev::Attributes& entry = *by_id[*object.id];
     if (entry.contains(RDMA_NLDEV_ATTR_RES_KERN_NAME))
       object.comm = "[" + entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME) + "]";
     if (!entry.contains(RDMA_NLDEV_ATTR_RES_PID)) continue;
     object.pid = entry.number(RDMA_NLDEV_ATTR_RES_PID);
     // The process may be gone by now.
     const auto [command, is_new] = commands.try_emplace(*object.pid);
-    if (is_new)
-      std::getline(std::ifstream(fmt::format("/proc/{}/comm", *object.pid)), command->second);
+    if (is_new) command->second = trim(kernel_attribute(fmt::format("/proc/{}/comm", *object.pid)));
     object.comm = command->second;
   }
 }
@@ -48,30 +43,30 @@ Dump dump_live(const std::string& kind, const std::string& device, std::optional
 
   // The core cannot look up QP0 and QP1 by their numbers.
   if (kind == "qp" && id <= 1) id.reset();
-  Strings silent;
-  std::vector<RawObject> objects;
+  Dump dump;
   for (const nldev::Device& each : devices) {
     const nldev::Reply reply = nldev::objects(each, kind_named(kind), true, id);
     if (reply.error == EPERM) throw Error("raw dumps need CAP_NET_ADMIN; run this as root");
     if (reply.error == EINVAL || reply.error == EOPNOTSUPP) {
-      silent.push_back(each.name);
+      dump.silent.push_back(each.name);
     } else if (reply.error != 0 && reply.error != ENOENT) {
       throw std::system_error(reply.error, std::generic_category(), "cannot dump " + each.name);
     }
-    const size_t first = objects.size();
+    RawObjects objects;
     for (const nldev::Attributes& entry : reply.entries) {
-      if (entry.contains(RDMA_NLDEV_ATTR_RES_RAW))
-        objects.push_back({each.name, entry.at(RDMA_NLDEV_ATTR_RES_RAW), id});
+      if (!entry.contains(RDMA_NLDEV_ATTR_RES_RAW)) continue;
+      const std::string& bytes = entry.at(RDMA_NLDEV_ATTR_RES_RAW);
+      objects.push_back({each.name, bytes, id_in(bytes) ? id_in(bytes) : id});
     }
-    if (reply.entries.empty()) continue;
-    add_owners(std::span(objects).subspan(first), kind_named(kind),
-               nldev::objects(each, kind_named(kind), false, id));
+    if (objects.empty()) continue;
+    add_owners(objects, kind_named(kind), nldev::objects(each, kind_named(kind), false, id));
+    std::ranges::move(objects, std::back_inserter(dump.objects));
   }
-  if (silent.size() == devices.size()) {
-    throw Error("{} offers no raw {} dump; rxe and siw need our modules{}", join(silent, ", "),
+  if (dump.silent.size() == devices.size()) {
+    throw Error("{} offers no raw {} dump; rxe and siw need our modules{}", join(dump.silent, ", "),
                 kind, kind == "srq" ? ", and Linux 6.7 or later" : "");
   }
-  return {[=](const RawVisitor& visit) { std::ranges::for_each(objects, visit); }, silent};
+  return dump;
 }
 
 }  // namespace rdmalab

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// The running kernel's RDMA modules and their clients, and replacing those modules.
+// The running kernel's RDMA modules, and what uses them.
 #pragma once
 
-#include "base/json.h"
 #include "base/kmod.h"
 
 namespace rdmalab {
@@ -10,6 +9,8 @@ namespace rdmalab {
 std::string running_release();
 // /lib/modules/RELEASE
 fs::path running_modules();
+// Those of its RDMA modules that came with the kernel.
+ModuleFiles stock_rdma_modules();
 
 // Remembers the files that "rdmalab load" used, until the next boot.
 inline constexpr const char* kLoadState = "/run/rdmalab";
@@ -26,6 +27,7 @@ struct LoadedModule {
   bool is_ours() const { return version.ends_with("+rdmalab"); }
 };
 
+bool is_loaded(const std::string& module);
 // Those of stack_modules() that are loaded.
 std::vector<LoadedModule> loaded_stack();
 
@@ -39,44 +41,7 @@ struct SoftLink {
 
 std::vector<SoftLink> soft_links();
 
-// Throws if the kernel would not load `files`. Changes nothing.
-void check_loadable(const ModuleFiles& files);
-
-// Unloads the stack and loads `files`, keeping parameters and rxe and siw devices. It refuses
-// beforehand if the stack is in use, and puts back what was there if a step fails. It records
-// `undo` as what "rdmalab unload" returns to.
-void swap_stack(const ModuleFiles& files, const ModuleFiles& undo);
-
-// These two need that lock.
-Fd lock_machine();
-void load_ours(ModuleFiles files);
-void unload_ours();
-
-// journal.cc keeps what it takes to undo "rdmalab load". That is written before the first module is
-// touched, so that the tool can be killed at any point.
-
-// What a swap carries from one set of modules to the next.
-struct Settings {
-  std::map<std::string, std::string> parameters;  // by module
-  std::vector<SoftLink> links;
-};
-
-inline const fs::path kBefore = fs::path(kLoadState) / "before";
-// The modules that were loaded before ours. Nothing if there is no record.
-std::optional<ModuleFiles> recorded_modules();
-void record_modules(const ModuleFiles& files);
-
-// Those of a swap that began and has not ended.
-std::optional<Settings> unfinished_swap();
-void begin_swap(const Settings& settings);
-void end_swap();
-
-inline constexpr const char* kClientsFile = "/sys/kernel/debug/ib_core/clients";
-
-// What came of offering each device to each client, as "clients --json" has it.
-Json parse_clients(const std::string& text);
-
-// Devices down, clients across.
-std::vector<Strings> clients_table(const Json& decisions);
+// A file of sysfs or procfs. Empty for one that the kernel lacks or does not show.
+std::string kernel_attribute(const fs::path& path);
 
 }  // namespace rdmalab

@@ -67,14 +67,7 @@ size_t add_fields(Json& object, const Layout& layout, std::string_view record) {
   return std::min(layout.size, record.size());
 }
 
-}  // namespace
-
-Strings record_kinds() {
-  Strings kinds;
-  for (const auto& [number, name] : kind_names()) kinds.emplace_back(name);
-  return kinds;
-}
-
+// Nothing for another driver's record.
 std::optional<rdma_raw_hdr> header_of(std::string_view bytes) {
   if (little_endian(bytes.substr(0, 4)) != RDMA_RAW_MAGIC) return std::nullopt;
   rdma_raw_hdr header{};
@@ -89,9 +82,63 @@ std::optional<rdma_raw_hdr> header_of(std::string_view bytes) {
   return header;
 }
 
+// In plain words, why the decoded QP is not making progress. Null if it waits for nothing.
+Json reason_of(const Json& qp) {
+  const auto number = [&](const char* field) { return qp.value(field, 0U); };
+  const auto flag = [&](const char* field, const char* name) {
+    return qp.contains(field) && std::count(qp[field].begin(), qp[field].end(), name) > 0;
+  };
+  const auto waits = [&](const char* name) { return flag("req_wait", name); };
+  const std::string state = qp.value("state", "");
+  const bool failed = state == "ERR" || state == "SQE";
+  const bool queued = number("sq_count") > 0;
+  const bool unanswered = qp.value("type", "") == "RC" && number("req_psn") != number("comp_psn");
+  // The counters start when the QP can send, and a limit of 7 is never counted down.
+  const auto used_up = [&](const char* left, const char* limit) {
+    return failed && unanswered && number(left) == 0 && number(limit) > 0;
+  };
+
+  // A cause comes before its effects: a silent peer also fills the window.
+  const std::initializer_list<std::pair<bool, const char*>> reasons = {
+      {flag("flags", "terminated"), "failed: terminated after a protocol error"},
+      {used_up("rnr_retry_left", "rnr_retry"), "failed: the peer posted no receive"},
+      {used_up("retry_left", "retry_cnt"), "failed: the peer stayed silent"},
+      {failed, "in the error state"},
+      {state == "RESET" || state == "INIT", "not connected"},
+      {state == "RTR", "not ready to send"},
+      {state == "SQD", "draining its send queue"},
+      {queued && waits("rnr-timer"), "waiting for a receive at the peer"},
+      {queued && (waits("resent") || waits("retry") ||
+                  (unanswered && number("retry_left") < number("retry_cnt"))),
+       "retransmitting to a silent peer"},
+      {queued && waits("skb"), "network stack full"},
+      {queued && waits("ack"), "window full"},
+      {queued && waits("rd-atomic"), "too many reads in flight"},
+      {(queued && waits("fence")) || flag("flags", "tx-fenced"), "waiting for earlier reads"},
+      {queued && unanswered, "waiting for an acknowledgement"},
+      {flag("flags", "tx-busy"), "waiting for room in the TCP window"},
+      {number("orq_count") > 0, "waiting for a read response"},
+      {queued, "sending"}};
+  const auto* first = std::ranges::find(reasons, true, &std::pair<bool, const char*>::first);
+  return first != reasons.end() ? Json(first->second) : Json();
+}
+
+}  // namespace
+
+Strings record_kinds() {
+  Strings kinds;
+  for (const auto& [number, name] : kind_names()) kinds.emplace_back(name);
+  return kinds;
+}
+
 std::string kind_of(std::string_view bytes) {
   const auto header = header_of(bytes);
   return header ? name_of(header->kind, kind_names()) : "";
+}
+
+std::optional<uint32_t> id_in(std::string_view bytes) {
+  const auto header = header_of(bytes);
+  return header ? std::optional(le32toh(header->id)) : std::nullopt;
 }
 
 Json decode_record(std::string_view bytes, Json object) {
@@ -110,11 +157,17 @@ Json decode_record(std::string_view bytes, Json object) {
 
 Json decode_object(const RawObject& raw) {
   Json object = decode_record(raw.bytes, {{"dev", raw.device}});
-  if (raw.id && !object.contains("id")) object["id"] = *raw.id;
+  if (raw.id) object["id"] = *raw.id;
   if (raw.pid) object["pid"] = *raw.pid;
   if (!raw.comm.empty()) object["comm"] = raw.comm;
   if (object.contains("state")) object["reason"] = reason_of(object);
   return object;
+}
+
+Json decode_all(const RawObjects& objects) {
+  Json list = Json::array();
+  for (const RawObject& raw : objects) list.push_back(decode_object(raw));
+  return list;
 }
 
 }  // namespace rdmalab

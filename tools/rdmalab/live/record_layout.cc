@@ -68,8 +68,7 @@ Fields queue_at(size_t start, const std::string& prefix) {
 template <typename Record>
 Layout layout_of(std::initializer_list<Fields> parts) {
   Layout layout{sizeof(Record), {}};
-  for (const Fields& part : parts)
-    layout.fields.insert(layout.fields.end(), part.begin(), part.end());
+  for (const Fields& part : parts) append(layout.fields, part);
   return layout;
 }
 

@@ -2,10 +2,9 @@
 // What <rdma/rdma_raw_dump.h> defines, as tables.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <string>
-#include <vector>
+
+#include "base/text.h"
 
 namespace rdmalab {
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "live/saved_dump.h"
+
+#include <set>
 #include <sstream>
-#include <unordered_set>
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "live/record.h"
 
 namespace rdmalab {
 namespace {
@@ -13,20 +14,11 @@ constexpr const char* kAdvice = "save the output of \"rdma res show qp -r -j\"";
 // As for any netlink attribute.
 constexpr size_t kLargestPart = UINT16_MAX;
 
-// Takes a name or a record off the packed form, in which each follows its 16-bit length.
-std::string_view take_part(std::string_view& packed) {
-  const size_t size = static_cast<uint8_t>(packed[0]) | static_cast<uint8_t>(packed[1]) << 8;
-  const std::string_view part = packed.substr(2, size);
-  packed.remove_prefix(2 + size);
-  return part;
-}
-
-// Packs the objects of one JSON document as the parser meets them. A tree of JSON values would
+// Takes the objects of one JSON document as the parser meets them. A tree of JSON values would
 // take 16 bytes for each byte of a record.
-class Packer : public nlohmann::json_sax<Json> {
+class DumpReader : public nlohmann::json_sax<Json> {
  public:
-  // `packed` must have room for all, because views of it are kept.
-  explicit Packer(std::string& packed) : packed_(packed) {}
+  explicit DumpReader(RawObjects& objects) : objects_(objects) {}
 
   bool null() override { return other(); }
   bool boolean(bool) override { return other(); }
@@ -58,7 +50,7 @@ class Packer : public nlohmann::json_sax<Json> {
   bool end_array() override { return depth_ == 0 || --depth_ > 0; }
   bool start_object(size_t) override { return (depth_ == 0 || other()) && ++depth_ > 0; }
   bool end_object() override {
-    if (--depth_ == 0) pack();
+    if (--depth_ == 0) add_object();
     return true;
   }
   bool parse_error(size_t, const std::string&, const Json::exception& error) override {
@@ -74,25 +66,22 @@ class Packer : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  void pack() {
+  void add_object() {
     if (!name_) throw Error("this JSON is not from rdma; {}", kAdvice);
     if (!data_) throw Error("this dump was made without -r; {}", kAdvice);
-    const size_t start = packed_.size();
-    for (const std::string& part : {*name_, *data_})
-      packed_ +=
-          std::string{static_cast<char>(part.size()), static_cast<char>(part.size() >> 8)} + part;
+    const RawObject& raw =
+        objects_.emplace_back(RawObject{printable(*name_), *data_, id_in(*data_)});
     // Unless a link is named, iproute2 asks for QPs once for the device and once for each port.
     // Only a record with its port in it is surely the same QP again: each port has a QP1.
-    if (kind_of(*data_) == "qp" && data_->size() >= sizeof(rdma_raw_qp) &&
-        !qps_.insert(std::string_view(packed_).substr(start)).second) {
-      packed_.resize(start);
-    }
+    if (kind_of(raw.bytes) == "qp" && raw.bytes.size() >= sizeof(rdma_raw_qp) &&
+        !qps_.emplace(raw.device, raw.bytes).second)
+      objects_.pop_back();
     name_ = data_ = std::nullopt;
     key_.clear();
   }
 
-  std::string& packed_;
-  std::unordered_set<std::string_view> qps_;
+  RawObjects& objects_;
+  std::set<std::pair<std::string_view, std::string_view>> qps_;
   size_t depth_ = 0;  // within an object of the dump
   std::string key_;
   std::optional<std::string> name_, data_;
@@ -101,28 +90,23 @@ class Packer : public nlohmann::json_sax<Json> {
 }  // namespace
 
 RawObjects parse_saved_dump(const std::string& file, std::string text) {
-  // A byte takes at least two characters, and a name as many as it has.
-  const auto packed = std::make_shared<std::string>();
-  packed->reserve(text.size() + 8);
   std::istringstream stream(std::move(text));
   if ((stream >> std::ws).eof()) throw Error("{} is empty; {}", file, kAdvice);
   if (stream.peek() != '[' && stream.peek() != '{')
     throw Error("{} is not JSON; {}", file, kAdvice);
 
+  RawObjects objects;
   try {
     while (!(stream >> std::ws).eof()) {
-      Packer packer(*packed);
-      Json::sax_parse(stream, &packer, Json::input_format_t::json, false);
+      DumpReader reader(objects);
+      Json::sax_parse(stream, &reader, Json::input_format_t::json, false);
     }
   } catch (const std::invalid_argument& error) {
     throw Error("{} is {}: {}", file, stream.eof() ? "cut short" : "not valid JSON", error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", file, error.what());
   }
-  return [packed](const RawVisitor& visit) {
-    for (std::string_view rest = *packed; !rest.empty();)
-      visit({printable(take_part(rest)), std::string(take_part(rest))});
-  };
+  return objects;
 }
 
 }  // namespace rdmalab

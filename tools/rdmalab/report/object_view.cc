@@ -50,22 +50,19 @@ Json change_of(const Json& object, const char* event) {
 }
 
 void print_table(FILE* out, const RawObjects& objects, const std::string& kind) {
-  const auto for_each = [&](const std::function<void(const Json&)>& use) {
-    objects([&](const RawObject& raw) {
-      if (kind_of(raw.bytes) == kind) use(decode_object(raw));
-    });
-  };
   const Strings possible = columns_for(kind);
   std::map<std::string, std::string> widest;
   bool several_ports = false;
-  for_each([&](const Json& object) {
+  for (const RawObject& raw : objects) {
+    if (kind_of(raw.bytes) != kind) continue;
+    const Json object = decode_object(raw);
     several_ports = several_ports || object.value("port", 0) > 1;
     for (const std::string& name : possible) {
       if (!object.contains(name)) continue;
       const std::string text = text_of(name, object[name]);
       if (text.size() >= widest[name].size()) widest[name] = text;
     }
-  });
+  }
   if (!several_ports) widest.erase("port");
 
   Strings names, heading, sample;
@@ -79,18 +76,20 @@ void print_table(FILE* out, const RawObjects& objects, const std::string& kind) 
   columns.measure(heading);
   columns.measure(sample);
   fmt::print(out, "{}", columns.format(heading));
-  for_each([&](const Json& object) {
+  for (const RawObject& raw : objects) {
+    if (kind_of(raw.bytes) != kind) continue;
+    const Json object = decode_object(raw);
     Strings row;
     for (const std::string& name : names) row.push_back(text_of(name, object.value(name, Json())));
     fmt::print(out, "{}", columns.format(row));
-  });
+  }
 }
 
 }  // namespace
 
 void print_summary(FILE* out, const RawObjects& objects) {
   std::set<std::string> kinds;
-  objects([&](const RawObject& raw) { kinds.insert(kind_of(raw.bytes)); });
+  for (const RawObject& raw : objects) kinds.insert(kind_of(raw.bytes));
   for (const std::string& kind : kinds) {
     if (kind != *kinds.begin()) fmt::print(out, "\n");
     print_table(out, objects, kind);
@@ -99,13 +98,13 @@ void print_summary(FILE* out, const RawObjects& objects) {
 
 void print_details(FILE* out, const RawObjects& objects) {
   const char* gap = "";
-  objects([&](const RawObject& raw) {
+  for (const RawObject& raw : objects) {
     const Json object = decode_object(raw);
     std::vector<Strings> table;
     for (const auto& field : object.items())
       table.push_back({field.key(), text_of(field.key(), field.value())});
     fmt::print(out, "{}{}", std::exchange(gap, "\n"), format_table(table));
-  });
+  }
 }
 
 void print_json(FILE* out, const RawObjects& objects, bool one_line) {
@@ -113,11 +112,11 @@ void print_json(FILE* out, const RawObjects& objects, bool one_line) {
   const size_t inside = frame.rfind(']');
   fmt::print(out, "{}", frame.substr(0, inside));
   std::string_view comma;
-  objects([&](const RawObject& raw) {
+  for (const RawObject& raw : objects) {
     const std::string text = json_text(decode_object(raw), one_line);
     fmt::print(out, "{}{}", std::exchange(comma, ","),
                one_line ? text : replace_all("\n" + text, "\n", "\n    "));
-  });
+  }
   fmt::print(out, "{}{}", one_line || comma.empty() ? "" : "\n  ", frame.substr(inside));
 }
 

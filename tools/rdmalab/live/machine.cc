@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "live/machine.h"
+
 #include <sys/utsname.h>
 
 #include "base/install.h"
-#include "live/machine.h"
 #include "live/nldev.h"
 
 namespace rdmalab {
 namespace {
 
 constexpr uint64_t kRnic = 4;
-
-// Empty for one that the kernel lacks or does not show.
-std::string attribute(const fs::path& path) {
-  try {
-    return read_file(path);
-  } catch (const std::system_error&) {
-    return {};
-  }
-}
 
 // What vanishes or is forbidden meanwhile is passed over.
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -33,7 +25,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 std::string parameters_of(const fs::path& module) {
   Strings settings;
   for (const fs::path& parameter : entries_of(module / "parameters")) {
-    const Strings value = words(attribute(parameter));
+    const Strings value = words(kernel_attribute(parameter));
     if (value.size() == 1 && value[0] != "(null)")
       settings.push_back(parameter.filename().string() + "=" + value[0]);
   }
@@ -41,7 +33,8 @@ std::string parameters_of(const fs::path& module) {
 }
 
 fs::path file_of(const std::string& name, const std::vector<ModuleFiles>& places) {
-  const std::string build_id = attribute("/sys/module/" + name + "/notes/.note.gnu.build-id");
+  const std::string build_id =
+      kernel_attribute("/sys/module/" + name + "/notes/.note.gnu.build-id");
   for (const ModuleFiles& files : places) {
     if (!build_id.empty() && files.contains(name) &&
         contains(read_module(files.at(name)), build_id))
@@ -60,7 +53,7 @@ Strings processes_with_devices_open() {
       if (!is_within(file, "/dev/infiniband") && !contains(file.native(), "[infinibandevent]"))
         continue;
       holders.push_back(fmt::format("the process {} ({}) has {} open", process.filename().string(),
-                                    trim(attribute(process / "comm")), file.string()));
+                                    trim(kernel_attribute(process / "comm")), file.string()));
       break;
     }
   }
@@ -68,6 +61,14 @@ Strings processes_with_devices_open() {
 }
 
 }  // namespace
+
+std::string kernel_attribute(const fs::path& path) {
+  try {
+    return read_file(path);
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
 
 std::string running_release() {
   utsname name{};
@@ -79,23 +80,31 @@ fs::path running_modules() {
   return "/lib/modules/" + running_release();
 }
 
+ModuleFiles stock_rdma_modules() {
+  return modules_in(running_modules() / "kernel/drivers/infiniband");
+}
+
+bool is_loaded(const std::string& module) {
+  return fs::exists("/sys/module/" + module + "/initstate");
+}
+
 const Strings& stack_modules() {
   static const Strings kNames = install::names_in("tools/modules/modules");
   return kNames;
 }
 
 std::vector<LoadedModule> loaded_stack() {
-  const fs::path tree = running_modules();
   std::vector<ModuleFiles> places;
   for (const fs::path& copies : entries_of(kLoadState)) places.push_back(modules_in(copies));
-  for (const char* folder : {"updates", "extra", "kernel/drivers/infiniband"})
-    places.push_back(modules_in(tree / folder));
+  for (const char* folder : {"updates", "extra"})
+    places.push_back(modules_in(running_modules() / folder));
+  places.push_back(stock_rdma_modules());
   std::vector<LoadedModule> loaded;
   for (const std::string& name : stack_modules()) {
     const fs::path module = "/sys/module/" + name;
-    if (!fs::exists(module / "initstate")) continue;
-    loaded.push_back(
-        {name, trim(attribute(module / "version")), file_of(name, places), parameters_of(module)});
+    if (!is_loaded(name)) continue;
+    loaded.push_back({name, trim(kernel_attribute(module / "version")), file_of(name, places),
+                      parameters_of(module)});
   }
   return loaded;
 }
@@ -112,7 +121,7 @@ Strings stack_holders() {
       consumers.push_back(other);
       holders.push_back(fmt::format("the module {} uses {}", other, name));
     }
-    if (parse_integer(trim(attribute("/sys/module/" + name + "/refcnt"))) >
+    if (parse_integer(trim(kernel_attribute("/sys/module/" + name + "/refcnt"))) >
         static_cast<int64_t>(users.size())) {
       unexplained.push_back(
           fmt::format("something else holds {}, such as a folder of it in configfs", name));
