@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The options of the InfiniBand fabric.
 
-#include "fabric/topology.h"
+#include "fabric/shapes.h"
 #include "host/saved_topology.h"
 #include "host/tool.h"
 

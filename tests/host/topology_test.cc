@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "fabric/shapes.h"
 #include "host/saved_topology.h"
 #include "host/tool.h"
 

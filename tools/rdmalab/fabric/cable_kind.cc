@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fabric/cable_kind.h"
+
 #include <bit>
 #include <map>
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "fabric/records.h"
 #include "rdmasim/ib/speeds.h"
 
 namespace rdmalab {

@@ -3,21 +3,12 @@
 #pragma once
 
 #include "fabric/fabric.h"
+#include "fabric/opensm_files.h"
 
 namespace rdmalab {
 
 // In the guest
 inline const fs::path kFabricControl = "/sys/kernel/debug/rdmasim_ib";
-inline const fs::path kManagerFolder = "/run/rdmalab";
-
-// opensm_files.cc: what OpenSM is given.
-struct ManagerFiles {
-  std::map<std::string, std::string> texts;  // by their names in kManagerFolder
-  Strings of_host = {};                      // which the user's options name
-  Strings notes = {};                        // on what the lab overrides, or will not work
-};
-
-ManagerFiles manager_files(const Subnet& subnet);
 
 // opensm.cc
 // Empty if the host has none that guests can run.

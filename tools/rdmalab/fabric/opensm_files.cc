@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fabric/opensm_files.h"
+
+#include <cstring>
+
 #include "base/codec.h"
-#include "fabric/opensm.h"
 #include "rdmasim/ib/limits.h"
 
 namespace rdmalab {

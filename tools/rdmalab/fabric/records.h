@@ -2,7 +2,7 @@
 // The syntax of a topology file. A GUID is 0 where the file gives none.
 #pragma once
 
-#include "fabric/topology.h"
+#include "fabric/cable_kind.h"
 
 namespace rdmalab {
 
@@ -33,11 +33,5 @@ std::vector<NodeRecord> parse_records(const std::string& file, std::string_view 
 
 // In hexadecimal, with or without "0x". Zero if `text` is none.
 uint64_t parse_guid(std::string_view text);
-
-// cable_kind.cc
-// From ibnetdiscover's "4xFDR", or ibsim's "4x" and "14G". Returns whether `word` is any of them.
-bool read_kind_word(const std::string& word, CableKind& kind);
-// From a mask of ibsim's, whose `key` is 'w', 's' or 'e'. Throws if it is none.
-void read_kind_mask(char key, const std::string& value, CableKind& kind);
 
 }  // namespace rdmalab

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fabric/shapes.h"
+
 #include <map>
 
 #include "base/error.h"
-#include "fabric/topology.h"
 
 namespace rdmalab {
 

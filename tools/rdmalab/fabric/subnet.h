@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/files.h"
-#include "fabric/topology.h"
+#include "fabric/shapes.h"
 
 namespace rdmalab {
 

@@ -6,7 +6,6 @@
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "fabric/reach.h"
 #include "fabric/records.h"
 #include "rdmasim/ib/limits.h"
 
@@ -15,8 +14,29 @@ namespace {
 
 // Locally administered, for what has no GUID of its own.
 constexpr uint64_t kMadeUpGuids = 0x0200'5131'0000'0000;
+// A directed route has room for so many, and OpenSM follows a path for one more.
+constexpr unsigned kMostHopsFromManager = 63;
+constexpr unsigned kMostHops = 64;
+constexpr unsigned kOutOfReach = ~0U;
 
 using Place = std::pair<size_t, unsigned>;  // a record, and a port of it
+
+// For each node, the indexes of those at the other ends of its cables.
+using Neighbours = std::vector<std::vector<size_t>>;
+
+std::vector<unsigned> hops_from(size_t start, const Neighbours& neighbours) {
+  std::vector<unsigned> hops(neighbours.size(), kOutOfReach);
+  std::vector<size_t> found = {start};
+  hops[start] = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const size_t next : neighbours[found[i]]) {
+      if (hops[next] != kOutOfReach) continue;
+      hops[next] = hops[found[i]] + 1;
+      found.push_back(next);
+    }
+  }
+  return hops;
+}
 
 class Builder {
  public:
@@ -26,7 +46,7 @@ class Builder {
   Topology build(const Strings& hosts) {
     for (size_t i = 0; i < records_.size(); ++i) {
       if (!by_id_.emplace(records_[i].id, i).second)
-        fail(records_[i].line, fmt::format("\"{}\" is described twice", records_[i].id));
+        fail(records_[i].line, "\"{}\" is described twice", records_[i].id);
     }
     for (size_t i = 0; i < records_.size(); ++i) {
       for (const PortRecord& port : records_[i].ports) connect(i, port);
@@ -40,24 +60,26 @@ class Builder {
   }
 
  private:
-  [[noreturn]] void fail(size_t line, const std::string& cause) const {
-    throw Error("{}:{}: {}", file_, line, printable(cause));
+  template <typename... Args>
+  [[noreturn]] void fail(size_t line, fmt::format_string<Args...> cause, Args&&... args) const {
+    throw Error("{}:{}: {}", file_, line,
+                printable(fmt::format(cause, std::forward<Args>(args)...)));
   }
 
   // ibnetdiscover lists a cable at both ends. One is enough, but two must agree.
   void connect(size_t index, const PortRecord& port) {
     const auto found = by_id_.find(port.peer);
     if (found == by_id_.end())
-      fail(port.line, fmt::format("no record describes \"{}\"; is the file cut short?", port.peer));
+      fail(port.line, "no record describes \"{}\"; is the file cut short?", port.peer);
     if (port.peer_port < 1 || port.peer_port > records_[found->second].port_count)
-      fail(port.line, fmt::format("\"{}\" has no port {}", port.peer, port.peer_port));
+      fail(port.line, "\"{}\" has no port {}", port.peer, port.peer_port);
     const Place near{index, port.number};
     const Place far{found->second, port.peer_port};
     if (near == far) fail(port.line, "the port is cabled to itself");
     for (const auto& [from, to] : {std::pair(near, far), std::pair(far, near)}) {
       if (peers_.emplace(from, to).first->second != to) {
-        fail(port.line, fmt::format("port {} of \"{}\" has another cable already", from.second,
-                                    records_[from.first].id));
+        fail(port.line, "port {} of \"{}\" has another cable already", from.second,
+             records_[from.first].id);
       }
       kinds_[from] &= port.kind;
     }
@@ -69,9 +91,9 @@ class Builder {
     const NodeRecord& record = records_[place.first];
     if (!record.is_switch) adapters_.push_back(place);
     if (adapters_.size() > SIMIB_MAX_ADAPTERS)
-      fail(record.line, fmt::format("the limit is {} cabled adapter ports", SIMIB_MAX_ADAPTERS));
+      fail(record.line, "the limit is {} cabled adapter ports", SIMIB_MAX_ADAPTERS);
     if (!node_guids_.insert(node.guid).second || !end_guids_.insert(node.port_guid).second)
-      fail(record.line, fmt::format("another node has the GUID of \"{}\"", record.id));
+      fail(record.line, "another node has the GUID of \"{}\"", record.id);
     nodes_[place] = node;
   }
 
@@ -169,8 +191,36 @@ class Builder {
       neighbours[node_at(one)].push_back(node_at(other));
       if (one < other) topology_.links.push_back({end_at(one), end_at(other), kinds_.at(one)});
     }
-    if (const auto beyond = find_beyond_reach(topology_.nodes, neighbours))
-      fail(lines_[beyond->node], beyond->cause);
+    check_hops(neighbours);
+  }
+
+  // Whether a subnet manager on the first live adapter can bring the fabric up.
+  void check_hops(const Neighbours& neighbours) const {
+    const std::vector<Topology::Node>& nodes = topology_.nodes;
+    const auto manager = std::ranges::find(nodes, true, &Topology::Node::live) - nodes.begin();
+    const std::vector<unsigned> hops = hops_from(static_cast<size_t>(manager), neighbours);
+    const auto farthest = std::ranges::max_element(hops);
+    const size_t line = lines_[static_cast<size_t>(farthest - hops.begin())];
+    if (*farthest == kOutOfReach)
+      fail(line, "no cables lead from the first adapter to this node, or a port of it");
+    if (*farthest > kMostHopsFromManager) {
+      fail(line, "this node is {} hops from the first adapter, and a directed route has at most {}",
+           *farthest, kMostHopsFromManager);
+    }
+
+    std::set<size_t> tried;
+    for (size_t from = 0; from < nodes.size(); ++from) {
+      // No path need be longer than the way by the manager, and a switch's adapters are all alike.
+      if (nodes[from].switch_ports > 0 || hops[from] + *farthest <= kMostHops ||
+          !tried.insert(neighbours[from].at(0)).second)
+        continue;
+      const std::vector<unsigned> path = hops_from(from, neighbours);
+      for (size_t to = 0; to < nodes.size(); ++to) {
+        if (nodes[to].switch_ports > 0 || path[to] <= kMostHops) continue;
+        fail(lines_[from], "this adapter is {} hops from \"{}\", and a path has at most {}",
+             path[to], nodes[to].description, kMostHops);
+      }
+    }
   }
 
   const std::string& file_;

@@ -2,21 +2,9 @@
 // The nodes and links of an InfiniBand fabric.
 #pragma once
 
-#include "base/text.h"
+#include "fabric/cable_kind.h"
 
 namespace rdmalab {
-
-// The width and speed of a cable, or what one end of it can do.
-struct CableKind {
-  unsigned lanes = 0;      // 0 where a file does not say
-  std::string speed = {};  // such as "QDR"; empty where a file does not say
-
-  // With 4xQDR for what is not said.
-  std::string name() const;
-  unsigned mbps() const;
-  // The lower of each.
-  CableKind& operator&=(const CableKind& other);
-};
 
 struct Topology {
   // A switch, or one cabled port of an adapter.
@@ -47,15 +35,5 @@ inline constexpr size_t kLargestTopology = 32 << 20;
 // Reads what ibnetdiscover or ibsim prints. Errors begin with `file` and the line. The adapters
 // that `hosts` name are live. Without any, all are, or the first two if that would be too many.
 Topology parse_topology(const std::string& file, std::string_view text, const Strings& hosts = {});
-
-// shapes.cc: topology files.
-// `adapters` spread evenly over `switches`, each of which is cabled to the first.
-std::string star_file(unsigned adapters, unsigned switches);
-// Three levels, with 18 switches for every 200 adapters, and 40 more at the top.
-std::string fat_tree_file(unsigned adapters);
-
-inline Topology star_topology(unsigned adapters, unsigned switches) {
-  return parse_topology("the star", star_file(adapters, switches));
-}
 
 }  // namespace rdmalab
