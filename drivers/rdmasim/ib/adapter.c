@@ -125,6 +125,7 @@ static int simib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	struct ib_qp_init_attr datagram = *attr;
 	int ret;
 
+	to_simib_qp(to_rqp(ibqp))->node = adapter->port->node;
 	if (attr->qp_type != IB_QPT_SMI)
 		return adapter->create_qp(ibqp, attr, udata);
 

@@ -6,6 +6,7 @@
 #include "rxe/rxe.h"
 
 #include "fabric.h"
+#include "window.h"
 
 struct simib_adapter {
 	struct rxe_dev rxe;
@@ -14,12 +15,6 @@ struct simib_adapter {
 	struct list_head members;	/* of multicast groups; under simib_lock */
 	int (*create_qp)(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
 	int (*destroy_qp)(struct ib_qp *qp, struct ib_udata *udata);
-};
-
-struct simib_qp {
-	struct rxe_qp rxe;
-	atomic_t responses;	/* as rxe's skb_out, which counts the requests */
-	bool closing;
 };
 
 /* An InfiniBand address, kept where struct rxe_av has the MAC address. */
@@ -40,11 +35,6 @@ static inline struct simib_address *simib_address(struct rxe_av *av)
 static inline struct simib_adapter *to_adapter(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct simib_adapter, rxe.ib_dev);
-}
-
-static inline struct simib_qp *to_simib_qp(struct rxe_qp *qp)
-{
-	return container_of(qp, struct simib_qp, rxe);
 }
 
 static inline enum ib_qp_type simib_transport_type(const struct rxe_qp *qp)
@@ -89,10 +79,5 @@ void simib_av_to_attr(struct rxe_av *av, struct rdma_ah_attr *attr);
 struct sk_buff *simib_init_packet(struct rxe_dev *rxe, struct rxe_av *av, u32 length,
 				  struct rxe_pkt_info *pkt);
 int simib_xmit_packet(struct rxe_qp *qp, struct rxe_pkt_info *pkt, struct sk_buff *skb);
-
-/* window.c */
-bool simib_charge(struct rxe_qp *qp, const struct rxe_pkt_info *pkt, struct sk_buff *skb);
-struct sk_buff *simib_next_request(struct rxe_qp *qp);
-void simib_close_window(struct rxe_qp *qp);
 
 #endif /* _SIMIB_ADAPTER_H */

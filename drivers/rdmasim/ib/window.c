@@ -7,7 +7,7 @@
  * ever, and that must not keep anyone from destroying the QP.
  */
 
-#include "adapter.h"
+#include "window.h"
 #include "compat.h"
 
 #define SIMIB_WINDOW		RXE_INFLIGHT_SKBS_PER_QP_HIGH
@@ -65,7 +65,7 @@ bool simib_charge(struct rxe_qp *qp, const struct rxe_pkt_info *pkt, struct sk_b
 
 	atomic_inc(request ? &qp->skb_out : &to_simib_qp(qp)->responses);
 	skb->mark = qp->elem.index;
-	skb_shinfo(skb)->destructor_arg = to_adapter(qp->ibqp.device)->port->node;
+	skb_shinfo(skb)->destructor_arg = to_simib_qp(qp)->node;
 	skb->destructor = request ? simib_release_request : simib_release_response;
 	return true;
 }
