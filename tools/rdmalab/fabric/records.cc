@@ -263,7 +263,7 @@ std::vector<NodeRecord> parse_records(const std::string& file, std::string_view 
                                       Strings& notes) {
   Parser parser;
   size_t number = 0;
-  for (const std::string& line : split(as_plain_text(text), '\n')) {
+  for (const std::string& line : split(as_plain_text(std::string(text)), '\n')) {
     try {
       parser.read(++number, line);
     } catch (const Error& error) {

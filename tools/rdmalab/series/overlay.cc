@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/install.h"
+#include "series/apply.h"
 
 namespace rdmalab {
 namespace {
