@@ -103,7 +103,7 @@ TEST(Decoder, SavedRecordsComeBackWholeInAnyStyle) {
     for (const std::string& text :
          {saved.dump(), "\xef\xbb\xbf" + replace_all(saved.dump(4), "\n", "\r\n"),
           "[]\n" + saved.dump() + "\n", Json::array({saved}).dump()}) {
-      const RawObjects objects = parse_saved_dump("f", decode_text(text));
+      const RawObjects objects = parse_saved_dump("f", as_plain_text(text));
 
       ASSERT_EQ(objects.size(), 1U);
       EXPECT_EQ(objects[0].bytes, record);

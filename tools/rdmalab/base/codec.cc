@@ -19,12 +19,14 @@ size_t succeeded(la_ssize_t result, const Archive& in) {
 
 }  // namespace
 
-std::string as_plain_text(std::string_view bytes) {
+std::string as_plain_text(std::string bytes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (bytes.find('\0') != std::string_view::npos)
+  if (bytes.find('\0') != std::string::npos)
     throw Error("a text file has null bytes, as UTF-16 has; save it as UTF-8");
-  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-  return replace_all(replace_all(std::string(bytes), "\r\n", "\n"), "\r", "\n");
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (contains(bytes, "\r")) bytes = replace_all(bytes, "\r\n", "\n");
+  std::ranges::replace(bytes, '\r', '\n');
+  return bytes;
 }
 
 std::string printable(std::string_view text) {

@@ -9,7 +9,7 @@
 namespace rdmalab {
 
 // Text as editors save it, without a byte-order mark, and with CRLF and CR as newlines.
-std::string as_plain_text(std::string_view bytes);
+std::string as_plain_text(std::string bytes);
 // Replaces what is not UTF-8, and control characters other than newline and tab.
 std::string printable(std::string_view text);
 

@@ -83,7 +83,7 @@ struct Res {
     auto [objects, silent] =
         from.empty()
             ? dump_live(kind, device, id)
-            : Dump{parse_saved_dump(name, decode_text(read_input(from, kLargestSavedDump)))};
+            : Dump{parse_saved_dump(name, as_plain_text(read_input(from, kLargestSavedDump)))};
     if (!silent.empty()) progress(fmt::format("no raw dump from {}", join(silent, ", ")));
     const size_t offered = objects.size();
     if (const size_t anonymous = choose(objects); anonymous > 0)

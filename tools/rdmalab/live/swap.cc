@@ -105,7 +105,8 @@ void swap_stack(const ModuleFiles& files, const ModuleFiles& undo) {
 
   // What an interrupted swap took away is only in its record.
   const bool unfinished = unfinished_swap();
-  auto wanted = recorded<Carried>(kSwap);
+  auto wanted =
+      fs::exists(kSwap) ? nlohmann::json::parse(read_file(kSwap)).get<Carried>() : Carried();
   for (const auto& [name, parameters] : now.parameters) wanted.parameters[name] = parameters;
   for (const SoftLink& link : now.links) {
     if (std::ranges::count(wanted.links, link.name, &SoftLink::name) == 0)

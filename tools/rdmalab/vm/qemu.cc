@@ -231,6 +231,7 @@ void Qemu::save(const fs::path& file) {
   resume();
   write_file(file, read_from_start(state_));
   checked(ftruncate(state_.get(), 0), "ftruncate");
+  lseek(state_.get(), 0, SEEK_SET);
 }
 
 void Qemu::resume() {
