@@ -4,6 +4,8 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/netdevice.h>
+#include <linux/nsproxy.h>
 #include <linux/reboot.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -73,6 +75,17 @@ static struct ib_client holder = {
 	.add = lab_fault_hold,
 };
 
+static compat_add_t lab_fault_keep(struct ib_device *device)
+{
+	get_device(&device->dev);
+	return compat_add_result(0);
+}
+
+static struct ib_client keeper = {
+	.name = KBUILD_MODNAME,
+	.add = lab_fault_keep,
+};
+
 /* With interrupts off, no reader of the log is woken. */
 static void lab_fault_unseen(bool reboot)
 {
@@ -133,6 +146,17 @@ static int __init lab_fault_init(void)
 		return PTR_ERR_OR_ZERO(kthread_run(lab_fault_block, NULL, KBUILD_MODNAME));
 	} else if (!strcmp(fault, "held-device")) {
 		return ib_register_client(&holder);
+	} else if (!strcmp(fault, "leaked-device")) {
+		if (!ib_register_client(&keeper))
+			ib_unregister_client(&keeper);
+	} else if (!strcmp(fault, "leaked-interface")) {
+		return dev_get_by_name(current->nsproxy->net_ns, "lab0") ? 0 : -ENODEV;
+	} else if (!strcmp(fault, "leaked-namespace")) {
+		get_net(current->nsproxy->net_ns);
+	} else if (!strcmp(fault, "write-after-free")) {
+		WRITE_ONCE(hidden, kzalloc(3000, GFP_KERNEL));
+		kfree(hidden);
+		WRITE_ONCE(READ_ONCE(hidden)[100], 1);
 	} else if (!strcmp(fault, "held-module")) {
 		__module_get(THIS_MODULE);
 	} else if (!strcmp(fault, "only-words")) {

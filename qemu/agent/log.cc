@@ -72,6 +72,7 @@ void serve_log(Port& port) {
       follow = request.follow;
       capture = request.capture;
       send_packets(capture, port, true);
+      if (request.sync) sync();
       if (request.blocked_tasks) write_all(sysrq.get(), "w", "sysrq");
       // Before the records, since a report comes before its taint.
       lseek(taint.get(), 0, SEEK_SET);

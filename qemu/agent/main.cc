@@ -112,7 +112,7 @@ bool is_for_a_command(const protocol::Message& message) {
   signal(SIGPIPE, SIG_IGN);
   mount_kernel_filesystems();
   load_boot_modules();
-  write_file("/proc/sys/kernel/hostname", "rdmalab");
+  write_file("/proc/sys/kernel/hostname", protocol::kHostName);
   // RDMA programs pin much memory, and siw holds even root to the limit.
   const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
   check(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");

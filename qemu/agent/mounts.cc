@@ -93,6 +93,17 @@ void show_shares(const protocol::MountHost& view) {
   }
 }
 
+void add_own_name(const std::string& address, bool is_layered) {
+  const fs::path hosts = below(kRoot, "/etc/hosts");
+  const bool exists = fs::is_regular_file(fs::symlink_status(hosts));
+  if (!exists && (!is_layered || !fs::is_directory(hosts.parent_path()))) return;
+  const std::string text = address + " " + protocol::kHostName + "\n" +
+                           (exists ? read_file(hosts) : "127.0.0.1 localhost\n");
+  if (is_layered) fs::remove(hosts);
+  write_file(is_layered ? hosts : below(kLayers, "hosts"), text);
+  if (!is_layered) bind(below(kLayers, "hosts"), hosts);
+}
+
 // There can be thousands, and an emulated CPU takes long to parse a path.
 void make_links(const fs::path& folder, const std::string& links) {
   const Fd top(open(folder.c_str(), O_PATH | O_CLOEXEC), folder);
@@ -137,10 +148,15 @@ void mount_host(const protocol::MountHost& view, const std::string& links) {
   }
   for (const fs::path& folder : layered) lay_over(root / folder, kRoot / folder);
 
+  add_own_name(view.address, layered[0].empty());
   mount_at("/sys/kernel/config", "configfs", "configfs");
   for (const char* folder : {"/proc", "/sys", "/dev", "/run"}) {
     mount_at(below(kRoot, folder), "", folder, MS_BIND | MS_REC);
   }
+  // Out of sight, these would keep the namespaces alive for ever.
+  std::error_code none;
+  for (const auto& netns : fs::directory_iterator("/run/netns", none))
+    umount2(netns.path().c_str(), MNT_DETACH);
   mount_at(below(kRoot, "/tmp"), "tmpfs", "tmpfs");
   show_shares(view);
   const fs::path modules = kRoot / lib / "modules" / view.release;

@@ -24,7 +24,10 @@ void add_address(const std::string& link, const std::string& text) {
   header.ifa_flags = IFA_F_NODAD;
   header.ifa_index = if_nametoindex(link.c_str());
   mnl_attr_put(request.get(), IFA_LOCAL, v6 ? sizeof(in6_addr) : sizeof(in_addr), &address);
-  request.send(NETLINK_ROUTE, "cannot add the address " + text);
+  const int error = request.try_send(NETLINK_ROUTE);
+  // A user may boot with IPv6 off.
+  if (error != 0 && !(v6 && (error == EOPNOTSUPP || error == EACCES)))
+    throw std::system_error(error, std::generic_category(), "cannot add the address " + text);
 }
 
 // IFF_RUNNING alone is also set while the kernel has yet to look at a new link.

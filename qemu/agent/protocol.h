@@ -54,7 +54,8 @@ struct MountHost {
   Strings visible;  // even below /tmp, which is otherwise the guest's own, and in another root
   // Paths of the host, by where they are to appear. A relative place is in /lib/modules/RELEASE.
   std::map<std::string, std::string> binds;
-  std::string type;  // of the shares' file system: "9p" or "fuse"
+  std::string type;     // of the shares' file system: "9p" or "fuse"
+  std::string address;  // to which the guest's name is to resolve
 };
 
 struct ReadFile {
@@ -66,11 +67,13 @@ struct WriteFile {
 };
 
 // Ends all processes, undoes the mounts that are not in the data, which is an earlier
-// /proc/self/mounts, removes the RDMA devices, and unloads `modules` with all that use them. Each
-// step is Printed before it begins, and what is passed over is Printed as an error.
+// /proc/self/mounts, removes the RDMA devices, unloads `modules` with all that use them, and
+// removes the network's interfaces and namespaces. Each step is Printed before it begins, and what
+// is passed over is Printed as an error.
 struct TearDown {
   Strings modules;
   Strings others = {};  // which may rightly be in use
+  bool validate_slabs = false;
 };
 
 // The only request of the log's port, which works while the other is busy. Records of /dev/kmsg
@@ -80,6 +83,7 @@ struct ReadLog {
   bool from_start = false;
   bool blocked_tasks = false;  // have the kernel log those first
   std::string capture = {};    // a file to drain in the same way, as Captured
+  bool sync = false;           // write the page cache to the disks first
 };
 
 // The answer's value is the status, as a shell gives it.
@@ -138,6 +142,7 @@ struct Message {
   std::string data = {};
 };
 
+inline constexpr const char* kHostName = "rdmalab";
 inline constexpr int kRequestPort = 1, kLogPort = 2;
 inline constexpr std::string_view kPrinted = "rdmalab: bytes printed: ";
 

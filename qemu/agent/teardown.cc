@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Takes a guest apart, so that the faults of removal show. The tool keeps the time of each step.
 
+#include <linux/rtnetlink.h>
 #include <mntent.h>
+#include <net/if.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -9,6 +11,7 @@
 #include <map>
 #include <sstream>
 
+#include "agent/namespaces.h"
 #include "agent/requests.h"
 #include "live/request.h"
 
@@ -21,6 +24,8 @@ using namespace std::chrono_literals;
 constexpr auto kLinger = 200ms;
 // For the last references to a module that is not ours to judge.
 constexpr auto kLongestRelease = 2s;
+
+constexpr const char* kNamespaces = "/run/netns";
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::error_code missing;
@@ -84,6 +89,18 @@ void remove_device(uint32_t index, const std::string& name) {
   dprintf(simulated.get(), "%s", name.c_str());
 }
 
+// Either way returns only when the last reference to it is gone. The loopback has neither.
+void remove_interface(const fs::path& folder) {
+  netlink::Request request(RTM_DELLINK, NLM_F_ACK);
+  request.header<ifinfomsg>().ifi_index =
+      static_cast<int>(if_nametoindex(folder.filename().c_str()));
+  if (request.try_send(NETLINK_ROUTE) == 0) return;
+  std::error_code missing;
+  const fs::path device = fs::canonical(folder / "device", missing);
+  if (device.filename().native().starts_with("virtio"))
+    write_file(device / "driver/unbind", device.filename().native());
+}
+
 // What is made in configfs pins its module. What the kernel made there cannot be removed.
 void empty_configfs(const fs::path& folder, bool links_only) {
   for (const fs::path& entry : entries_of(folder)) {
@@ -99,16 +116,14 @@ class Teardown {
  public:
   Teardown(const Strings& modules, Port& port) : modules_(modules), port_(port) {}
 
-  void run(const std::string& old_mounts, const Strings& others) {
+  void run(const std::string& old_mounts, const protocol::TearDown& request) {
     const auto start = std::chrono::steady_clock::now();
     step("end the command's processes");
     end_processes();
     const Strings old = mount_points(old_mounts);
     const Strings mounts = mount_points(read_file("/proc/self/mounts"));
     for (auto point = mounts.rbegin(); point != mounts.rend(); ++point) {
-      if (contains(old, *point)) continue;
-      step("unmount " + *point);
-      umount2(point->c_str(), MNT_DETACH);
+      if (!contains(old, *point)) unmount(*point);
     }
     std::this_thread::sleep_until(start + kLinger);
 
@@ -119,12 +134,55 @@ class Teardown {
     step("empty configfs");
     for (const bool links_only : {true, false}) empty_configfs("/sys/kernel/config", links_only);
     for (const std::string& module : modules_) unload(module);
-    for (const std::string& module : others) unload(module);
-    std::this_thread::sleep_for(kLinger);
+    for (const std::string& module : request.others) unload(module);
+    const auto unloaded = std::chrono::steady_clock::now();
+    remove_network();
+    std::this_thread::sleep_until(unloaded + kLinger);
+    if (request.validate_slabs) validate_slabs();
   }
 
  private:
   void step(const std::string& what) { port_.send({protocol::Printed{false}, what}); }
+
+  void unmount(const fs::path& point) {
+    step("unmount " + point.string());
+    if (point.parent_path() == kNamespaces) {
+      const Fd netns(open(point.c_str(), O_RDONLY | O_CLOEXEC));
+      if (has_sockets(netns)) {
+        port_.send({protocol::Printed{true},
+                    "the namespace " + point.filename().string() + ", which has sockets"});
+      } else {
+        namespaces_.emplace("the namespace " + point.filename().string(), watch_namespace(netns));
+      }
+    }
+    umount2(point.c_str(), MNT_DETACH);
+  }
+
+  void remove_network() {
+    for (const fs::path& point : entries_of(kNamespaces)) unmount(point);
+    for (const fs::path& folder : entries_of("/sys/class/net")) {
+      step("remove the interface " + folder.filename().string());
+      remove_interface(folder);
+    }
+    const auto await_end = [&](const std::string& what, int id) {
+      step("remove " + what);
+      while (namespace_lives(id)) std::this_thread::sleep_for(5ms);
+    };
+    for (const auto& [name, id] : namespaces_) await_end(name, id);
+    // The kernel ends them one batch after the other, so the end of a later one shows that of all.
+    const int last = watch_namespace(spare_namespace());
+    await_end("the interfaces of other namespaces", last);
+  }
+
+  // A write to freed memory would otherwise show only when that is used again.
+  void validate_slabs() {
+    step("check the slabs");
+    for (const fs::path& cache : entries_of("/sys/kernel/slab")) {
+      if (!cache.filename().native().starts_with("kmalloc-")) continue;
+      const Fd file(open((cache / "validate").c_str(), O_WRONLY | O_CLOEXEC));
+      std::ignore = write(file.get(), "1", 1);
+    }
+  }
 
   bool pass_over(const std::string& module, const char* why) {
     staying_.push_back(module);
@@ -161,12 +219,13 @@ class Teardown {
   const Strings& modules_;
   Port& port_;
   Strings staying_;
+  std::map<std::string, int> namespaces_;  // that are to end
 };
 
 }  // namespace
 
 void tear_down(const protocol::TearDown& request, const std::string& mounts, Port& port) {
-  Teardown(request.modules, port).run(mounts, request.others);
+  Teardown(request.modules, port).run(mounts, request);
 }
 
 }  // namespace rdmalab::agent

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "host/tool.h"
+#include "kernel/versions.h"
 
 namespace rdmalab {
 namespace {
@@ -18,6 +19,7 @@ Output abroad(Strings arguments) {
 
 using LabForeign = WithFolder;
 using SlowForeign = WithFolder;
+using SlowPages = WithFolder;
 
 TEST_F(LabForeign, WhatIsOfAnotherArchitectureIsRefused) {
   fs::create_directories(folder / "bin");
@@ -27,10 +29,11 @@ TEST_F(LabForeign, WhatIsOfAnotherArchitectureIsRefused) {
   EXPECT_THAT(lab({"verify", "--arch", "vax"}), FailsSaying(kExitLabError, "has amd64 and arm64"));
   EXPECT_THAT(abroad({"abi", "-k", "running"}), FailsSaying(kExitLabError, "leave out --arch"));
   EXPECT_THAT(lab({"run", "--root", folder, "--", "true"}), FailsSaying(kExitLabError, advice));
-  EXPECT_THAT(error_of([] {
-                check_architecture({{"CONFIG_" + foreign().option, "y"}}, "it");
-              }),
-              HasSubstr(advice));
+  EXPECT_THAT(
+      error_of([] {
+        check_architecture({{"CONFIG_" + foreign().option, "y"}}, host_architecture(), "it");
+      }),
+      HasSubstr(advice));
 }
 
 TEST_F(SlowForeign, HasTheFiveFeaturesOnThreeFabricsAndKeepsItsCrcs) {
@@ -44,7 +47,7 @@ TEST_F(SlowForeign, HasTheFiveFeaturesOnThreeFabricsAndKeepsItsCrcs) {
 }
 
 TEST_F(SlowForeign, PassesOurTests) {
-  EXPECT_THAT(abroad({"test"}), ExitsWith(0));
+  expect_own_tests_pass({"--arch", foreign().debian});
 }
 
 TEST_F(SlowForeign, DumpDecodesAlikeOnBoth) {
@@ -93,16 +96,15 @@ TEST_F(SlowForeign, TakesAnotherRoot) {
       Prints("trixie\nHello, world!\n"));
 }
 
-TEST_F(SlowForeign, PassesOurTestsWithLargePages) {
+TEST_F(SlowPages, PassesOurTestsWithLargePages) {
   Cache cache;
-  const Strings kernel = {"--arch",   "arm64",
-                          "-k",       choose_version(available_kernels(cache), "6.1").version,
-                          "--config", write("pages", "CONFIG_ARM64_64K_PAGES=y\n")};
-  Strings test = {"test"};
-  append(test, kernel);
+  const Strings kernel = {
+      "--arch",   "arm64",
+      "-k",       choose_version(available_kernels(cache, kArm64), "6.1").version,
+      "--config", write("pages", "CONFIG_ARM64_64K_PAGES=y\n")};
 
   EXPECT_THAT(in_guest("getconf PAGESIZE", kernel), Prints("65536\n"));
-  EXPECT_THAT(lab(test), ExitsWith(0));
+  expect_own_tests_pass(kernel);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace rdmalab {
 namespace {
 
-TEST(LabBench, ARegisteredDeviceKeepsMemoryForEachPort) {
+TEST(SlowBench, ARegisteredDeviceKeepsMemoryForEachPort) {
   const Output output = lab({"bench", "--filter", "registration", "--rounds", "1", "--json"});
 
   ASSERT_THAT(output, ExitsWith(0));

@@ -17,6 +17,8 @@ Output script(const std::string& name, const Strings& arguments) {
   return capture(command);
 }
 
+using SlowBuild = LabBuild;
+
 TEST_F(LabBuild, BadInputIsRefusedWithTheNextStep) {
   const std::vector<std::pair<Strings, std::string>> cases = {
       {{"run", "-k", "nine", "--", "true"}, "unknown kernel \"nine\"; choose 6.1, 6.12"},
@@ -48,7 +50,7 @@ TEST_F(LabBuild, MissingPackagesAreNamedInOneLine) {
   EXPECT_THAT(capture(command),
               FailsSaying(kExitLabError,
                           "apt-get install --no-install-recommends " +
-                              install::needs({"guest:" + architecture().debian}).at(0).debian +
+                              install::needs({"guest:" + host_architecture().debian}).at(0).debian +
                               " flex bison bc procps iputils-ping\n"));
 }
 
@@ -73,7 +75,17 @@ TEST_F(LabBuild, WritesTheNineModules) {
                           "rdma_cm.ko", "rdma_rxe.ko", "rdma_ucm.ko", "siw.ko"));
 }
 
-TEST_F(LabBuild, UsersPatchRunsOrIsNamed) {
+TEST_F(LabBuild, LeavesNoModuleOfAnEarlierBuildAndSparesOthers) {
+  ASSERT_THAT(lab({"build", "-o", folder}), ExitsWith(0));
+  write("mine.ko", "mine");
+
+  EXPECT_THAT(lab({"build", "--stock", "-o", folder}),
+              FailsSaying(0, "mine.ko is not from rdmalab"));
+
+  EXPECT_THAT(files_below(folder), ElementsAre("mine.ko", "siw.ko"));
+}
+
+TEST_F(SlowBuild, UsersPatchRunsOrIsNamed) {
   const std::string diff =
       "--- a/drivers/infiniband/core/iwcm.c\r\n+++ b/drivers/infiniband/core/iwcm.c\r\n@@ -60,1 "
       "+60,1 @@\r\n"
@@ -87,18 +99,22 @@ TEST_F(LabBuild, UsersPatchRunsOrIsNamed) {
   EXPECT_THAT(in_guest(show), Prints("iWARP CM\n"));
 }
 
-TEST_F(LabBuild, AddsTwoExportsAndChangesNone) {
-  for (const char* kernel : {"6.1", "6.12"}) {
-    const Output output = lab({"abi", "-k", kernel});
+void expect_two_exports_added(const char* kernel) {
+  const Output output = lab({"abi", "-k", kernel});
 
-    EXPECT_THAT(output, ExitsWith(0));
-    EXPECT_THAT(output.out,
-                HasSubstr("added: 2\n  ib_core_calls_filter\n  rdma_set_service_level\nexports "
-                          "removed: 0\nexports changed: 0\n"));
-  }
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out,
+              HasSubstr("added: 2\n  ib_core_calls_filter\n  rdma_set_service_level\nexports "
+                        "removed: 0\nexports changed: 0\n"));
 }
 
-using SlowBuild = WithFolder;
+TEST_F(LabBuild, AddsTwoExportsAndChangesNone) {
+  expect_two_exports_added("6.1");
+}
+
+TEST_F(SlowBuild, AddsTwoExportsToALaterKernelAndChangesNone) {
+  expect_two_exports_added("6.12");
+}
 
 TEST_F(SlowBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
   EXPECT_THAT(lab({"build", "--without", "core-client-filter-abi", "-o", folder}),

@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "host/tool.h"
-#include "vm/qemu.h"
+#include "kernel/tree.h"
 
 namespace rdmalab {
 namespace {
@@ -29,6 +29,10 @@ class CacheTest : public WithFolder {
       write_file(place.folder / name, name);
       if (then_die) raise(SIGKILL);
     };
+  }
+
+  void update(const Cache::Work& work) const {
+    Cache::update(Cache(location).workspace("work/a"), work);
   }
 
   fs::path location = scratch.path() / "cache";
@@ -98,21 +102,21 @@ TEST_F(CacheTest, DamagedEntryIsMadeAgain) {
 }
 
 TEST_F(CacheTest, KilledUpdateLosesOnlyWhatItWrote) {
-  Cache(location).update("work/a", writing("old"));
+  update(writing("old"));
   fs::last_write_time(location / "work/a/old",
                       fs::file_time_type::clock::now() - std::chrono::hours(1));
-  killed_during([&] { Cache(location).update("work/a", writing("half", true)); });
+  killed_during([&] { update(writing("half", true)); });
 
-  Cache(location).update("work/a", writing("new"));
+  update(writing("new"));
 
   EXPECT_THAT(files_below(location / "work/a"), testing::ElementsAre(".location", "new", "old"));
 }
 
 TEST_F(CacheTest, UpdateDropsWhatWasChangedSinceTheLastOne) {
-  Cache(location).update("work/a", writing("built"));
+  update(writing("built"));
   fs::resize_file(location / "work/a/built", 1);
 
-  Cache(location).update("work/a", writing("new"));
+  update(writing("new"));
 
   EXPECT_FALSE(fs::exists(location / "work/a/built"));
 }
@@ -167,6 +171,27 @@ TEST_F(CacheTest, MirrorOfATreeHasItsSourcesAndFollowsChanges) {
   EXPECT_EQ(read_file(location / "c.c"), "text");
 }
 
+TEST_F(CacheTest, MirrorShowsMakeANewFileThatHasAnOldTime) {
+  const fs::path source = write("a.c", "old");
+  const auto long_ago = fs::last_write_time(source) - std::chrono::hours(1);
+  const auto built = [&] {
+    fs::last_write_time(source, long_ago);
+    mirror_sources(folder, location);
+    output_of({.argv = words("make -sLf-"), .env = {{"MAKEFLAGS", ""}}, .cwd = location},
+              "a.o: a.c ; cp a.c a.o");
+    fs::last_write_time(location / "a.o", fs::file_time_type::clock::now());
+    return read_file(location / "a.o");
+  };
+  ASSERT_EQ(built(), "old");
+
+  // The times of files go by the kernel's tick.
+  do {
+    write("a.c", "new");
+  } while (fs::last_write_time(source) <= fs::last_write_time(location / "a.o"));
+
+  EXPECT_EQ(built(), "new");
+}
+
 // The tool with its cache at another path, and the usual one out of sight, as on another machine.
 class LabMovedCache : public WithFolder {
  protected:
@@ -191,7 +216,9 @@ class LabMovedCache : public WithFolder {
   fs::path moved = scratch.path() / "moved/rdmalab";
 };
 
-TEST_F(LabMovedCache, BootsAndBuildsWithoutTheOriginal) {
+using SlowMovedCache = LabMovedCache;
+
+TEST_F(SlowMovedCache, BootsAndBuildsWithoutTheOriginal) {
   const Output output =
       after("mount --bind",
             {"run", "--module", module_with("pr_info(\"moved\\n\")"), "--", "modprobe", "veth"});
@@ -199,8 +226,6 @@ TEST_F(LabMovedCache, BootsAndBuildsWithoutTheOriginal) {
   EXPECT_THAT(output, ExitsWith(0));
   EXPECT_THAT(output.err, Not(testing::ContainsRegex("fetching|building the patched")));
 }
-
-using SlowMovedCache = LabMovedCache;
 
 TEST_F(SlowMovedCache, CopyBuildsATruncatedModuleAgain) {
   const Output output = after(R"(copy() {
@@ -219,10 +244,10 @@ TEST_F(CacheTest, TreesAreLockedInOneOrderHoweverTheyAreNamed) {
   for (const char* tree : {"a", "b"})
     output_of({{"cp", "-R", rdma_source_of("6.1"), scratch.path() / tree}});
   Cache cache(location / "rdmalab");
-  std::vector<Fd> locks;
+  std::vector<Cache::BuildDir> locks;
   for (const char* tree : {"a", "b"})
-    locks.push_back(cache.update("work/tree-" + Hash().add((scratch.path() / tree).native()).hex(),
-                                 writing("file")));
+    locks.push_back(
+        cache.workspace("work/tree-" + Hash().add((scratch.path() / tree).native()).hex()));
   const auto first_wait = [&](const char* one, const char* other) {
     Fd reader;
     const Fd writer = connect_pair(reader);

@@ -63,6 +63,26 @@ const std::vector<Plant> kPlants = {
      {"deadline", "remove the device rxe0", "disable_device"},
      "--teardown",
      "plant held-device"},
+    {"LeakedDevice",
+     kExitKernelFault,
+     {"reference to the device rxe0 has leaked"},
+     "--teardown",
+     "plant leaked-device"},
+    {"LeakedInterface",
+     kExitKernelFault,
+     {"waiting for lab0 to become free"},
+     "--teardown",
+     "plant leaked-interface"},
+    {"LeakedNamespace",
+     kExitKernelFault,
+     {"deadline", "remove the namespace mine"},
+     "--teardown",
+     "ip netns add mine; ip netns exec mine modprobe lab_fault fault=leaked-namespace"},
+    {"LeakedInterfaceOfANamelessNamespace",
+     kExitKernelFault,
+     {"waiting for lab0 to become free"},
+     "--teardown",
+     "unshare -n sh -c 'ip link add lab0 type dummy; modprobe lab_fault fault=leaked-interface'"},
     {"DriverSaysWarning", 0, {}, "--teardown", "plant only-words"},
     {"ProgramSaysWarning",
      0,
@@ -91,16 +111,25 @@ TEST_P(Planting, GivesItsStatusAndEveryCause) {
   for (const std::string& cause : plant.said) EXPECT_THAT(output.err, HasSubstr(cause));
 }
 
-auto on_kernel(const char* kernel) {
-  return testing::Combine(testing::Values(kernel), testing::Range(size_t{0}, kPlants.size()));
+// By default all. Of the others, those that wait for a deadline or those that do not.
+auto on_kernel(const char* kernel, std::optional<bool> waiting = {}) {
+  std::vector<size_t> chosen;
+  for (size_t i = 0; i < kPlants.size(); ++i) {
+    const std::string name = kPlants[i].name;
+    const bool waits =
+        contains(name, "TimeOut") || name.starts_with("Held") || name.starts_with("Leaked");
+    if (waiting.value_or(waits) == waits) chosen.push_back(i);
+  }
+  return testing::Combine(testing::Values(kernel), testing::ValuesIn(chosen));
 }
 
 std::string plant_name(const testing::TestParamInfo<Planting::ParamType>& info) {
   return kPlants.at(std::get<1>(info.param)).name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Lab61, Planting, on_kernel("6.1"), plant_name);
-INSTANTIATE_TEST_SUITE_P(Lab612, Planting, on_kernel("6.12"), plant_name);
+INSTANTIATE_TEST_SUITE_P(Lab61, Planting, on_kernel("6.1", false), plant_name);
+INSTANTIATE_TEST_SUITE_P(Slow61, Planting, on_kernel("6.1", true), plant_name);
+INSTANTIATE_TEST_SUITE_P(Slow612, Planting, on_kernel("6.12"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Debug, Planting, on_kernel("6.12-debug"), plant_name);
 INSTANTIATE_TEST_SUITE_P(Slow510, Planting, on_kernel("5.10"), plant_name);
 INSTANTIATE_TEST_SUITE_P(SlowArm64, Planting, on_kernel("6.1 --arch arm64"), plant_name);
@@ -108,7 +137,9 @@ INSTANTIATE_TEST_SUITE_P(Slow73, Planting, on_kernel("7.3"), plant_name);
 
 using LabFault = WithFolder;
 
-TEST_F(LabFault, PlantedFaultsGiveTheirStatuses) {
+using SlowFault = LabFault;
+
+TEST_F(SlowFault, PlantedFaultsGiveTheirStatuses) {
   EXPECT_THAT(in_guest("modprobe lab_fault fault=warn"),
               FailsSaying(kExitKernelFault, "lab_fault_init"));
   EXPECT_THAT(in_guest("modprobe lab_fault fault=oops"),
@@ -128,7 +159,7 @@ TEST_F(LabFault, FaultHasFilesAndLines) {
               testing::ContainsRegex("RIP: [^\n]*\\[lab_fault\\] at lab_fault.c:[1-9]"));
 }
 
-TEST_F(LabFault, WinsOverAClosedPipeAndAFullDisk) {
+TEST_F(SlowFault, WinsOverAClosedPipeAndAFullDisk) {
   const auto run = [](const std::string& script, const std::string& tail) {
     return capture({{"bash", "-c", R"("$0" run -- sh -c "$1" )" + tail + "; exit $PIPESTATUS",
                      tool(), script}});
@@ -144,7 +175,7 @@ TEST_F(LabFault, WinsOverAClosedPipeAndAFullDisk) {
   EXPECT_THAT(run("yes", "> /dev/full"), FailsSaying(kExitLabError, "No space left"));
 }
 
-TEST_F(LabFault, WinsOverTheOtherGuestsFailure) {
+TEST_F(SlowFault, WinsOverTheOtherGuestsFailure) {
   const Output output = in_guest(
       "[ $RDMALAB_RANK = 1 ] || exit 3; dmesg -n 1; modprobe lab_fault fault=warn; sleep 100",
       {"--guests", "2"});
@@ -153,7 +184,7 @@ TEST_F(LabFault, WinsOverTheOtherGuestsFailure) {
   EXPECT_THAT(output.err, HasSubstr("status was 3"));
 }
 
-TEST_F(LabFault, IsReadFromAFrozenKernelWithASilentConsole) {
+TEST_F(SlowFault, IsReadFromAFrozenKernelWithASilentConsole) {
   EXPECT_THAT(in_guest("dmesg -n 1; modprobe lab_fault fault=warn-freeze", {"--timeout", "8"}),
               testing::AllOf(FailsSaying(kExitKernelFault, "a planted warning"),
                              FailsSaying(kExitKernelFault, "timed out")));
@@ -185,6 +216,14 @@ TEST_F(LabFault, LogIsWrittenAsItComes) {
               ExitsWith(0));
 }
 
+TEST_F(LabFault, WriteAfterFreeShowsWithoutKasanWhenAModuleIsJudged) {
+  const std::string script = "modprobe lab_fault fault=write-after-free";
+
+  EXPECT_THAT(in_guest(script, {"--module", module_with("")}),
+              FailsSaying(kExitKernelFault, "Poison overwritten"));
+  EXPECT_THAT(in_guest("grep -c slub_debug /proc/cmdline || :"), Prints("0\n"));
+}
+
 using DebugKernel = WithFolder;
 
 TEST_F(DebugKernel, CatchesPlantedFaults) {
@@ -210,6 +249,13 @@ TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
   EXPECT_THAT(
       in_guest("true", {"-k", "6.12-debug", "--module", module_with(allocate + "kfree(p); }")}),
       ExitsWith(0));
+}
+
+TEST_F(DebugKernel, LeakThatACommandClearsStillCounts) {
+  EXPECT_THAT(in_guest("modprobe lab_fault fault=leak; cd /sys/kernel/debug; for i in 1 2 3; do "
+                       "sleep 3; echo scan >kmemleak; done; echo clear >kmemleak",
+                       {"-k", "6.12-debug"}),
+              FailsSaying(kExitKernelFault, "new suspected memory leaks"));
 }
 
 }  // namespace

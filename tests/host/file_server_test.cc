@@ -15,6 +15,8 @@ class LabFuse : public WithFolder {
   }
 };
 
+using SlowFuse = LabFuse;
+
 TEST_F(LabFuse, ShowsTheHostsFilesAndNeverChangesThem) {
   std::string large;
   for (int i = 0; i < 300'000; ++i) large += fmt::format("{}\n", i);
@@ -34,7 +36,7 @@ TEST_F(LabFuse, ShowsTheHostsFilesAndNeverChangesThem) {
   EXPECT_TRUE(read_file(folder / "large") == large);
 }
 
-TEST_F(LabFuse, WritesToAWritableFolder) {
+TEST_F(SlowFuse, WritesToAWritableFolder) {
   write("out/old", "old\n");
 
   EXPECT_THAT(
@@ -52,7 +54,7 @@ TEST_F(LabFuse, WritesToAWritableFolder) {
   EXPECT_THAT(files_below(folder / "out"), testing::ElementsAre("d/n", "hard", "link", "new"));
 }
 
-TEST_F(LabFuse, GuestComesFromASnapshot) {
+TEST_F(SlowFuse, GuestComesFromASnapshot) {
   const std::string script = "dmesg | grep -m1 'fuse: init'";
   const Output first = by_fuse(script), second = by_fuse(script);
 

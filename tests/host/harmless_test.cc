@@ -114,11 +114,11 @@ class LabMix : public WithFolder {
   }
 };
 
-TEST_F(LabMix, EachModuleAloneAmongTheOthersWorksOrIsRefused) {
+using SlowMix = LabMix;
+
+TEST_F(SlowMix, EachModuleAloneAmongTheOthersWorksOrIsRefused) {
   expect_every_mix_to_work_or_be_refused("6.1");
 }
-
-using SlowMix = LabMix;
 
 TEST_F(SlowMix, EachModuleAloneAmongTheOthersOfALaterKernel) {
   expect_every_mix_to_work_or_be_refused("6.12");

@@ -44,8 +44,8 @@ class SlowHost : public testing::Test {
     fs::permissions(root / "usr/sbin/policy-rc.d", fs::perms::owner_all);
   }
 
-  // Packages' scripts run as root, so they get none of this machine's processes or disks, and its
-  // settings only to read. They see the `shared` folders. The mounts end with the script.
+  // Packages' scripts run as root, so they get none of this machine's processes, disks or modules,
+  // and its settings only to read. They see the `shared` folders. The mounts end with the script.
   Output in_root(const std::string& script, const Strings& shared = {}) const {
     const std::string enter = R"(
         root=$0 script=$1; shift
@@ -60,7 +60,7 @@ class SlowHost : public testing::Test {
         done
         for folder; do mkdir -p "$root$folder"; mount --rbind "$folder" "$root$folder"; done
         exec env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
-          chroot "$root" sh -ec "$script")";
+          setpriv --bounding-set -sys_module chroot "$root" sh -ec "$script")";
     Strings argv = words("unshare --mount --pid --ipc --uts --kill-child sh -ec");
     append(argv, Strings{enter, root, script});
     append(argv, shared);
@@ -124,40 +124,38 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
   EXPECT_THAT(verified.err, Not(HasSubstr("needs OpenSM")));
 }
 
-// Each boot takes the root's own modules, as a machine with that root would.
-TEST_F(SlowHost, DkmsBuildsInAGuestAndItsModulesLoadAtTheNextBoot) {
+TEST_F(SlowHost, DkmsInstallsOverStockAndGivesItBack) {
   const Kernel kernel = kernel_named("6.1");
   ASSERT_NO_FATAL_FAILURE(install_packages(
-      "--no-install-recommends ./rdmalab_*.deb dkms linux-source-6.1 linux-headers-" +
-      kernel.release));
+      "--no-install-recommends dkms linux-source-6.1 linux-headers-" + kernel.release));
   output_of({{"sh", "-ec", R"(cp -R "$0"/kernel "$0"/modules.* "$1")", kernel.modules,
               root / "lib/modules" / kernel.release}});
-  fs::copy(kernel.source, root / "source",
-           fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-  // A guest does not cache a folder that it may write to, so a build there would take hours.
-  const fs::path image = scratch.path() / "root.img";
-  output_of({{"mkfs.ext4", "-q", "-d", root, image, "6G"}});
-  const auto boot = [&](const std::string& script) {
-    return in_parallel_guest(
-        kUnloadRdma +
-            "modprobe ext4; mkdir /tmp/root; mount $RDMALAB_DISK /tmp/root; cd /tmp/root;"
-            "trap 'mount -o remount,ro .' EXIT;"
-            "for folder in dev proc sys; do mount --rbind /$folder $folder; done;"
-            "chroot . env -i PATH=/usr/sbin:/usr/bin HOME=/root sh -ec '" +
-            script + "'",
-        {"--stock", "--disk", image, "--memory", "3G", "--timeout", "0"});
-  };
-  const std::string which = "modprobe rdma_ucm; cat /sys/module/rdma_cm/version || echo stock";
+  const fs::path other = rdma_source_of("6.12");
 
-  ASSERT_THAT(boot("dpkg -i rdmalab-dkms_*.deb"), ExitsWith(0));
-  EXPECT_THAT(boot(which), Prints(RDMALAB_VERSION "+rdmalab\n"));
-  EXPECT_THAT(boot("dpkg -r rdmalab-dkms"), ExitsWith(0));
-  EXPECT_THAT(boot(which), Prints("stock\n"));
   EXPECT_THAT(
-      boot("{ rdmalab build -k running --ksrc source -o set; rdmalab abi -k running --from set;"
-           "modprobe rdma_ucm; rdmalab load --from set; } >&2; " +
-           which),
-      Prints(RDMALAB_VERSION "+rdmalab\n"));
+      in_root(
+          fmt::format(
+              "! KSRC={} dpkg -i rdmalab-dkms_*.deb; cat /var/lib/dkms/rdmalab/*/build/make.log",
+              other.string()),
+          {other})
+          .out,
+      HasSubstr("get both from one version"));
+  ASSERT_THAT(in_root("dpkg -i rdmalab-dkms_*.deb"), ExitsWith(0));
+  EXPECT_THAT(loaded_version(root), Prints(RDMALAB_VERSION "+rdmalab\n"));
+  ASSERT_THAT(in_root("dpkg -r rdmalab-dkms"), ExitsWith(0));
+  EXPECT_THAT(loaded_version(root), Prints("stock\n"));
+}
+
+// With --stock it compiles the least: siw, which Debian leaves out, and the lab's own modules.
+TEST(SlowRunning, GuestBuildsForItsOwnKernel) {
+  EXPECT_THAT(
+      in_parallel_guest(fmt::format("rdmalab build -k running --stock --ksrc {} -o /tmp/set >&2; "
+                                    "rdmalab abi -k running --from /tmp/set >&2; "
+                                    "insmod /tmp/set/siw.ko; rdma link add siw0 type siw netdev "
+                                    "lab0; ls /sys/class/infiniband",
+                                    rdma_source_of("6.1").string()),
+                        {"--stock", "--memory", "3G", "--timeout", "0"}),
+      Prints("rxe0\nsiw0\n"));
 }
 
 }  // namespace

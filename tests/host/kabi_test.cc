@@ -53,6 +53,8 @@ TEST_F(LabKabi, SetIsComparedWithTheVendorsCrcs) {
   const Output changed = lab({"abi", "--kabi", other});
 
   EXPECT_THAT(lab({"abi", "--kabi", own}), ExitsWith(0));
+  EXPECT_THAT(lab({"abi", "--kabi", write("none", "printk\n")}),
+              FailsSaying(kExitLabError, "nothing was compared"));
   EXPECT_THAT(changed, ExitsWith(kExitFailed));
   EXPECT_THAT(changed.out, HasSubstr("have 2 of the 3 symbols"));
   EXPECT_THAT(changed.out,

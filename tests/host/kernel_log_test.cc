@@ -2,6 +2,7 @@
 #include "vm/kernel_log.h"
 
 #include "host/tool.h"
+#include "vm/source_lines.h"
 
 namespace rdmalab {
 namespace {
@@ -29,6 +30,11 @@ TEST(Faults, AreKnownByTheirReportersForms) {
         "INFO: task a:9 blocked in I/O wait for more than 120 seconds.",
         "rcu: INFO: rcu_preempt self-detected stall on CPU",
         "rcu: INFO: rcu_sched detected expedited stalls on CPUs/tasks: { 1-.... }",
+        "cm_destroy_id_wait_timeout: cm_id=00000000c0ffee00 timed out. state 0 -> 0, refcnt=1",
+        "infiniband rxe0: BUG: RESTRACK detected leak of resources",
+        "infiniband rxe0: GID entry ref leak for index 1 ref=2",
+        "rdma_rxe: rxe-mr pool destroyed with unfree'd elem",
+        "kmemleak: 2 new suspected memory leaks (see /sys/kernel/debug/kmemleak)",
         "watchdog: BUG: soft lockup - CPU#1 stuck for 22s! [a:1]"}) {
     EXPECT_TRUE(is_fault(line)) << line;
   }
@@ -38,6 +44,53 @@ TEST(Faults, AreKnownByTheirReportersForms) {
         "rcu: INFO: Stall ended before state dump start", ""}) {
     EXPECT_FALSE(is_fault(line)) << line;
   }
+}
+
+TEST(Faults, TitleIsTheKindAndTheFirstFunctionOutsideTheReporter) {
+  const std::map<std::string, std::string> reports = {
+      {"KASAN: use-after-free in rxe_queue_cleanup",
+       "BUG: KASAN: use-after-free in memcpy+0x1/0x2\nCall Trace:\n dump_stack_lvl+0x1/0x2\n"
+       " ? stale+0x1/0x2\n kasan_report+0x1/0x2\n rxe_queue_cleanup.cold+0x5/0x9 [rdma_rxe]\n "
+       "f+0x1/0x2"},
+      {"WARNING in check_rkey",
+       "------------[ cut here ]------------\nrefcount_t: underflow\n"
+       "WARNING: CPU: 0 PID: 9 at lib/refcount.c:28 refcount_warn_saturate+0x1/0x2\n"
+       "RIP: 0010:refcount_warn_saturate+0x1/0x2\n check_rkey+0x1/0x2 [rdma_rxe]"},
+      {"WARNING in f", "WARNING: a.c:1 at f+0x1/0x2 [m], CPU#1: sh/77"},
+      {"NULL pointer dereference in rxe_query_srq",
+       "BUG: kernel NULL pointer dereference, address: 0000000000000008\nOops: 0000 [#1] PREEMPT "
+       "SMP NOPTI\n"
+       "RIP: 0010:rxe_query_srq+0x16/0x40 [rdma_rxe]\nKernel panic - not syncing: Fatal exception"},
+      {"general protection fault in g",
+       "general protection fault, probably for non-canonical address 0x6b6b: 0000 [#1] PREEMPT "
+       "SMP\nRIP: 0010:g+0x1/0x2"},
+      {"hung task in disable_device",
+       "INFO: task rdma:9 blocked for more than 120 seconds.\n __schedule+0x1/0x2\n "
+       "schedule_timeout+0x1/0x2\n"
+       " wait_for_completion+0x1/0x2\n disable_device+0x1/0x2 [ib_core]"},
+      {"memory leak in cm_add_one",
+       "unreferenced object 0xffff (size 96):\n  [<0>] kmalloc_trace+0x1/0x2\n  [<1>] "
+       "cm_add_one+0x1/0x2"},
+      {"leak of a network device",
+       "unregister_netdevice: waiting for lab0 to become free. Usage count = 2\n f+0x1/0x2"}};
+  FaultTitles all;
+  for (const auto& [title, report] : reports) {
+    FaultTitles one;
+    for (const std::string& line : lines(report)) {
+      one.add(line, true);
+      all.add(line, true);
+    }
+
+    EXPECT_THAT(one.take(), testing::ElementsAre(title));
+  }
+  EXPECT_EQ(all.take().size(), reports.size());
+}
+
+TEST(Faults, WarningsInstructionPointerHasTheLineOfItsWarnOn) {
+  for (const std::string head : {"WARNING: CPU: 0 PID: 9 at sw/rxe_verbs.c:1099 f+0x1/0x2 [m]",
+                                 "WARNING: sw/rxe_verbs.c:1099 at f+0x1/0x2 [m], CPU#1: sh/77"})
+    EXPECT_EQ(with_source_lines(head + "\nRIP: 0010:f+0x1/0x2 [m]\n", {}),
+              head + "\nRIP: 0010:f+0x1/0x2 [m] at rxe_verbs.c:1099\n");
 }
 
 TEST(KernelLog, OnlyTheKernelsOwnFirstLinesCount) {

@@ -3,7 +3,8 @@
 
 #include "base/json.h"
 #include "host/tool.h"
-#include "kernel/architecture.h"
+#include "kernel/built_tree.h"
+#include "kernel/versions.h"
 
 namespace rdmalab {
 namespace {
@@ -29,6 +30,8 @@ TEST(KernelVersion, IsTheNewestThatBeginsSo) {
 
 using LabVersion = WithFolder;
 
+using SlowVersion = LabVersion;
+
 TEST_F(LabVersion, FolderWinsOverAVersionButNotOverAKnownName) {
   write("6.1.176/file", "");
   write("6.1/file", "");
@@ -38,7 +41,7 @@ TEST_F(LabVersion, FolderWinsOverAVersionButNotOverAKnownName) {
   EXPECT_THAT(capture(tool_command({"abi", "-k", "6.1"}, folder)), ExitsWith(0));
 }
 
-TEST_F(LabVersion, MirrorsKernelsAreListed) {
+TEST_F(SlowVersion, MirrorsKernelsAreListed) {
   const Output listed = lab({"kernels", "--available", "--json"});
 
   ASSERT_THAT(listed, ExitsWith(0));
@@ -51,7 +54,7 @@ TEST_F(LabVersion, MirrorsKernelsAreListed) {
   EXPECT_FALSE(images.contains("5.10"));
 }
 
-TEST_F(LabVersion, KernelThatHasVanishedNamesWhatIsThere) {
+TEST_F(SlowVersion, KernelThatHasVanishedNamesWhatIsThere) {
   Cache cache;
 
   EXPECT_THAT(error_of([&] {
@@ -95,9 +98,10 @@ using SlowKernel = WithFolder;
 TEST_F(SlowKernel, FolderOfDebiansPackagesIsVerified) {
   Step step("fetching packages", scratch.path() / "log");
   Strings download = {"apt-get", "download"};
-  for (const Package& package : choose_kernel_packages(
-           Apt(step, scratch.path(), "").search(R"(^linux-(source|image|headers|kbuild)-6\.1)"),
-           "6.1"))
+  for (const Package& package :
+       choose_kernel_packages(Apt(step, scratch.path(), "", host_architecture())
+                                  .search(R"(^linux-(source|image|headers|kbuild)-6\.1)"),
+                              "6.1", host_architecture()))
     download.push_back(package.name + "=" + package.version);
   step.run({.argv = download, .cwd = folder});
 
@@ -106,7 +110,7 @@ TEST_F(SlowKernel, FolderOfDebiansPackagesIsVerified) {
 
 TEST_F(SlowKernel, PointReleaseBootsWithDebiansImage) {
   Cache cache;
-  std::vector<DebianKernel> images = available_kernels(cache);
+  std::vector<DebianKernel> images = available_kernels(cache, host_architecture());
   std::erase_if(images,
                 [](const auto& one) { return one.series != "6.1" || !one.fragments.empty(); });
   const std::string oldest = images.back().version;
@@ -123,15 +127,15 @@ class BuiltTree : public WithFolder {
     for (const char* source :
          {"Kconfig", "init/main.c", "net/a/a.c", "net/a/Makefile", "include/all.h"})
       write(source, "");
-    write(".config", format_config(read_fragment("base")));
+    write(".config", format_config(read_fragments({"base"}, host_architecture())));
     write("include/config/kernel.release", "1\n");
     write("Module.symvers", "");
     write("modules.order", "kernel/net/a/a.ko\n");
     write("init/.main.o.cmd", "gcc init/main.c include/all.h");
     write("net/a/.a.o.cmd", "gcc -DMODULE net/a/a.c include/all.h");
     output_of({{"as", "-o", folder / "net/a/a.ko", "/dev/null"}});
-    write(architecture().image, "image");
-    touch({architecture().image});
+    write(host_architecture().image, "image");
+    touch({host_architecture().image});
   }
 
   // Each is then later than all before.
@@ -157,7 +161,7 @@ TEST_F(BuiltTree, IsUsedOnlyWhileItIsAsNewAsItsSource) {
   EXPECT_TRUE(is_used());
   touch({"include/all.h", "init/.main.o.cmd", "net/a/.a.o.cmd", "net/a/a.ko"});
   EXPECT_FALSE(is_used());
-  touch({architecture().image});
+  touch({host_architecture().image});
   EXPECT_TRUE(is_used());
   touch({".config"});
   EXPECT_FALSE(is_used());
@@ -172,14 +176,14 @@ TEST_F(BuiltTree, IsNotUsedWithoutWhatIsAskedOfIt) {
 }
 
 TEST(GuestOptions, MayBeMetByModulesOrByAnotherDevice) {
-  Config vendor = read_fragments({"base", "fuse"});
+  Config vendor = read_fragments({"base", "fuse"}, host_architecture());
   vendor["CONFIG_FUSE_FS"] = vendor["CONFIG_VETH"] = "m";
   vendor["CONFIG_RDMA_SIW"] = vendor["CONFIG_VIRTIO_MMIO"] = "n";
-  EXPECT_THAT(lacking_in_guests(vendor), ElementsAre("CONFIG_VIRTIO_MMIO=y"));
+  EXPECT_THAT(lacking_in_guests(vendor, host_architecture()), ElementsAre("CONFIG_VIRTIO_MMIO=y"));
   vendor["CONFIG_VIRTIO_PCI"] = "y";
-  EXPECT_THAT(lacking_in_guests(vendor), testing::IsEmpty());
+  EXPECT_THAT(lacking_in_guests(vendor, host_architecture()), testing::IsEmpty());
   vendor["CONFIG_INFINIBAND"] = "y";
-  EXPECT_THAT(lacking_in_guests(vendor), ElementsAre("CONFIG_INFINIBAND=m"));
+  EXPECT_THAT(lacking_in_guests(vendor, host_architecture()), ElementsAre("CONFIG_INFINIBAND=m"));
 }
 
 TEST(PartialBuild, KeepsTheModulesThatHaveAWantedObject) {
@@ -195,9 +199,9 @@ TEST(PartialBuild, KeepsTheModulesThatHaveAWantedObject) {
   EXPECT_EQ(kept("net/b1.o net/sub/c1.o net/smc/%"), "b.o c.o smc/");
 }
 
-using LabToolchain = WithFolder;
+using SlowToolchain = WithFolder;
 
-TEST_F(LabToolchain, CompilerAndFlagsAreUsedAndAreInTheKey) {
+TEST_F(SlowToolchain, CompilerAndFlagsAreUsedAndAreInTheKey) {
   const fs::path compiler = scratch.path() / "cc";
   write_file(compiler, "#!/bin/sh\necho \"error: mine got $*\" >&2; exit 1\n");
   fs::permissions(compiler, fs::perms::owner_all);
@@ -212,6 +216,33 @@ TEST_F(LabToolchain, CompilerAndFlagsAreUsedAndAreInTheKey) {
   EXPECT_THAT(with({{"KCFLAGS", "-include nowhere.h"}}), FailsSaying(kExitLabError, "nowhere.h"));
   EXPECT_THAT(with({{"CC", "gcc-1"}}), FailsSaying(kExitLabError, "CC=gcc-1: there is no program"));
   EXPECT_THAT(with({{"LLVM", "-1"}}), FailsSaying(kExitLabError, "there is no program clang-1"));
+}
+
+TEST(Toolchain, KeyFollowsFlagsAndTheFilesThatTheyName) {
+  const ScratchFolder scratch;
+  const fs::path header = scratch.path() / "a.h";
+  write_file(header, "1");
+  std::set<std::string> keys = {toolchain_key(host_architecture())};
+  for (const auto& [name, value] :
+       std::map<std::string, std::string>{{"KCPPFLAGS", "-include " + header.string()},
+                                          {"KCFLAGS", "-I " + scratch.path().string()},
+                                          {"CPATH", "x"}}) {
+    setenv(name.c_str(), value.c_str(), 1);
+    keys.insert(toolchain_key(host_architecture()));
+    write_file(header, read_file(header) + "1");
+    keys.insert(toolchain_key(host_architecture()));
+    unsetenv(name.c_str());
+  }
+
+  EXPECT_EQ(keys.size(), 6U);
+}
+
+TEST(Toolchain, BuildGetsNoVariableThatTheKeyLacks) {
+  setenv("CONFIG_STRAY", "y", 1);
+  const std::string seen = output_of(with_toolchain(host_architecture(), {"env"}));
+  unsetenv("CONFIG_STRAY");
+
+  EXPECT_THAT(seen, testing::AllOf(HasSubstr("PATH="), Not(HasSubstr("CONFIG_STRAY"))));
 }
 
 }  // namespace

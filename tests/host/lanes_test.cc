@@ -22,8 +22,10 @@ TEST(LinkRate, IsBitsASecond) {
 
 using LabLanes = WithFolder;
 
+using SlowCable = LabLanes;
+
 // A busy host can only make it slower.
-TEST_F(LabLanes, NarrowCableHasItsShareOfTheRate) {
+TEST_F(SlowCable, NarrowCableHasItsShareOfTheRate) {
   const Output output = in_guest(
       R"(cat /sys/class/infiniband/hca?/ports/1/rate; ping -c1 -w30 $RDMALAB_ADDR2 >&2
          ping -c1 -w30 -s 25000 $RDMALAB_ADDR2 | awk -F'time=' 'NF == 2 { print ($2 + 0 > 400) }')",

@@ -52,7 +52,9 @@ class LabLoad : public WithFolder {
   }
 };
 
-TEST_F(LabLoad, SwapsBothWaysAndKeepsTheDevices) {
+using SlowLoad = LabLoad;
+
+TEST_F(SlowLoad, SwapsBothWaysAndKeepsTheDevices) {
   for (const auto& [fabric, device] : {std::pair("roce", "rxe0"), {"iwarp", "siw0"}}) {
     EXPECT_THAT(
         on_stock(
@@ -67,25 +69,25 @@ TEST_F(LabLoad, SwapsBothWaysAndKeepsTheDevices) {
   }
 }
 
-TEST_F(LabLoad, UnloadRestoresAfterAnInterruption) {
+TEST_F(SlowLoad, UnloadRestoresAfterAnInterruption) {
   expect_unload_to_restore(
       {"load INT init_module 2", "load KILL init_module 1", "unload KILL init_module 3"});
 }
 
-class SlowLoad : public LabLoad, public testing::WithParamInterface<const char*> {};
+class SlowInterruption : public LabLoad, public testing::WithParamInterface<const char*> {};
 
-TEST_P(SlowLoad, UnloadRestoresAfterAnInterruptionAtEveryStep) {
+TEST_P(SlowInterruption, UnloadRestoresAfterAnInterruptionAtEveryStep) {
   Strings steps;
   for (const char* call : {"rename", "delete_module", "init_module", "sendto", "unlink"})
     steps.push_back(fmt::format("{} {} all", GetParam(), call));
   expect_unload_to_restore(steps);
 }
 
-INSTANTIATE_TEST_SUITE_P(, SlowLoad,
+INSTANTIATE_TEST_SUITE_P(, SlowInterruption,
                          testing::Values("load INT", "load KILL", "unload KILL", "reload KILL"),
                          [](const auto& each) { return replace_all(each.param, " ", "_"); });
 
-TEST_F(LabLoad, NamesTheConsumerAndTheProcess) {
+TEST_F(SlowLoad, NamesTheConsumerAndTheProcess) {
   expect_refusal("modprobe nvme_rdma", "the module nvme_rdma uses ib_core");
   expect_refusal("exec 7</dev/infiniband/rdma_cm; sleep 100 & exec 7<&-",
                  "the process [0-9]+ \\((sleep|sh)\\) has /dev/infiniband/rdma_cm open");
@@ -95,13 +97,13 @@ TEST_F(LabLoad, RefusesUnsignedModulesWhereThatIsEnforced) {
   expect_refusal("echo 1 > /sys/module/module/parameters/sig_enforce", "only signed modules");
 }
 
-TEST_F(LabLoad, RefusesAnotherKernelsModules) {
+TEST_F(SlowLoad, RefusesAnotherKernelsModules) {
   ASSERT_THAT(lab({"build", "-k", "6.12", "-o", folder / "ours"}), ExitsWith(0));
 
   expect_refusal("", "is built for Linux 6.12");
 }
 
-TEST_F(LabLoad, RefusesChangedCrcs) {
+TEST_F(SlowLoad, RefusesChangedCrcs) {
   ASSERT_THAT(lab({"build", "--without", "core-client-filter-abi", "--allow-abi-change", "-o",
                    folder / "ours"}),
               ExitsWith(0));

@@ -8,7 +8,7 @@ namespace {
 
 using MachineInput = WithFolder;
 using LabMachine = WithFolder;
-using SlowMachine = WithFolder;
+using SlowConfig = WithFolder;
 
 TEST_F(MachineInput, IsRefusedWithItsCause) {
   write("good.config", "CONFIG_RDS=m\n");
@@ -42,6 +42,8 @@ TEST_F(MachineInput, ConfigIsReadAsEditorsSaveIt) {
             (Config{{"CONFIG_A", "y"}, {"CONFIG_B", "n"}}));
 }
 
+using SlowMachine = LabMachine;
+
 TEST_F(LabMachine, EveryGuestHasItsConfigurationAndModuleTree) {
   EXPECT_THAT(
       in_guest(
@@ -64,7 +66,7 @@ TEST_F(LabMachine, WritesToAnOverlayEndWithTheGuest) {
   EXPECT_FALSE(fs::exists("/etc/rdmalab-test"));
 }
 
-TEST_F(LabMachine, DisksComeInOrderAndScratchOnesBlank) {
+TEST_F(SlowMachine, DisksComeInOrderAndScratchOnesBlank) {
   const std::string script =
       "for d in $RDMALAB_DISKS; do blockdev --getsize64 $d; done; cmp -n 512 $RDMALAB_DISK "
       "/dev/zero; "
@@ -74,7 +76,7 @@ TEST_F(LabMachine, DisksComeInOrderAndScratchOnesBlank) {
                 Prints("2097152\n1073741824\n"));
 }
 
-TEST_F(LabMachine, OnlyARunWritesToAnImage) {
+TEST_F(SlowMachine, OnlyARunWritesToAnImage) {
   const fs::path image = write("disk,1.img", "old" + std::string(4093, '\0'));
   const fs::path program = write("test",
                                  "#!/bin/sh\nhead -c 3 $RDMALAB_DISK | grep old && printf new "
@@ -87,7 +89,17 @@ TEST_F(LabMachine, OnlyARunWritesToAnImage) {
   EXPECT_THAT(read_file(image), testing::StartsWith("new"));
 }
 
-TEST_F(LabMachine, HasTheCpusAndDevicesThatAreAskedFor) {
+TEST_F(LabMachine, ImageHasWhatWasWrittenWithoutASync) {
+  const fs::path image = write("disk.img", std::string(4096, '\0'));
+
+  // The last close of a device would flush it.
+  EXPECT_THAT(in_guest("exec 3>$RDMALAB_DISK; sleep 1000 & printf new >&3", {"--disk", image}),
+              ExitsWith(0));
+
+  EXPECT_THAT(read_file(image), testing::StartsWith("new"));
+}
+
+TEST_F(SlowMachine, HasTheCpusAndDevicesThatAreAskedFor) {
   EXPECT_THAT(in_guest("nproc; grep -lx 0x0004 /sys/bus/virtio/devices/*/device | wc -l",
                        {"--cpus", "3", "--qemu-arg", "-device virtio-rng-device"}),
               Prints("3\n1\n"));
@@ -96,14 +108,18 @@ TEST_F(LabMachine, HasTheCpusAndDevicesThatAreAskedFor) {
 }
 
 // After popf, QEMU 7.2 computes the flags of cmpxchg16b from the wrong operands.
-TEST_F(LabMachine, EmulatedCpuHasNoCmpxchg16b) {
-  Command command = script_command("grep -ow -m1 -e cx8 -e cx16 /proc/cpuinfo", {}, folder);
+TEST_F(LabMachine, EmulatedCpuRunsV2CodeAndOnlyTheKernelLacksCmpxchg16b) {
+  if (kAmd64.is_foreign()) GTEST_SKIP() << "this is of x86-64";
+  Command command = script_command(
+      "grep -ow -m1 -e cx8 -e cx16 /proc/cpuinfo; /lib64/ld-linux-x86-64.so.2 --help | grep -c "
+      "'x86-64-v2 (supported'",
+      {}, folder);
   command.env["RDMALAB_ACCEL"] = "tcg";
 
-  EXPECT_THAT(capture(command), Prints("cx8\n"));
+  EXPECT_THAT(capture(command), Prints("cx8\n1\n"));
 }
 
-TEST_F(LabMachine, OurProgramsRunOnAnotherDebian) {
+TEST_F(SlowMachine, OurProgramsRunOnAnotherDebian) {
   const Strings root = {"--root", "debian:trixie", "--package", "hello"};
   write("mine", "here\n");
   Strings test = {"test", "--filter", "RejectData.*"};
@@ -117,7 +133,7 @@ TEST_F(LabMachine, OurProgramsRunOnAnotherDebian) {
   EXPECT_THAT(lab(test), ExitsWith(0));
 }
 
-TEST_F(LabMachine, OurProgramsRunOnARootWithNoLibrary) {
+TEST_F(SlowMachine, OurProgramsRunOnARootWithNoLibrary) {
   fs::create_directories(folder / "root/bin");
 
   EXPECT_THAT(lab({"run", "--root", folder / "root", "--", "rdmalab", "--version"}),
@@ -126,7 +142,7 @@ TEST_F(LabMachine, OurProgramsRunOnARootWithNoLibrary) {
   EXPECT_EQ(std::distance(fs::recursive_directory_iterator(folder / "root"), {}), 1);
 }
 
-TEST_F(SlowMachine, CompiledKernelGetsTheOptionsAndADisk) {
+TEST_F(SlowConfig, CompiledKernelGetsTheOptionsAndADisk) {
   const std::string rds = write("rds.config", "CONFIG_RDS=m\n");
 
   EXPECT_THAT(in_guest("true", {"-k", "5.10", "--config", write("bad", "CONFIG_NONE_SUCH=y\n")}),

@@ -62,6 +62,8 @@ TEST_F(OpensmFiles, RelativeNameIsFoundBesideTheOptions) {
 
 using LabOpensm = WithFolder;
 
+using SlowOpensm = LabOpensm;
+
 TEST_F(LabOpensm, PassesConfigurationAndPolicyToOpensm) {
   const ScratchFolder plain;
   write_file(plain.path() / "partitions",
@@ -84,7 +86,7 @@ TEST_F(LabOpensm, PassesConfigurationAndPolicyToOpensm) {
               FailsSaying(kExitLabError, "QoS Policy File (line 3"));
 }
 
-TEST_F(LabOpensm, PolicyCanNameAPartitionAndASnapshotKeepsTheNotes) {
+TEST_F(SlowOpensm, PolicyCanNameAPartitionAndASnapshotKeepsTheNotes) {
   const Strings options = {
       "--qos-policy", write("policy", "qos-ulps\n default : 0\n any, pkey 0x5 : 2\nend-qos-ulps\n"),
       "--partitions",
@@ -101,7 +103,7 @@ TEST_F(LabOpensm, PolicyCanNameAPartitionAndASnapshotKeepsTheNotes) {
   }
 }
 
-TEST_F(LabOpensm, FileThatOpensmDiscardsOrCannotRouteByIsAnError) {
+TEST_F(SlowOpensm, FileThatOpensmDiscardsOrCannotRouteByIsAnError) {
   const auto run_with = [&](const std::string& key, const std::string& text) {
     const std::string config =
         text.empty() ? key : key + " " + write("file", text).filename().string();
@@ -120,7 +122,7 @@ TEST_F(LabOpensm, FileThatOpensmDiscardsOrCannotRouteByIsAnError) {
               FailsSaying(kExitLabError, "No routing engine able"));
 }
 
-TEST_F(LabOpensm, QosCanBeOffAndWhatOpensmDropsIsSaid) {
+TEST_F(SlowOpensm, QosCanBeOffAndWhatOpensmDropsIsSaid) {
   const Output output = in_guest(
       "smpquery sl2vl 1",
       {"--opensm-config",
@@ -131,12 +133,10 @@ TEST_F(LabOpensm, QosCanBeOffAndWhatOpensmDropsIsSaid) {
   EXPECT_THAT(output.err, ContainsRegex("ftree: cannot build.*minhop tables configured"));
 }
 
-TEST_F(LabOpensm, ManagerNeedNotLogThatItIsDone) {
+TEST_F(SlowOpensm, ManagerNeedNotLogThatItIsDone) {
   EXPECT_THAT(in_guest("sminfo", {"--opensm-config", write("options", "log_flags 0x00")}),
               ExitsWith(0));
 }
-
-using SlowOpensm = WithFolder;
 
 TEST_F(SlowOpensm, GuestRunsWithoutIpoibAndSaysSo) {
   EXPECT_THAT(

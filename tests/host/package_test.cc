@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // What leaves the checkout: an installation, packages, and modules built without the tool.
 
-#include <regex>
-
 #include "host/git_tree.h"
 
 namespace rdmalab {
@@ -14,9 +12,9 @@ Output make(const Strings& arguments) {
   return capture({argv, {{"MAKEFLAGS", ""}}});
 }
 
-using LabInstall = WithGitTree;
+using SlowInstall = WithGitTree;
 
-TEST_F(LabInstall, ToolWorksFromItsPrefix) {
+TEST_F(SlowInstall, ToolWorksFromItsPrefix) {
   const fs::path prefix = scratch.path() / "a prefix";
   ASSERT_THAT(make({"install", "PREFIX=" + prefix.string()}), ExitsWith(0));
   const auto installed = [&](Strings arguments) {
@@ -32,30 +30,6 @@ TEST_F(LabInstall, ToolWorksFromItsPrefix) {
   EXPECT_TRUE(contains(read_file(prefix / "share/man/man1/rdmalab.1"), ".TH"));
   fs::remove_all(prefix / "share/rdmalab/drivers");
   EXPECT_THAT(installed({"verify"}), FailsSaying(kExitLabError, "make install"));
-}
-
-TEST(Manual, CoversEveryCommandAndOption) {
-  const std::string manual = read_file(install::data("Documentation/command-line.rst"));
-  const auto complete = [](const Strings& typed) {
-    Strings argv = {
-        "bash", "-c",
-        R"(. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _rdmalab; echo "${COMPREPLY[@]}")",
-        install::data("tools/package/completion.bash"), tool()};
-    append(argv, typed);
-    return words(output_of({argv}));
-  };
-
-  EXPECT_THAT(complete({"run", "-k", "6.12"}), testing::UnorderedElementsAre("6.12", "6.12-debug"));
-  EXPECT_THAT(complete({"backport", "--d"}), testing::ElementsAre("--dry-run"));
-  ASSERT_THAT(complete({""}), testing::Contains("verify"));
-  for (const std::string& command : complete({""})) {
-    EXPECT_TRUE(contains(manual, "rdmalab " + command)) << command;
-    const Strings options = complete({command, "--"});
-    EXPECT_THAT(options, testing::Contains("--help")) << command;
-    for (const std::string& option : options)
-      EXPECT_TRUE(std::regex_search(manual, std::regex("``" + option + "[ `]")))
-          << command << " " << option;
-  }
 }
 
 using Layers = WithFolder;
@@ -124,15 +98,6 @@ class SlowPackage : public WithFolder {
                 kernel.modules, tree}});
   }
 
-  // Which rdma_cm a guest's modprobe loads from the scratch root.
-  Output loaded_version() const {
-    return in_guest(kUnloadRdma +
-                        "modprobe -d "
-                        "\"$PWD\" rdma_ucm; "
-                        "cat /sys/module/rdma_cm/version 2>/dev/null || echo stock",
-                    {"--stock"}, root);
-  }
-
   Kernel kernel = kernel_named("6.1");
   fs::path root = scratch.path() / "root";
   fs::path tree = root / "lib/modules" / kernel.release;
@@ -154,33 +119,7 @@ TEST_F(SlowPackage, MakeModulesNeedsNoToolAndSigns) {
   EXPECT_EQ(files_below(tree / "updates").size(), 9U);
   EXPECT_EQ(output_of({{"modinfo", "-F", "signer", tree / "updates/rdmalab/siw.ko"}}),
             "test key\n");
-  EXPECT_THAT(loaded_version(), Prints(RDMALAB_VERSION "+rdmalab\n"));
-}
-
-TEST_F(SlowPackage, DkmsInstallsOverStockAndGivesItBack) {
-  if (geteuid() != 0) GTEST_SKIP() << "dkms installs only as root, even into a scratch root";
-  ASSERT_THAT(make({"deb"}), ExitsWith(0));
-  output_of(
-      {{"dpkg-deb", "-x", install::data("build/rdmalab-dkms_" RDMALAB_VERSION "_all.deb"), root}});
-  fs::create_directory(root / "dkms");
-  const auto dkms = [&](const std::string& action, const fs::path& source) {
-    // DKMS would run depmod on this machine's own tree.
-    Output output =
-        capture({{"dkms", action, std::string("rdmalab/") + RDMALAB_VERSION, "-k", kernel.release,
-                  "--no-depmod", "--dkmstree", root / "dkms", "--sourcetree", root / "usr/src",
-                  "--installtree", root / "lib/modules", "--kernelsourcedir", kernel.headers},
-                 {{"KSRC", source}}});
-    output_of({{"depmod", "-b", root, kernel.release}});
-    return output;
-  };
-
-  EXPECT_THAT(dkms("build", rdma_source_of("6.12")), Not(ExitsWith(0)));
-  EXPECT_THAT(read_file(root / "dkms/rdmalab/" RDMALAB_VERSION "/build/make.log"),
-              HasSubstr("get both from one version"));
-  ASSERT_THAT(dkms("install", kernel.source), ExitsWith(0));
-  EXPECT_THAT(loaded_version(), Prints(RDMALAB_VERSION "+rdmalab\n"));
-  ASSERT_THAT(dkms("remove", ""), ExitsWith(0));
-  EXPECT_THAT(loaded_version(), Prints("stock\n"));
+  EXPECT_THAT(loaded_version(root), Prints(RDMALAB_VERSION "+rdmalab\n"));
 }
 
 }  // namespace

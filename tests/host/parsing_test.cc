@@ -9,7 +9,11 @@
 #include "kernel/kbuild.h"
 #include "live/clients.h"
 #include "modules/abi.h"
-#include "suite/suite.h"
+#include "suite/blktests.h"
+#include "suite/gtest.h"
+#include "suite/kunit.h"
+#include "suite/program.h"
+#include "vm/arguments.h"
 
 namespace rdmalab {
 namespace {
@@ -35,13 +39,6 @@ TEST(Protocol, MessagesSurviveAnyCutting) {
   }
 }
 
-TEST(Gtest, ListLeavesOutDisabledTests) {
-  const Strings names = gtest_suites(tool().parent_path() / "planted-tests", "*", "").at(0).names;
-
-  EXPECT_THAT(names, testing::Contains("Planted.Passes"));
-  EXPECT_THAT(names, testing::Each(Not(HasSubstr("DISABLED"))));
-}
-
 TEST(Gtest, SuccessTakesBothTheReportAndTheStatus) {
   const std::string ok = R"({"testsuites": [{"name": "A", "testsuite": [
       {"name": "B", "result": "COMPLETED", "timestamp": "2026-01-01T10:00:00Z"}]}]})";
@@ -65,13 +62,11 @@ TEST(ResultLines, NoneIsDropped) {
     EXPECT_THAT(error_of([&] { parse_results(line); }), HasSubstr("no result")) << line;
 }
 
-TEST(Text, DecodesWhatHasAByteOrderMarkAndLeavesTheRest) {
+TEST(Text, IsUtf8AsEditorsSaveIt) {
   using namespace std::string_literals;
-  for (const std::string& bytes :
-       {"\xef\xbb\xbf\xe2\x82\xac"s, "\xff\xfe\xac\x20"s, "\xfe\xff\x20\xac"s})
-    EXPECT_EQ(decode_text(bytes), "\xe2\x82\xac");
-  EXPECT_EQ(decode_text("caf\xe9"), "caf\xe9");
-  EXPECT_EQ(decode_text("\xef\xbb\xbf"), "");
+  EXPECT_EQ(as_plain_text("\xef\xbb\xbf\xe2\x82\xac\r\nb\rc"), "\xe2\x82\xac\nb\nc");
+  EXPECT_EQ(as_plain_text("caf\xe9"), "caf\xe9");
+  EXPECT_THAT(error_of([] { as_plain_text("\xff\xfex\0"s); }), HasSubstr("save it as UTF-8"));
   EXPECT_EQ(printable("\xe2\x82\xac\x1b\xe9\t"), "\xe2\x82\xac??\t");
 }
 
@@ -117,28 +112,31 @@ TEST(Debian, TakesTheNewestKernelThatHasAllItsPackages) {
         "gcc\n\n"
         "Package: linux-image-6.1.0-{0}-{2}\nVersion: {1}\n\nPackage: linux-kbuild-6.1\nVersion: "
         "{1}\n\n",
-        abi, version, architecture().debian);
+        abi, version, host_architecture().debian);
   }
 
   Strings chosen;
-  for (const Package& package : choose_kernel_packages(parse_packages(archive), "6.1"))
+  for (const Package& package :
+       choose_kernel_packages(parse_packages(archive), "6.1", host_architecture()))
     chosen.push_back(replace_all(package.name, "arm64", "amd64") + "=" + package.version);
 
   EXPECT_THAT(chosen,
               ElementsAre("linux-headers-6.1.0-10-amd64=6.1.100-1", "linux-source-6.1=6.1.100-1",
                           "linux-image-6.1.0-10-amd64=6.1.100-1", "linux-kbuild-6.1=6.1.100-1"));
-  EXPECT_THAT(error_of([&] { choose_kernel_packages(parse_packages(archive), "6.12"); }),
+  EXPECT_THAT(error_of([&] {
+                choose_kernel_packages(parse_packages(archive), "6.12", host_architecture());
+              }),
               HasSubstr("no Linux 6.12"));
 }
 
 TEST(Debian, TakesNewerKbuildToolsButNoOlder) {
   const auto with_tools = [](const char* version) {
-    const std::string flavour = "6.1.0-9-" + architecture().debian;
+    const std::string flavour = "6.1.0-9-" + host_architecture().debian;
     return choose_kernel_packages({{"linux-headers-" + flavour, "6.1.99-1", {"linux-kbuild-6.1"}},
                                    {"linux-image-" + flavour, "6.1.99-1"},
                                    {"linux-source-6.1", "6.1.99-1"},
                                    {"linux-kbuild-6.1", version}},
-                                  "6.1");
+                                  "6.1", host_architecture());
   };
 
   EXPECT_EQ(with_tools("6.1.100-1").back().version, "6.1.100-1");
@@ -146,7 +144,7 @@ TEST(Debian, TakesNewerKbuildToolsButNoOlder) {
 }
 
 TEST(Debian, TakesThePartsOfAnImageThatIsSplit) {
-  const std::string release = "7.2.1-" + architecture().debian;
+  const std::string release = "7.2.1-" + host_architecture().debian;
   const std::vector<Package> offered = {
       {"linux-headers-" + release, "1", {"linux-base-" + release}},
       {"linux-source-7.2", "1"},
@@ -154,7 +152,7 @@ TEST(Debian, TakesThePartsOfAnImageThatIsSplit) {
       {"linux-base-" + release, "1"},
       {"linux-binary-" + release, "1"}};
 
-  EXPECT_EQ(each(choose_kernel_packages(offered, "7.2"), &Package::name),
+  EXPECT_EQ(each(choose_kernel_packages(offered, "7.2", host_architecture()), &Package::name),
             each(offered, &Package::name));
 }
 
@@ -164,9 +162,7 @@ TEST(Debian, RefusesAnImageThatIsNone) {
 }
 
 TEST(Config, NamesWhatIsMissing) {
-  const Config own = parse_config(
-      "\xef\xbb\xbf"
-      "CONFIG_A=y\r\n# CONFIG_B is not set\r\nCONFIG_C=y\r\n");
+  const Config own = parse_config("CONFIG_A=y\r\n# CONFIG_B is not set\r\nCONFIG_C=y\r\n");
 
   EXPECT_THAT(
       missing_options(own,
@@ -186,8 +182,7 @@ TEST(Debian, VersionsAreInDpkgsOrder) {
 
 // "test --list" checks the options of a guest, and boots none.
 Output with_options(Strings options) {
-  options.insert(options.begin(),
-                 {"test", "--list", "--program", tool().parent_path() / "planted-tests"});
+  options.insert(options.begin(), {"test", "--list"});
   return lab(options);
 }
 
@@ -259,6 +254,44 @@ TEST(Abi, SortsExportsAndSaysWhenCrcsMislead) {
   EXPECT_EQ(caveat("CONFIG_MODVERSIONS=y\n"), "");
   EXPECT_THAT(caveat("# CONFIG_MODVERSIONS is not set\n"), HasSubstr("no modversions"));
   EXPECT_THAT(caveat("CONFIG_MODVERSIONS=y\nCONFIG_GENDWARFKSYMS=y\n"), HasSubstr("DWARF"));
+}
+
+TEST(Options, ThoseThatContradictEachOtherAreRefused) {
+  for (const char* line :
+       {"abi --from a --patch b", "abi --from a --stock", "build --stock --without siw-raw-dumps",
+        "load --status --from a", "load --from a --ksrc b", "test --list --json",
+        "run --gdb --timeout 5 -- true", "prove --gdb --guests 2 -- true",
+        "test --soak 1 --guests 2"})
+    EXPECT_THAT(lab(words(line)), FailsSaying(kExitLabError, " excludes ")) << line;
+  EXPECT_THAT(with_options({"--guests", "2", "--fabric", "ib"}),
+              FailsSaying(kExitLabError, "by Ethernet"));
+}
+
+TEST(Blktests, TestMustPassUnderEachCondition) {
+  const auto verdict = [](const std::string& output, int status = 0) {
+    return blktests_result(output, status).verdict;
+  };
+  const std::string passed = "nvme/002 (tr=rdma) (a) [passed]\n",
+                    skipped = "nvme/002 (b) [not run]\n    no target\n";
+
+  EXPECT_EQ(verdict(passed + skipped), Verdict::kPassed);
+  EXPECT_EQ(verdict(passed + "nvme/002 (b) [failed]\n"), Verdict::kFailed);
+  EXPECT_EQ(verdict(passed, 1), Verdict::kFailed);
+  EXPECT_EQ(blktests_result(skipped, 0).detail, "no target");
+  EXPECT_EQ(verdict(""), Verdict::kSkipped);
+}
+
+TEST(Arguments, UsersTakeThePlaceOfOursAndOnlyAnEmulatedKernelLacksCmpxchg16b) {
+  const Sharing none{};
+  const auto line = [&](const Machine& machine) {
+    return words(kernel_arguments(machine, {kAmd64, none, ""}));
+  };
+  const Strings given = line({.arguments = {"randmaps", "panic=5"}});
+
+  EXPECT_THAT(line({}), testing::IsSupersetOf({"norandmaps", "panic=-1", "clearcpuid=141"}));
+  EXPECT_THAT(given, testing::Contains("panic=5"));
+  EXPECT_THAT(given, testing::Each(testing::AllOf(Not("norandmaps"), Not("panic=-1"))));
+  EXPECT_THAT(line({.accelerator = Accelerator::kKvm}), testing::Each(Not("clearcpuid=141")));
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include "base/json.h"
 #include "host/git_tree.h"
+#include "kernel/versions.h"
+#include "modules/builder.h"
 #include "series/series.h"
 
 namespace rdmalab {
@@ -54,8 +56,8 @@ class LabPortability : public WithFolder {
     expect_series_applies(source);
     Step step("preparing Linux " + spec.version, scratch.path() / "log");
     unpack_source(step, source.parent_path() / kTarball, tree, {"--exclude=*/drivers/gpu/*.[ch]"});
-    configure_kernel(step, {tree, tree}, {}, {"small"}, {"base"}, {});
-    run_kconfig(step, {tree, tree}, {"modules_prepare"});
+    configure_kernel(step, {host_architecture(), tree, tree}, {}, {"small"}, {"base"}, {});
+    run_kconfig(step, {host_architecture(), tree, tree}, {"modules_prepare"});
     write_file(tree / "Module.symvers", "");
 
     const Output build =
@@ -70,7 +72,7 @@ class LabPortability : public WithFolder {
 
   static std::vector<DebianKernel> available() {
     Cache cache;
-    return available_kernels(cache);
+    return available_kernels(cache, host_architecture());
   }
 };
 
@@ -110,13 +112,13 @@ TEST_P(SlowGivenTree, HasTheFiveFeaturesAndKeepsItsCrcs) {
 }
 
 TEST_P(SlowGivenTree, PassesOurTests) {
-  EXPECT_THAT(lab({"test", "-k", tree, "--timeout", "1200"}), ExitsWith(0));
+  expect_own_tests_pass({"-k", tree, "--timeout", "1200"});
 }
 
 TEST_P(SlowGivenTree, TakesABackportThatCompiles) {
   copy_rdma_folders(tree);
-  Cache cache;
-  const Kernel kernel = kTree.obtain(cache, {tree});
+  Builder builder({{.kernel = {tree}}});
+  const Kernel& kernel = builder.kernel({tree});
 
   ASSERT_THAT(backport(), ExitsWith(0));
 

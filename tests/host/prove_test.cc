@@ -2,8 +2,10 @@
 // "prove" with a user's patch: each outcome, and each way to have none.
 
 #include "base/json.h"
-#include "experiment/proof.h"
 #include "host/patches.h"
+#include "host/results.h"
+#include "report/proof.h"
+#include "report/results.h"
 
 namespace rdmalab {
 namespace {
@@ -44,6 +46,112 @@ TEST(Judge, EveryKernelMustBeProven) {
   EXPECT_EQ(finding_of({proven, {.error = "no boot"}}), std::nullopt);
 }
 
+// Each test has a word for each step. Its letters, as result_like() takes them, are the rounds, and
+// repeat. A dash is a round without the test.
+KernelProof proof_of(const std::map<std::string, std::string>& tests) {
+  const size_t steps = words(tests.begin()->second).size();
+  size_t round = 0;
+  const auto run = [&](unsigned rounds) {
+    Results results;
+    for (; rounds > 0; --rounds, ++round) {
+      for (const auto& [name, kinds] : tests) {
+        for (size_t step = 0; step < steps; ++step) {
+          const std::string own = words(kinds).at(step);
+          if (const char kind = own[round % own.size()]; kind != '-')
+            results.emplace_back(result_like(kind, name)).leg = step;
+        }
+      }
+    }
+    return results;
+  };
+  KernelProof proof;
+  judge_steps(steps == 2 ? Strings{"before", "after"} : Strings(steps), 3, 20, run, proof);
+  return proof;
+}
+
+std::string outcome_of(const std::map<std::string, std::string>& tests) {
+  return trim(text_between(proof_text({proof_of(tests)}), "Outcome:", "\n"));
+}
+
+TEST(Judge, GivesOneTestItsOutcome) {
+  const std::map<std::string, std::string> outcomes = {
+      {"f p", "proven"},     {"A p", "proven"},       {"p p", "not-reproduced"},
+      {"f f", "not-fixed"},  {"A A", "not-fixed"},    {"A f", "not-fixed"},
+      {"f pf", "flaky"},     {"t p", "flaky"},        {"p ppf", "regression"},
+      {"f A", "regression"}, {"A AAB", "regression"}, {"p s", "regression"},
+      {"s f", "regression"}, {"- f", "regression"}};
+  for (const auto& [kinds, outcome] : outcomes)
+    EXPECT_EQ(outcome_of({{"P.a", kinds}}), outcome) << kinds;
+}
+
+TEST(Judge, AnyTestThatIsWorseMakesARegression) {
+  for (const char* other : {"f A", "p s", "p -", "- f"})
+    EXPECT_EQ(outcome_of({{"P.a", "f p"}, {"P.b", other}}), "regression") << other;
+  for (const char* other : {"f f", "A A", "s s", "f s", "f -", "- p"})
+    EXPECT_EQ(outcome_of({{"P.a", "f p"}, {"P.b", other}}), "proven") << other;
+  EXPECT_EQ(outcome_of({{"P.a", "f p"}, {"Q.b", "p -"}}), "proven");
+  EXPECT_THAT(proof_text({proof_of({{"P.a", "f A"}})}),
+              HasSubstr("It draws a new fault: WARNING in A."));
+}
+
+TEST(Judge, SkipIsNeverAWitness) {
+  for (const char* kinds : {"f s", "s p", "s s", "f pps"})
+    EXPECT_THAT(error_of([&] {
+                  proof_of({{"P.a", kinds}});
+                }),
+                HasSubstr("nothing ran on both sides"))
+        << kinds;
+  // The program crashes before, and after only skips.
+  EXPECT_EQ(outcome_of({{"P", "A p"}, {"P.a", "- s"}, {"Q.a", "p p"}}), "not-reproduced");
+  EXPECT_EQ(outcome_of({{"P", "A p"}, {"P.a", "- p"}}), "proven");
+}
+
+TEST(Judge, SideThatCannotRunProvesNothing) {
+  EXPECT_THAT(error_of([] { proof_of({{"P.a", "ffe p"}}); }), HasSubstr("cannot run \"before\""));
+}
+
+TEST(Judge, BeforeThatFailsSometimesIsRepeatedAndTested) {
+  const std::string text = proof_text({proof_of({{"P.a", "ppf p"}})});
+
+  EXPECT_THAT(text, HasSubstr("failed 6 of 20"));
+  EXPECT_THAT(text, HasSubstr("passed 20 of 20\n  Fisher's one-sided test gives p = 0.01."));
+  EXPECT_THAT(text, HasSubstr("Outcome: proven"));
+  EXPECT_EQ(outcome_of({{"P.a", "fpppppp p"}}), "flaky");
+}
+
+TEST(Judge, NamesTheStepAtWhichTheVerdictTurns) {
+  EXPECT_EQ(proof_of({{"P.a", "f f p p"}}).tests.at(0).turn, 2U);
+  EXPECT_EQ(proof_of({{"P.a", "f p f p"}}).tests.at(0).turn, 3U);
+  EXPECT_EQ(proof_of({{"P.a", "A A B B"}}).tests.at(0).turn, 2U);
+}
+
+TEST(Judge, OnlyAProofPassesInJunit) {
+  const auto junit = [](const char* kinds) {
+    return junit_report(proof_results({proof_of({{"P.a", kinds}})}));
+  };
+
+  EXPECT_THAT(junit("f f"), HasSubstr("<failure message=\"not-fixed\""));
+  EXPECT_THAT(junit("f p"), HasSubstr("tests=\"1\" failures=\"0\""));
+}
+
+TEST(Judge, StepsAddThePatchesOrPutTheRevertedOnesBack) {
+  const auto steps = [](const Series& series) {
+    Strings all;
+    for (const Leg& leg : steps_of({.build = {.kernel = {"6.1"}, .series = series}})) {
+      const Series& own = leg.build.series;
+      all.push_back(fmt::format("{}: {}{}{}", leg.label, own.edited ? 1 : 0, own.reverts.size(),
+                                own.patches.size()));
+    }
+    return join(all, ", ");
+  };
+  const auto edited = std::make_shared<EditedFiles>();
+
+  EXPECT_EQ(steps({.edited = edited}), "before: 000, after: 100");
+  EXPECT_EQ(steps({.reverts = {{"b"}, {"a"}}}), "before: 020, after a: 010, after: 000");
+  EXPECT_EQ(steps({.edited = edited, .reverts = {{"r"}}, .patches = {{"a"}}}),
+            "before: 110, after: 111");
+}
+
 class LabProve : public WithFolder {
  protected:
   // In `script`, "mended" is whether the guest has the patch, and "turn N" fails each Nth time.
@@ -63,6 +171,9 @@ MATCHER_P(HasOutcome, name, "") {
   return arg.status == (std::string(name) == "proven" ? 0 : kExitFailed) &&
          arg.out.ends_with(fmt::format("\nOutcome: {}\n", name));
 }
+
+using SlowProve = LabProve;
+using SlowGdb = WithFolder;
 
 TEST_F(LabProve, ProvenInFreshGuestsAndReported) {
   const Output output = prove("mkdir /tmp/once && mended || { echo it broke; exit 7; }",
@@ -87,28 +198,7 @@ TEST_F(LabProve, ProvenInFreshGuestsAndReported) {
                             "prove\n--patch\n{0}/fix.patch\n--rw\n{0}\n--\n", folder.string())));
 }
 
-TEST_F(LabProve, NotReproduced) {
-  EXPECT_THAT(prove("true"), HasOutcome("not-reproduced"));
-}
-
-TEST_F(LabProve, NotFixed) {
-  EXPECT_THAT(prove("false", {"--repeat", "1", "--junit", "junit.xml"}), HasOutcome("not-fixed"));
-  EXPECT_THAT(read_file(folder / "junit.xml"), HasSubstr("<failure message=\"not-fixed\""));
-}
-
-TEST_F(LabProve, FlakyIfAfterFailsSometimes) {
-  EXPECT_THAT(prove("mended && turn 2", {"--repeat", "2"}), HasOutcome("flaky"));
-}
-
-TEST_F(LabProve, BeforeThatFailsSometimesIsRepeatedAndTested) {
-  const Output output = prove("mended || turn 3", {"--no-teardown"});
-
-  EXPECT_THAT(output, HasOutcome("proven"));
-  EXPECT_THAT(output.out, HasSubstr("failed 6 of 20"));
-  EXPECT_THAT(output.out, HasSubstr("passed 20 of 20\n  Fisher's one-sided test gives p = 0.01."));
-}
-
-TEST_F(LabProve, WarningIsARegressionWithFileAndLine) {
+TEST_F(SlowProve, WarningIsARegressionWithFileAndLine) {
   const Output output =
       prove("ibv_rc_pingpong -g 1 & sleep 1", {"--repeat", "1"},
             replacing(kRxeFile, "\tif (cqe <= 0) {", "\tif (WARN_ON(cqe > 0)) {"));
@@ -118,14 +208,14 @@ TEST_F(LabProve, WarningIsARegressionWithFileAndLine) {
               testing::ContainsRegex("with a kernel fault\n    WARNING: [^\n]*rxe_cq.c:[0-9]+"));
 }
 
-TEST_F(LabProve, TimeOutIsAFailureAndIsNamed) {
+TEST_F(SlowProve, TimeOutIsAFailureAndIsNamed) {
   const Output output = prove("mended || sleep 1000", {"--repeat", "1", "--timeout", "15"});
 
   EXPECT_THAT(output, HasOutcome("proven"));
   EXPECT_THAT(output.out, HasSubstr("failed 1 of 1, with a time-out"));
 }
 
-TEST_F(LabProve, SideThatCannotRunProvesNothing) {
+TEST_F(SlowProve, SideThatCannotRunProvesNothing) {
   write("mail.txt", "Outcome: proven");
 
   EXPECT_THAT(prove("mended || no-such-program", {"--repeat", "1", "--report", "mail.txt"}),
@@ -135,7 +225,7 @@ TEST_F(LabProve, SideThatCannotRunProvesNothing) {
               FailsSaying(kExitLabError, "the guest stopped"));
 }
 
-TEST_F(LabProve, SeriesNamesThePatchThatTurnsTheVerdict) {
+TEST_F(SlowProve, SeriesNamesThePatchThatTurnsTheVerdict) {
   const std::string folder_of_rxe = fs::path(kRxeFile).parent_path();
   const Output output =
       prove("mended", {"--repeat", "1"},
@@ -147,7 +237,7 @@ TEST_F(LabProve, SeriesNamesThePatchThatTurnsTheVerdict) {
   EXPECT_THAT(output.out, HasSubstr("The verdict turns at patch 2, \"Mend\"."));
 }
 
-TEST_F(LabProve, SeriesMustBuildAfterEachPatch) {
+TEST_F(SlowProve, SeriesMustBuildAfterEachPatch) {
   const std::string text = source_text(kRxeFile);
 
   EXPECT_THAT(prove("mended", {},
@@ -157,7 +247,7 @@ TEST_F(LabProve, SeriesMustBuildAfterEachPatch) {
               FailsSaying(kExitLabError, "cannot build \"after fix.patch (mail 1)\""));
 }
 
-TEST_F(LabProve, RevertProvesWhatTheKernelHas) {
+TEST_F(SlowProve, RevertProvesWhatTheKernelHas) {
   const std::string file = "drivers/infiniband/core/iwcm.c";
   const std::string text = source_text(file);
   const fs::path fix =
@@ -170,7 +260,7 @@ TEST_F(LabProve, RevertProvesWhatTheKernelHas) {
               FailsSaying(kExitLabError, "already applied: this kernel has the change; --revert"));
 }
 
-TEST_F(LabProve, EditedSourceNeedsNoDiff) {
+TEST_F(SlowProve, EditedSourceNeedsNoDiff) {
   write(kRxeFile, source_text(kRxeFile) + mark_of("mended"));
 
   EXPECT_THAT(lab({"prove", "--source", folder, "--repeat", "1", "--", "sh", "-c",
@@ -178,7 +268,7 @@ TEST_F(LabProve, EditedSourceNeedsNoDiff) {
               HasOutcome("proven"));
 }
 
-TEST_F(LabProve, WarningWhileAModuleLoadsFailsThatSide) {
+TEST_F(SlowProve, WarningWhileAModuleLoadsFailsThatSide) {
   const std::string file = "drivers/infiniband/sw/rxe/rxe.c";
   const std::string good = source_text(file);
   const std::string bad = replace_all(good, "\tpr_info(\"loaded\\n\");", "\tWARN_ON(1);");
@@ -190,9 +280,7 @@ TEST_F(LabProve, WarningWhileAModuleLoadsFailsThatSide) {
   EXPECT_THAT(output.out, HasSubstr("rxe_module_init"));
 }
 
-using SlowProve = LabProve;
-
-TEST_F(SlowProve, GdbHasTheSourceOfEachSide) {
+TEST_F(SlowGdb, GdbHasTheSourceOfEachSide) {
   Command command = tool_command(
       {"prove", "--gdb", "--patch",
        write("fix", replacing(kRxeFile, "int count;", "int count = 42;")), "--", "true"});
@@ -212,7 +300,7 @@ TEST_F(SlowProve, GdbHasTheSourceOfEachSide) {
   EXPECT_EQ(proof.wait_for(std::chrono::minutes(2)), kExitFailed);
 }
 
-TEST_F(LabProve, EachTestOfAProgramHasAnOutcome) {
+TEST_F(SlowProve, EachTestOfAProgramHasAnOutcome) {
   const auto with = [&](const std::string& filter) {
     return lab({"prove", "--patch", write("fix.patch", marking(kRxeFile)), "--repeat", "1",
                 "--program", tool().parent_path() / "planted-tests", "--filter", filter});
@@ -222,16 +310,19 @@ TEST_F(LabProve, EachTestOfAProgramHasAnOutcome) {
   EXPECT_THAT(output, HasOutcome("proven"));
   EXPECT_THAT(output.out, HasSubstr("Planted.Fails: not-fixed\n"));
   EXPECT_THAT(output.out, HasSubstr("skipped Planted.Skips: a planted reason"));
-  EXPECT_THAT(with("Patch.Mends:Patch.Breaks"), HasOutcome("regression"));
   EXPECT_THAT(with("Patch.LetsItStart"), HasOutcome("flaky"));
-  EXPECT_THAT(with("Planted.Skips"), FailsSaying(kExitLabError, "nothing ran on both sides"));
+}
+
+TEST_F(SlowProve, ReproducerRunsInTwoGuests) {
+  EXPECT_THAT(prove("ping -c1 -w30 $RDMALAB_PEER_ADDR && { [ $RDMALAB_RANK = 0 ] || mended; }",
+                    {"--repeat", "1", "--guests", "2"}),
+              HasOutcome("proven"));
 }
 
 TEST(Prove, HalfAQuestionIsRefused) {
   EXPECT_THAT(lab({"prove", "--", "true"}), FailsSaying(kExitLabError, "name what to prove"));
   EXPECT_THAT(lab({"prove", "--patch", "x"}), FailsSaying(kExitLabError, "name either a command"));
-  EXPECT_THAT(lab({"prove", "--repeat", "2"}),
-              FailsSaying(kExitLabError, "--repeat goes with a patch"));
+  EXPECT_THAT(lab({"prove", "--cold"}), FailsSaying(kExitLabError, "--cold goes with a patch"));
   EXPECT_THAT(lab({"prove", "--base", "HEAD", "--", "true"}),
               FailsSaying(kExitLabError, "git tree"));
 }

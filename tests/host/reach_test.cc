@@ -3,6 +3,7 @@
 
 #include "modules/reach.h"
 #include "host/patches.h"
+#include "modules/builder.h"
 #include "series/diff.h"
 
 namespace rdmalab {
@@ -23,12 +24,14 @@ class LabReach : public WithFolder {
     const Kernel kernel = kernel_named("6.1");
     const Overlay overlay = make_overlay(cache_, kernel, series, scratch.path() / "overlay");
     Sources sources(cache_, kernel, overlay);
-    return find_reach(sources);
+    return find_reach(sources, {});
   }
 
  private:
   Cache cache_;
 };
+
+using SlowReach = LabReach;
 
 TEST_F(LabReach, FileBelongsToItsModule) {
   const Reach reach =
@@ -58,7 +61,7 @@ TEST_F(LabReach, KconfigAndBuiltInCodeNeedAKernel) {
               HasSubstr("configuration"));
 }
 
-TEST_F(LabReach, UpperLayersReplaceTheStockOnes) {
+TEST_F(SlowReach, UpperLayersReplaceTheStockOnes) {
   const std::string header = "include/linux/nvme-rdma.h";
   const Output output = in_guest(
       "modprobe -a ib_srp nvme_rdma; for m in ib_srp nvme_rdma nvmet_rdma; do modinfo -F mended "
@@ -70,7 +73,7 @@ TEST_F(LabReach, UpperLayersReplaceTheStockOnes) {
   EXPECT_THAT(output.err, HasSubstr("passing over Documentation/infiniband/index.rst"));
 }
 
-TEST_F(LabReach, ChangedCrcRebuildsItsUsers) {
+TEST_F(SlowReach, ChangedCrcRebuildsItsUsers) {
   // The CRC is of the first declaration. To hide the header's changes it without a change there.
   const std::string text = source_text("net/rds/recv.c");
   const std::string patch = diff_of(
@@ -83,7 +86,7 @@ TEST_F(LabReach, ChangedCrcRebuildsItsUsers) {
               FailsSaying(0, "--allow-abi-change: rds_rdma, rds_tcp"));
 }
 
-TEST_F(LabReach, StockBuildsOnlyWhatThePatchReaches) {
+TEST_F(SlowReach, StockBuildsOnlyWhatThePatchReaches) {
   ASSERT_THAT(
       lab({"build", "--stock", "--patch",
            write("siw", marking("drivers/infiniband/sw/siw/siw_cq.c")), "-o", folder / "out"}),
@@ -92,12 +95,35 @@ TEST_F(LabReach, StockBuildsOnlyWhatThePatchReaches) {
   EXPECT_THAT(files_below(folder / "out"), ElementsAre("siw.ko"));
 }
 
+TEST_F(LabReach, FileGetsFlagsOfItsOwn) {
+  const std::string siw = "drivers/infiniband/sw/siw/siw_cq.c";
+  Build build{.kernel = {"6.1"},
+              .series = {.stock = true},
+              .file_flags = {{siw, "-Dsiw_cq_flush=renamed"}}};
+  Builder builder({build});
+
+  EXPECT_THAT(error_of([&] { builder.module_set(build); }), HasSubstr("\"siw_cq_flush\""));
+  build.file_flags = {{"net/core/dev.c", "-O0"}};
+  EXPECT_THAT(error_of([&] { builder.module_set(build); }),
+              HasSubstr("no module is built from it"));
+}
+
+TEST_F(SlowReach, RemovedExportFailsTheBuildAndAbiNamesItsUser) {
+  const fs::path patch =
+      write("gone", replacing("net/rds/recv.c", "EXPORT_SYMBOL_GPL(rds_inc_put);\n", ""));
+
+  EXPECT_THAT(lab({"build", "--stock", "--patch", patch, "-o", folder / "out"}),
+              FailsSaying(kExitLabError, "rds_rdma (rds_inc_put)"));
+  EXPECT_THAT(lab({"abi", "--stock", "--patch", patch}).out,
+              HasSubstr("  rds_rdma (rds_inc_put)\n"));
+}
+
 TEST_F(LabReach, PatchOfNothingThatIsBuiltIsRefused) {
   EXPECT_THAT(in_guest("true", {"--patch", write("arm", marking("arch/arm64/kernel/setup.c"))}),
               FailsSaying(kExitLabError, "builds nothing from arch/arm64/kernel/setup.c"));
 }
 
-TEST_F(LabReach, CollisionNamesTheOptionThatCuresIt) {
+TEST_F(SlowReach, CollisionNamesTheOptionThatCuresIt) {
   // The user's own version of a line that one of our extras changes
   for (const Patch& ours : all_patches()) {
     if (ours.series != "extras" ||
@@ -111,7 +137,7 @@ TEST_F(LabReach, CollisionNamesTheOptionThatCuresIt) {
   FAIL() << "no extra applies";
 }
 
-using SlowReach = WithFolder;
+using SlowRebuild = WithFolder;
 
 TEST_F(SlowReach, FoldersWithOddMakefilesBuildAndLoad) {
   const std::map<std::string, std::string> files = {
@@ -132,7 +158,7 @@ TEST_F(SlowReach, FoldersWithOddMakefilesBuildAndLoad) {
   }
 }
 
-TEST_F(SlowReach, BuiltInCodeAndANewOptionGoThroughAKernelBuild) {
+TEST_F(SlowRebuild, BuiltInCodeAndANewOptionGoThroughAKernelBuild) {
   const std::string kconfig = source_text("net/Kconfig", "5.10");
   const std::string code = source_text("net/core/dev.c", "5.10");
   const std::string patch =
@@ -148,7 +174,7 @@ TEST_F(SlowReach, BuiltInCodeAndANewOptionGoThroughAKernelBuild) {
   EXPECT_THAT(output.out, HasSubstr("Outcome: proven"));
 }
 
-TEST_F(SlowReach, DebiansKernelIsBuiltAgainWithItsUpperLayers) {
+TEST_F(SlowRebuild, DebiansKernelIsBuiltAgainWithItsUpperLayers) {
   const std::string code = source_text("net/core/dev.c");
   const fs::path patch = write(
       "fix", diff_of("net/core/dev.c", code,

@@ -4,7 +4,6 @@
 #include "host/git_tree.h"
 #include "host/patches.h"
 #include "series/diff.h"
-#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {

@@ -17,6 +17,10 @@ namespace {
 using namespace std::chrono_literals;
 using LabRun = WithFolder;
 
+using SlowRun = LabRun;
+
+using SlowRunUnderGdb = LabRun;
+
 TEST_F(LabRun, PassesArgumentsVerbatimAndKeepsTheStreamsApart) {
   const Output output = lab({"run", "--", "sh", "-c", R"(printf '<%s>' "$@"; cat >&2; exit 7)",
                              "sh", "a b", "", "[x,y]", "--", "$HOME;\n'\""},
@@ -88,10 +92,30 @@ TEST_F(LabRun, UnreadableInputIsAnErrorUnlessNohupLeftIt) {
   EXPECT_THAT(with_input("0> /dev/null"), Prints(""));
 }
 
-TEST_F(LabRun, PyverbsWorksFromTheCache) {
+TEST_F(SlowRun, PyverbsWorksFromTheCache) {
   EXPECT_THAT(lab({"run", "--package", "python3-pyverbs", "--", "/usr/bin/python3", "-c",
                    "from pyverbs import device; print(device.get_device_list()[0].name.decode())"}),
               Prints("rxe0\n"));
+}
+
+TEST_F(LabRun, OwnNameResolvesToTheDevicesAddress) {
+  for (const Strings& options : {Strings(), {"--overlay"}})
+    EXPECT_THAT(in_guest("getent hosts $(uname -n) | xargs; getent ahostsv4 localhost | head -c 9",
+                         options),
+                Prints("192.0.2.1 rdmalab\n127.0.0.1"));
+}
+
+TEST_F(SlowRun, BootsWithoutIpv6) {
+  EXPECT_THAT(
+      in_guest("test ! -e /proc/net/if_inet6; rdma link", {"--append", "ipv6.disable=1"}).out,
+      HasSubstr("rxe0/1 state ACTIVE"));
+}
+
+// Debian 12 has the first in /sbin, and the second needs a library.
+TEST_F(SlowRun, PackageBringsItsDependenciesAndItsSbin) {
+  EXPECT_THAT(in_guest("command -v ethtool | grep -c ^$RDMALAB_PACKAGES; tidy -version >/dev/null",
+                       {"--package", "ethtool", "--package", "tidy"}),
+              Prints("1\n"));
 }
 
 TEST_F(LabRun, HasNoWayOut) {
@@ -99,7 +123,7 @@ TEST_F(LabRun, HasNoWayOut) {
               Prints("lab0\nlo\n"));
 }
 
-TEST_F(LabRun, StockToolsMoveData) {
+TEST_F(SlowRun, StockToolsMoveData) {
   const std::string script = R"(
     listening() { until rdma res show cm_id | grep -q LISTEN; do sleep 0.05; done; }
     rping -s -a $RDMALAB_ADDR -C 3 -V & listening; rping -c -a $RDMALAB_ADDR -C 3 -V -v; wait
@@ -190,7 +214,7 @@ TEST_F(LabRun, FiltersChangeNothingThatUserSpaceSees) {
 }
 
 // One CPU patches the scheduler's code while the other runs it.
-TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
+TEST_F(SlowRun, PatchingLiveCodeIsNoFault) {
   EXPECT_THAT(
       in_parallel_guest(R"(taskset 2 sh -c 'yes | cat > /dev/null' & taskset -p 1 $$ > /dev/null
       for i in $(seq 300); do for on in 1 0; do echo $on > /proc/sys/kernel/sched_schedstats; done; done)",
@@ -198,7 +222,7 @@ TEST_F(LabRun, PatchingLiveCodeIsNoFault) {
       ExitsWith(0));
 }
 
-TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
+TEST_F(SlowRunUnderGdb, GdbStopsAtABreakpointInOurModule) {
   Command command = tool_command(
       {"run", "--gdb", "--", "sh", "-c", "rdma res show qp -r -j > /dev/null; exit 5"});
   std::array<int, 2> ends{};
@@ -221,9 +245,9 @@ TEST_F(LabRun, GdbStopsAtABreakpointInOurModule) {
   EXPECT_EQ(run.wait_for(60s), 5);
 }
 
-using SlowRun = WithFolder;
+using SlowLongRun = WithFolder;
 
-TEST_F(SlowRun, FiveHundredWarmRunsGiveTheirOwnVerdicts) {
+TEST_F(SlowLongRun, FiveHundredWarmRunsGiveTheirOwnVerdicts) {
   for (int i = 0; i < 500; ++i) {
     const Output output = in_guest(fmt::format("echo {}; exit {}", i, i % 3),
                                    {"--fabric", fabric_names().at(static_cast<size_t>(i / 3 % 3))});
@@ -233,7 +257,7 @@ TEST_F(SlowRun, FiveHundredWarmRunsGiveTheirOwnVerdicts) {
   }
 }
 
-TEST_F(SlowRun, AGigabytePassesWholeInBoundedMemory) {
+TEST_F(SlowLongRun, AGigabytePassesWholeInBoundedMemory) {
   ASSERT_THAT(in_guest("true"), ExitsWith(0));
   const std::string source = "yes rdmalab | head -c 1G";
 
@@ -247,7 +271,7 @@ TEST_F(SlowRun, AGigabytePassesWholeInBoundedMemory) {
   EXPECT_LT(std::stol(words(lines(output.out).at(1)).at(1)), 100'000) << "KiB";
 }
 
-TEST_F(SlowRun, EightAtOnceOnAnEmptyCacheBuildOnceAfterKilledOnes) {
+TEST_F(SlowLongRun, EightAtOnceOnAnEmptyCacheBuildOnceAfterKilledOnes) {
   Command command = tool_command({"run", "--", "echo", "fine"});
   command.env["XDG_CACHE_HOME"] = scratch.path();
   // While apt updates, while it unpacks, and while Kbuild runs.

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // How QEMU is started, and how guests are saved and restored.
 
-#include "host/tool.h"
-#include "kernel/architecture.h"
-#include "vm/qemu.h"
+#include "host/patches.h"
+#include "vm/accelerator.h"
 
 namespace rdmalab {
 namespace {
@@ -14,7 +13,7 @@ class LabSnapshot : public WithFolder {
   Command alone(const Strings& arguments) const {
     const Cache usual;
     fs::create_directories(cache);
-    for (const char* kind : {"kernels", "sets", "work", "locks"}) {
+    for (const char* kind : {"kernels", "sets", "work", "locks", "patched", "indexes"}) {
       fs::create_directories(usual.root() / kind);
       if (!fs::exists(cache / kind))
         fs::create_directory_symlink(usual.root() / kind, cache / kind);
@@ -26,8 +25,8 @@ class LabSnapshot : public WithFolder {
 
   // Makes `command` start QEMU through a script, in which $qemu is the real one.
   void wrap_qemu(Command& command, const std::string& script) const {
-    fs::permissions(write(architecture().qemu, "#!/bin/sh\n" + script), fs::perms::owner_all);
-    command.env["qemu"] = find_program(architecture().qemu);
+    fs::permissions(write(host_architecture().qemu, "#!/bin/sh\n" + script), fs::perms::owner_all);
+    command.env["qemu"] = find_program(host_architecture().qemu);
     command.env["PATH"] = folder.string() + ":" + environment("PATH");
   }
 
@@ -35,6 +34,8 @@ class LabSnapshot : public WithFolder {
 
   fs::path cache = scratch.path() / "cache/rdmalab";
 };
+
+using SlowSnapshot = LabSnapshot;
 
 TEST_F(LabSnapshot, RestoredGuestHasTodaysFilesTimeAndRandomness) {
   const auto look = [&](const std::string& content) {
@@ -55,18 +56,19 @@ TEST_F(LabSnapshot, RestoredGuestHasTodaysFilesTimeAndRandomness) {
   EXPECT_NE(second[2], first.at(2));
 }
 
-TEST_F(LabSnapshot, DamagedOneDoesNoHarm) {
+TEST_F(SlowSnapshot, DamagedOneDoesNoHarm) {
   const Command run = alone({"run", "--", "printenv", "RDMALAB_DEV"});
   ASSERT_THAT(capture(run), ExitsWith(0));
-  const fs::path state = fs::directory_iterator(cache / "snapshots")->path() / "state";
-  fs::resize_file(state, 1000);
+  for (const auto& snapshot : fs::directory_iterator(cache / "snapshots"))
+    fs::resize_file(snapshot.path() / "state", 1000);
 
   EXPECT_THAT(capture(run), Prints("rxe0\n"));
   EXPECT_THAT(capture(run), ExitsWith(0));
-  EXPECT_GT(fs::file_size(state), 1000U);
+  for (const auto& snapshot : fs::directory_iterator(cache / "snapshots"))
+    EXPECT_GT(fs::file_size(snapshot.path() / "state"), 1000U);
 }
 
-TEST_F(LabSnapshot, DeathOfQemuIsToldAndSparesIt) {
+TEST_F(SlowSnapshot, DeathOfQemuIsToldAndSparesIt) {
   Command run = alone({"run", "--", "true"});
   // The wrapper is part of a snapshot's key, so only its input changes from here on.
   wrap_qemu(run, R"(eval "$death"; exec "$qemu" "$@")");
@@ -82,7 +84,7 @@ TEST_F(LabSnapshot, DeathOfQemuIsToldAndSparesIt) {
   }
 }
 
-TEST_F(LabSnapshot, GuestThatCannotBeSavedBootsAfresh) {
+TEST_F(SlowSnapshot, GuestThatCannotBeSavedBootsAfresh) {
   Command run = alone({"run", "--", "echo", "fine"});
   // Without room to write, QEMU's saving fails.
   wrap_qemu(run, R"(trap '' XFSZ; ulimit -f 100; exec "$qemu" "$@")");
@@ -92,7 +94,7 @@ TEST_F(LabSnapshot, GuestThatCannotBeSavedBootsAfresh) {
   EXPECT_THAT(output.err, HasSubstr("booting afresh, because no snapshot can be made"));
 }
 
-TEST_F(LabSnapshot, NeedsNothingThatQemuHasDeprecated) {
+TEST_F(SlowSnapshot, NeedsNothingThatQemuHasDeprecated) {
   Command run = alone({"run", "--disk", "1M", "--", "echo", "fine"});
   wrap_qemu(run, R"(exec "$qemu" "$@" 2>> "$0.log" \
     -compat deprecated-input=reject,deprecated-output=hide)");
@@ -102,7 +104,8 @@ TEST_F(LabSnapshot, NeedsNothingThatQemuHasDeprecated) {
     EXPECT_THAT(output, Prints("fine\n"));
     EXPECT_THAT(output.err, Not(HasSubstr("afresh")));
   }
-  EXPECT_THAT(read_file(folder / (architecture().qemu + ".log")), Not(HasSubstr("deprecated")));
+  EXPECT_THAT(read_file(folder / (host_architecture().qemu + ".log")),
+              Not(HasSubstr("deprecated")));
 }
 
 TEST_F(LabSnapshot, DeathOfQemuDuringACommandIsTold) {
@@ -113,7 +116,7 @@ TEST_F(LabSnapshot, DeathOfQemuDuringACommandIsTold) {
 }
 
 // A tracepoint that writes to a full pipe holds QEMU just after it has reported the end.
-TEST_F(LabSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
+TEST_F(SlowSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
   Command run = alone({"run", "--", "echo", "fine"});
   wrap_qemu(run, R"(pipe=$0.$$; mkfifo "$pipe"
     {
@@ -124,10 +127,10 @@ TEST_F(LabSnapshot, SavingWaitsForAQemuThatIsSlowToFinish) {
     exec "$qemu" "$@" -trace migration_thread_after_loop -D "$pipe")");
 
   EXPECT_THAT(capture(run), Prints("fine\n"));
-  EXPECT_TRUE(fs::exists(folder / (architecture().qemu + ".held")));
+  EXPECT_TRUE(fs::exists(folder / (host_architecture().qemu + ".held")));
 }
 
-TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
+TEST_F(SlowSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
   if (cpu_count() < 2) GTEST_SKIP() << "on one core every guest is crowded";
   Command run = alone({"run", "--", "nproc"});
   wrap_qemu(run, R"(echo "$*" | grep -oE 'thread=single|-incoming' | xargs >> "$0.log"
@@ -139,15 +142,34 @@ TEST_F(LabSnapshot, OneServesCrowdedAndLoneGuestsAlike) {
     EXPECT_THAT(capture(run), Prints("2\n"));
   }
 
-  EXPECT_THAT(lines(read_file(folder / (architecture().qemu + ".log"))),
+  EXPECT_THAT(lines(read_file(folder / (host_architecture().qemu + ".log"))),
               testing::ElementsAre("thread=single", "-incoming", "thread=single -incoming"));
-  EXPECT_EQ(std::ranges::distance(fs::directory_iterator(cache / "snapshots")), 1);
+  EXPECT_EQ(std::ranges::distance(fs::directory_iterator(cache / "snapshots")), 3)
+      << "one for each stage";
   run.env["RDMALAB_GUESTS"] = "many";
   EXPECT_THAT(capture(run), FailsSaying(kExitLabError, "RDMALAB_GUESTS=many"));
 }
 
+TEST_F(LabSnapshot, EditedModuleGoesIntoAWarmGuestAndHasTheVerdictOfAColdOne) {
+  const std::string warning =
+      replacing("drivers/infiniband/sw/rxe/rxe.c", "\tpr_info(\"loaded\\n\");", "\tWARN_ON(1);");
+  const auto run = [&](const std::string& patch, const char* option) {
+    return in_guest("true",
+                    {"--patch", write("fix.patch", patch), option, "--log", folder / "log"});
+  };
+  // No two boots have the same times in their logs.
+  const auto boot = [&] { return text_between(read_file(folder / "log"), "[", "9pnet"); };
+  ASSERT_THAT(run(marking(kRxeFile), "--teardown"), ExitsWith(0));
+  const std::string first = boot();
+
+  EXPECT_THAT(run(warning, "--teardown"), FailsSaying(kExitKernelFault, "rxe_module_init"));
+  EXPECT_EQ(boot(), first);
+  EXPECT_THAT(run(warning, "--cold"), FailsSaying(kExitKernelFault, "rxe_module_init"));
+  EXPECT_NE(boot(), first);
+}
+
 TEST(Accelerator, NeedsTheCpusWord) {
-  if (architecture().kvm_flags.empty()) GTEST_SKIP() << "this kind of CPU has no such word";
+  if (host_architecture().kvm_flags.empty()) GTEST_SKIP() << "this kind of CPU has no such word";
   EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));
   EXPECT_TRUE(cpu_can_virtualise("flags : vmx\n"));
   EXPECT_FALSE(cpu_can_virtualise("flags : fpu svm_lock\nmodel name : vmx\n"));

@@ -19,6 +19,8 @@ constexpr const char* kFarSide = R"(
   [ $(cat /sys/class/infiniband/hca[01]/ports/1/gids/0 | sort -u | wc -l) = 2 ]
 )";
 
+using SlowSubnet = LabSubnet;
+
 TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
   const Output output = in_guest("ping -c1 -w30 $RDMALAB_ADDR2 >&2; ibnetdiscover",
                                  {"--topology", write("saved", replace_all(kSaved, "\n", "\r\n"))});
@@ -42,7 +44,7 @@ TEST_F(LabSubnet, ReplaysATopologyThatIbnetdiscoverFindsAgain) {
   EXPECT_THAT(output.out, HasSubstr("\"leaf #1; it's $odd\""));
 }
 
-TEST_F(LabSubnet, AdapterThatIsNotLiveAnswersManagementPackets) {
+TEST_F(SlowSubnet, AdapterThatIsNotLiveAnswersManagementPackets) {
   const Output output = in_guest(
       R"(ls /sys/class/infiniband; cat /sys/class/infiniband/*/node_desc
       ibhosts | wc -l; ping -c1 -w30 $RDMALAB_ADDR2 >&2
@@ -54,13 +56,13 @@ TEST_F(LabSubnet, AdapterThatIsNotLiveAnswersManagementPackets) {
   EXPECT_THAT(output.err, Not(HasSubstr("OpenSM says")));
 }
 
-TEST_F(LabSubnet, DiagnosticsStartFromTheFirstOfManyAdapters) {
+TEST_F(SlowSubnet, DiagnosticsStartFromTheFirstOfManyAdapters) {
   EXPECT_THAT(in_guest("ls /sys/class/infiniband | wc -l; smpquery -D nodedesc 0 | tr -d .",
                        {"--topology", write("many", star_file(66, 1))}),
               Prints("66\nNode Description:hca0\n"));
 }
 
-TEST_F(LabSubnet, WiresharkDecodesTheCapture) {
+TEST_F(SlowSubnet, WiresharkDecodesTheCapture) {
   const fs::path file = write("packets", std::string(1 << 20, 'x'));
   const auto fields = [&](const std::string& filter, const Strings& names) {
     Strings argv = {"tshark", "-r", file, "-Y", filter, "-T", "fields"};
@@ -103,7 +105,7 @@ TEST_F(LabSubnet, ATopologyLeavesOutTheTestsOfOtherFabrics) {
   EXPECT_THAT(names, Not(HasSubstr("/roce\n")));
 }
 
-TEST_F(LabSubnet, StockToolsMoveDataAcrossTheSwitch) {
+TEST_F(SlowSubnet, StockToolsMoveDataAcrossTheSwitch) {
   const Output output =
       in_parallel_guest(kFarSide + std::string(R"(. ./nvme.sh
     far rping -s -a $RDMALAB_ADDR2 -C 3 -V & listening; rping -c -a $RDMALAB_ADDR2 -C 3 -V -v; wait
@@ -120,7 +122,7 @@ TEST_F(LabSubnet, StockToolsMoveDataAcrossTheSwitch) {
   EXPECT_THAT(output.out, ContainsRegex("rdma-ping-2.*\n 65536 +20 .*\n 65536 +30 "));
 }
 
-TEST_F(LabSubnet, MapPutsUnmodifiedNvmeOnItsSl) {
+TEST_F(SlowSubnet, MapPutsUnmodifiedNvmeOnItsSl) {
   for (const char* kernel : {"6.1", "6.12"}) {
     const Output output =
         in_guest(kFarSide + std::string(R"(. ./nvme.sh
@@ -140,7 +142,7 @@ TEST_F(LabSubnet, MapPutsUnmodifiedNvmeOnItsSl) {
   }
 }
 
-TEST_F(LabSubnet, QueryWithoutAnSlIsTheStockKernelsButForItsTransactionId) {
+TEST_F(SlowSubnet, QueryWithoutAnSlIsTheStockKernelsButForItsTransactionId) {
   const auto query = [](Strings options) {
     append(options, {"--fabric", "ib"});
     std::string bytes = in_guest(
@@ -158,7 +160,7 @@ TEST_F(LabSubnet, QueryWithoutAnSlIsTheStockKernelsButForItsTransactionId) {
   EXPECT_EQ(query({}), stock);
 }
 
-TEST_F(LabSubnet, UnreliableConnectionCrossesAndIsCountedWhereItArrives) {
+TEST_F(SlowSubnet, UnreliableConnectionCrossesAndIsCountedWhereItArrives) {
   EXPECT_THAT(in_guest(kFarSide + std::string(R"(
     far ibv_uc_pingpong -d $RDMALAB_DEV2 -e -c -n 10 -l 4 >&2 &
     until far ss -lt | grep -q 18515; do sleep 0.05; done
@@ -169,8 +171,6 @@ TEST_F(LabSubnet, UnreliableConnectionCrossesAndIsCountedWhereItArrives) {
                        {"--fabric", "ib", "--timeout", "200"}),
               Prints("RcvDataSL4\n"));
 }
-
-using SlowSubnet = WithFolder;
 
 // The CM waits for seconds before it asks again.
 TEST_F(SlowSubnet, LostReqRepOrRtuStillConnects) {

@@ -38,7 +38,6 @@ class WithSuite : public WithFolder {
 
 using SuiteInput = WithSuite;
 using LabSuite = WithSuite;
-using SlowSuite = WithSuite;
 
 TEST_F(SuiteInput, IsRefusedWithItsCause) {
   write("plain/notes", "");
@@ -61,7 +60,9 @@ TEST_F(SuiteInput, IsRefusedWithItsCause) {
   }
 }
 
-TEST_F(LabSuite, EachExecutableEndsAlone) {
+using SlowSuite = LabSuite;
+
+TEST_F(SlowSuite, EachExecutableEndsAlone) {
   script("t/a-crash", "echo 1..2; echo ok 1 - first; modprobe lab_fault fault=panic");
   script("t/b-hang", "sleep 1000");
   script("t/c-remove", "rdma link del rxe0");
@@ -94,7 +95,7 @@ TEST_F(LabSuite, FaultGoesToTheTapTestDuringWhichItCame) {
               ElementsAre("tap.after passed", "tap.during fault"));
 }
 
-TEST_F(LabSuite, BaselineFailsOnlyOnWhatGotWorse) {
+TEST_F(SlowSuite, BaselineFailsOnlyOnWhatGotWorse) {
   script("tap", "echo not ok 1 - known; echo not ok 2 - fixed; echo ok 3 - good");
   test({"--suite", "./tap"});
   write("old.json", output.out);
@@ -111,7 +112,21 @@ TEST_F(LabSuite, BaselineFailsOnlyOnWhatGotWorse) {
   EXPECT_THAT(worse.out, HasSubstr("WORSE on 6.1: tap.good (passed, now skipped)"));
 }
 
-TEST_F(LabSuite, ProvesEachTestOfASuite) {
+TEST_F(LabSuite, TestThatDiffersFromTheBaselineOnlyOnceIsFlaky) {
+  script("tap",
+         "echo ok 1 - steady; [ ! -e fails ] || { rm fails; echo -n 'not '; }; echo ok 2 - odd");
+  test({"--suite", "./tap", "--rw", "."});
+  write("old.json", output.out);
+  write("fails", "");
+
+  const Output again = capture(
+      tool_command({"test", "--suite", "./tap", "--rw", ".", "--baseline", "old.json"}, folder));
+
+  EXPECT_THAT(again, ExitsWith(0));
+  EXPECT_THAT(again.out, HasSubstr("flaky on 6.1: tap.odd (passed, now failed)"));
+}
+
+TEST_F(SlowSuite, ProvesEachTestOfASuite) {
   script("tap", R"(modinfo rdma_rxe | grep -q ^mended || echo -n 'not '
                    echo ok 1 - bug; echo ok 2 - other; echo 'ok 3 - absent # SKIP why')");
 
@@ -141,7 +156,7 @@ TEST_F(LabSuite, FaultWhileAProgramListsItsTestsIsReported) {
               FailsSaying(kExitKernelFault, "the kernel reported a fault"));
 }
 
-TEST_F(LabSuite, SelftestsFollowTheirMakefile) {
+TEST_F(SlowSuite, SelftestsFollowTheirMakefile) {
   write("rdma/Makefile", "TEST_PROGS := one.sh \\\n\ttwo.sh # three.sh\nTEST_FILES := lib.sh\n");
   write("rdma/lib.sh", "ksft_skip=4");
   write("rdma/one.sh", "rdma link add rxe0 type rxe netdev lab0");
@@ -155,7 +170,7 @@ TEST_F(LabSuite, SelftestsFollowTheirMakefile) {
               ElementsAre(HasSubstr("--suite selftests runs on roce, and not on iwarp")));
 }
 
-TEST_F(LabSuite, RdmaCoresTestsRunOnEachFabric) {
+TEST_F(SlowSuite, RdmaCoresTestsRunOnEachFabric) {
   const std::string pd = "test_pd.PDTest.test_alloc_pd",
                     efa = "test_efadv.EfaQueryDeviceTest.test_efadv_query";
 
@@ -165,7 +180,7 @@ TEST_F(LabSuite, RdmaCoresTestsRunOnEachFabric) {
   EXPECT_THAT(details[efa + "/roce"], HasSubstr("EFA"));
 }
 
-TEST_F(LabSuite, PythonTestOfACheckoutEndsAlone) {
+TEST_F(SlowSuite, PythonTestOfACheckoutEndsAlone) {
   write("core/build/python/pyverbs/__init__.py", "OURS = True");
   write("core/tests/run_tests.py", "import unittest, cases\nunittest.main(module=cases)");
   write("core/tests/cases.py", R"(import os, pyverbs, random, time, unittest
@@ -187,7 +202,7 @@ class T(unittest.TestCase):
   EXPECT_THAT(details["cases.T.test_d/roce"], testing::StartsWith("said"));
 }
 
-TEST_F(LabSuite, PythonTestThatAGuestLacksIsAnError) {
+TEST_F(SlowSuite, PythonTestThatAGuestLacksIsAnError) {
   write("core/build/python/pyverbs/__init__.py", "");
   write("core/tests/run_tests.py", "import unittest, cases\nunittest.main(module=cases)");
   write("core/tests/cases.py", R"(import os, unittest
@@ -201,7 +216,7 @@ class T(unittest.TestCase):
   EXPECT_EQ(output.status, kExitLabError);
 }
 
-TEST_F(LabSuite, BlktestsGetsAMachine) {
+TEST_F(SlowSuite, BlktestsGetsAMachine) {
   script("blk/check", R"sh(. "$2"; export OUTPUT=$4; mkdir -p "$OUTPUT"; said=$(. "tests/$5" 2>&1)
       case $? in 0) end=passed ;; 2) end='not run' ;; 3) exit 0 ;; *) end=failed ;; esac
       printf '%s (a test)\n%s (a test) [%s]\n    %s\n' "$5" "$5" "$end" "$said"; [ "$end" != failed ])sh");

@@ -17,7 +17,7 @@ Output suspended(const std::string& script, const Strings& options = {}) {
   return capture({argv});
 }
 
-TEST(LabSuspension, DoesNotCountTowardsTheTimeLimit) {
+TEST(SlowSuspension, DoesNotCountTowardsTheTimeLimit) {
   EXPECT_THAT(suspended("echo 0 > /proc/sys/kernel/watchdog;"
                         "echo 1 > /sys/module/rcupdate/parameters/rcu_cpu_stall_suppress;"
                         "echo up; read line",
@@ -26,7 +26,7 @@ TEST(LabSuspension, DoesNotCountTowardsTheTimeLimit) {
 }
 
 // The watchdog excuses a CPU that has been idle since its last look, and looks every 4 s.
-TEST(LabSuspension, MakesAStallNeitherAFaultNorAPass) {
+TEST(SlowSuspension, MakesAStallNeitherAFaultNorAPass) {
   EXPECT_THAT(suspended("for cpu in 0 1; do taskset -c $cpu sh -c 'while :; do :; done' & done;"
                         "sleep 9; echo up; read line; sleep 1"),
               FailsSaying(kExitLabError, "may be only the time for which rdmalab was suspended"));

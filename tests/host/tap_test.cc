@@ -4,6 +4,7 @@
 #include "suite/tap.h"
 
 #include "host/tool.h"
+#include "suite/executables.h"
 
 namespace rdmalab {
 namespace {
@@ -35,12 +36,48 @@ TEST(Tap, TakesEachFormOfALine) {
                         "not ok 4 - four # TODO later\nok 5 - five # todo done\nok 6 - one\n"
                         "okay\nok - a \\# b\nok"),
               ElementsAre("one|passed|", "two|failed|# early\n# late\n  ok 1 - inner",
-                          "3|skipped|no device", "four|skipped|to do: later", "five|passed|",
-                          "one 6|passed|", "a # b|passed|", "8|passed|"));
+                          "no device|skipped|no device", "four|skipped|to do: later",
+                          "five|passed|", "one 6|passed|", "a # b|passed|", "8|passed|"));
 }
 
 TEST(Tap, SkipAlwaysHasAReason) {
   EXPECT_THAT(points_of("ok 1 a # SKIP\n"), ElementsAre("a|skipped|it gives no reason"));
+}
+
+TEST(Tap, KselftestKeepsItsNameWhenItSkips) {
+  EXPECT_THAT(
+      points_of("ok 1 send\nok 2 # SKIP read\nok 3 # XFAIL write\n#  RUN           qp.uc ...\n"
+                "#      SKIP      no UC\n#            OK  qp.uc\nok 4 # SKIP no UC\nok 5 qp.rc # "
+                "SKIP no RC\n"),
+      ElementsAre("send|passed|", "read|skipped|read", "write|passed|", "qp.uc|skipped|no UC",
+                  "qp.rc|skipped|no RC"));
+}
+
+// "NAME VERDICT" for each result of the program "p", with "fault" for one that has a fault.
+Strings rows_of(const std::string& output, const Outcome& outcome, const LogLines& log = {}) {
+  Strings rows;
+  for (const Result& result : results_of("p", {tap_of(output), output, outcome, log}, 77)) {
+    rows.push_back(fmt::format(
+        "{} {}", result.name,
+        result.kernel_fault() ? "fault" : kVerdictNames.at(static_cast<size_t>(result.verdict))));
+  }
+  return rows;
+}
+
+TEST(Executable, SkipsByItsStatusOrByKselftestsWithAWord) {
+  EXPECT_THAT(rows_of("no switch\n", {77}), ElementsAre("p skipped"));
+  EXPECT_THAT(rows_of("1..0 # SKIP no device\n", {4}), ElementsAre("p skipped"));
+  EXPECT_THAT(rows_of("SKIP: need root\n", {4}), ElementsAre("p skipped"));
+  EXPECT_THAT(rows_of("cannot connect\n", {4}), ElementsAre("p failed"));
+  EXPECT_THAT(rows_of("not ok 1 a\nok 2 b # SKIP\n", {4}),
+              ElementsAre("p.a failed", "p.b skipped", "p passed"));
+}
+
+TEST(Executable, FaultGoesToTheTestDuringWhichItCame) {
+  const LogLines log = {{1, std::string(protocol::kPrinted) + "7"}, {2, "WARNING", true}};
+
+  EXPECT_THAT(rows_of("ok 1 a\nok 2 b\nok 3 c\n", kernel_fault("WARNING", {"WARNING in f"}), log),
+              ElementsAre("p.a passed", "p.b fault", "p.c passed", "p passed"));
 }
 
 TEST(Tap, PlainTalkIsNone) {

@@ -9,7 +9,9 @@ namespace {
 
 using LabTeardown = WithFolder;
 
-TEST_F(LabTeardown, IsTheDefaultWithAModuleButNotForAPlainRun) {
+using SlowTeardown = LabTeardown;
+
+TEST_F(SlowTeardown, IsTheDefaultWithAModuleButNotForAPlainRun) {
   const std::string script = "modprobe lab_fault fault=exit-warn";
   const fs::path mine = module_with("");
 
@@ -30,11 +32,12 @@ TEST_F(LabTeardown, UndoesWhatACommandRightlyLeaves) {
 
     EXPECT_THAT(output, ExitsWith(4));
     EXPECT_THAT(output.err, Not(HasSubstr("passes over")));
-    EXPECT_THAT(read_file(folder / "log"), testing::EndsWith("unload the module ib_core\n"));
+    EXPECT_THAT(read_file(folder / "log"),
+                testing::ContainsRegex("unload the module ib_core\n.*remove the namespace more\n"));
   }
 }
 
-TEST_F(LabTeardown, StuckTaskAndHeldModuleMissTheDeadline) {
+TEST_F(SlowTeardown, StuckTaskAndHeldModuleMissTheDeadline) {
   auto stuck = std::async(std::launch::async, [] {
     return in_guest(
         "modprobe lab_fault fault=held-device; rdma link del rxe0 & "
@@ -49,8 +52,8 @@ TEST_F(LabTeardown, StuckTaskAndHeldModuleMissTheDeadline) {
                              FailsSaying(kExitKernelFault, "task:rdma")));
 }
 
-// The manual's figure is from RDMALAB_RUNS=2000.
-TEST(SlowTeardown, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
+// With a module, a guest is poisoned and torn down. The manual's figure is from more RDMALAB_RUNS.
+TEST(SlowStress, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
   const int64_t runs = parse_integer(environment("RDMALAB_RUNS")).value_or(150);
   const std::string compile =
       "echo '#include <regex>' | (sed '$a std::regex r(\"\");') | c++ -O2 -xc++ -S -o /dev/null -";
@@ -59,12 +62,16 @@ TEST(SlowTeardown, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
     compiler =
         std::make_unique<Process>(Command{{"sh", "-c", "while " + compile + "; do :; done"}});
 
+  const ScratchFolder scratch;
+  const fs::path mine = scratch.path();
+  write_file(mine / "Kbuild", "obj-m += mine.o\n");
+  write_file(mine / "mine.c", "#include <linux/module.h>\nMODULE_LICENSE(\"GPL\");\n");
   std::atomic<int64_t> next = 0;
   const auto take_runs = [&] {
     for (int64_t i = next++; i < runs; i = next++) {
-      const Output output =
-          in_guest(fmt::format("rdma link > /dev/null; echo {}; exit {}", i, i % 3),
-                   {"--teardown", "--fabric", fabric_names().at(static_cast<size_t>(i / 3 % 3))});
+      const Output output = in_guest(
+          fmt::format("rdma link > /dev/null; echo {}; exit {}", i, i % 3),
+          {"--module", mine, "--fabric", fabric_names().at(static_cast<size_t>(i / 3 % 3))});
       EXPECT_THAT(output, ExitsWith(i % 3));
       EXPECT_EQ(output.out, fmt::format("{}\n", i));
     }

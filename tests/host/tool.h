@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "base/install.h"
+#include "base/json.h"
 #include "kernel/debian.h"
 
 namespace rdmalab {
@@ -75,6 +76,14 @@ inline Output in_parallel_guest(const std::string& script, const Strings& option
 inline const std::string kUnloadRdma =
     "rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_umad rdma_rxe ib_uverbs ib_core; ";
 
+// Which rdma_cm a guest's modprobe loads from a scratch root.
+inline Output loaded_version(const fs::path& root) {
+  return in_guest(kUnloadRdma +
+                      "modprobe -d \"$PWD\" rdma_ucm; cat /sys/module/rdma_cm/version 2>/dev/null "
+                      "|| echo stock",
+                  {"--stock"}, root);
+}
+
 inline Kernel kernel_named(const std::string& name) {
   Cache cache;
   return kDebian.obtain(cache, {name});
@@ -86,6 +95,25 @@ inline fs::path rdma_source_of(const std::string& name) {
   const DebianKernel& spec = *find_debian_kernel(name);
   const std::optional<Kernel> kernel = cached_kernel(cache, spec);
   return kernel ? kernel->source : debian_source(cache, spec);
+}
+
+// Each of our tests runs or says why it cannot, and those of the five features pass.
+inline void expect_own_tests_pass(Strings options) {
+  options.insert(options.begin(), {"test", "--json"});
+  const Output output = lab(options);
+  ASSERT_THAT(output, ExitsWith(0));
+  const Json report = Json::parse(output.out);
+  std::map<std::string, std::string> verdicts;
+  std::set<std::string> passing;
+  for (const Json& test : report["tests"]) {
+    const std::string name = test["name"];
+    verdicts[name] = test["verdict"];
+    if (test["verdict"] == "passed") passing.insert(name.substr(0, name.find('.')));
+  }
+  for (const std::string& name : lines(lab({"test", "--list"}).out))
+    EXPECT_THAT(verdicts[name], testing::AnyOf("passed", "skipped")) << name;
+  EXPECT_THAT(passing, testing::IsSupersetOf(
+                           {"ClientFilter", "IbCm", "ServiceLevel", "RawDump", "RejectData"}));
 }
 
 // Gives up at the end of the input, or after a long silence.

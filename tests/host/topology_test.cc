@@ -74,6 +74,13 @@ TEST(TopologyFile, ReadsAsPeopleSaveIt) {
   }
 }
 
+TEST(TopologyFile, ProgressOfIbnetdiscoverIsPassedOver) {
+  const std::string progress =
+      "DR path slid 0; dlid 0; 0,1 -> new Switch {0200000000000100} portnum 0 lid 0-0 \"\"\n";
+
+  EXPECT_EQ(outline(progress + kSaved), outline(kSaved));
+}
+
 TEST(TopologyFile, FaultGetsItsLineAndCause) {
   EXPECT_THAT(complaint("Switch\t8", "Switch\tmany"),
               HasSubstr("file:17: expected the count of ports"));

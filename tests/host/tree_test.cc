@@ -11,13 +11,19 @@ namespace {
 
 class SlowTree : public WithGitTree {
  protected:
+  // One tree at one path serves all tests and runs, so that its kernels are built incrementally.
   void SetUp() override {
-    Step step("fetching a whole tree", scratch.path() / "log");
-    Apt apt(step, scratch.path(), find_debian_kernel("5.10")->suite);
-    apt.unpack({apt.search("^linux-source-5\\.10$").at(0)}, scratch.path());
-    step.run({.argv = {"tar", "-xf", scratch.path() / "usr/src/linux-source-5.10.tar.xz", "-I",
-                       "xz -T0", "--no-same-owner", "--strip-components=1"},
-              .cwd = folder});
+    folder = install::data("build") / "a tree, it's $odd";
+    if (fs::exists(folder / ".git/refs/tags/base")) {
+      git({"bisect", "reset"});
+      git({"reset", "-q", "--hard", "base"});
+      git({"clean", "-qxdf"});
+      return;
+    }
+    Cache cache;
+    Step step("unpacking a whole tree", scratch.path() / "log");
+    fs::remove_all(folder);
+    unpack_source(step, rdma_source_of("5.10").parent_path() / kTarball, folder);
     start_history();
   }
 

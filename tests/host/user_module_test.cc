@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // --module, --param and --append: the guest runs what the user gave.
 
-#include "modules/user_module.h"
 #include "host/tool.h"
+#include "modules/module_sources.h"
 
 namespace rdmalab {
 namespace {
@@ -17,6 +17,8 @@ class LabModule : public WithFolder {
   }
 };
 
+using SlowModule = LabModule;
+
 TEST_F(LabModule, BuildsAUsersModuleAgainstTheRightHeaders) {
   const fs::path mine = module_with("pr_info(\"mine: %d\\n\", rdma_set_service_level(NULL, 16))");
 
@@ -26,21 +28,21 @@ TEST_F(LabModule, BuildsAUsersModuleAgainstTheRightHeaders) {
   EXPECT_THAT(files_below(mine), testing::ElementsAre("Makefile", "mine.c"));
 }
 
-TEST_F(LabModule, UsersModuleCanMakeASimulatedDevice) {
+TEST_F(SlowModule, UsersModuleCanMakeASimulatedDevice) {
   const fs::path mine = module_with(R"(rdmasim_create("roce,name=mine"))");
   write("mine/mine.c", "#include <rdmasim/rdmasim.h>\n" + read_file(mine / "mine.c"));
 
   EXPECT_THAT(in_guest("ls /sys/class/infiniband", {"--module", mine}), Prints("mine\nrxe0\n"));
 }
 
-TEST_F(LabModule, UsersModuleThatFailsOrWarnsIsReported) {
+TEST_F(SlowModule, UsersModuleThatFailsOrWarnsIsReported) {
   EXPECT_THAT(in_guest("true", {"--module", module_with("return -EIO")}),
               FailsSaying(kExitLabError, "mine: Input/output error"));
   EXPECT_THAT(in_guest("true", {"--module", module_with("WARN_ON(1)")}),
               FailsSaying(kExitKernelFault, folder.string() + "/mine/mine.c:3"));
 }
 
-TEST_F(LabModule, StaysInPlaceOfTheStockOneWithItsParameters) {
+TEST_F(SlowModule, StaysInPlaceOfTheStockOneWithItsParameters) {
   const fs::path srp =
       module_named("ib_srp", "static char *word; module_param(word, charp, 0444);");
 
@@ -51,7 +53,7 @@ TEST_F(LabModule, StaysInPlaceOfTheStockOneWithItsParameters) {
       Prints("a b\\c #$d\na b\\c #$d\n"));
 }
 
-TEST_F(LabModule, ReplacesOneThatTheBootLoads) {
+TEST_F(SlowModule, ReplacesOneThatTheBootLoads) {
   const fs::path umad =
       module_named("ib_umad", "static int mine = 7; module_param(mine, int, 0444);");
   const std::string script = "cat /sys/module/ib_umad/parameters/mine";
@@ -60,7 +62,7 @@ TEST_F(LabModule, ReplacesOneThatTheBootLoads) {
   EXPECT_THAT(in_guest(script), ExitsWith(1));
 }
 
-TEST_F(LabModule, SecondUsesTheHeaderAndTheExportsOfTheFirst) {
+TEST_F(SlowModule, SecondUsesTheHeaderAndTheExportsOfTheFirst) {
   write("first/first.h", "extern int shared;\n");
   const fs::path first = module_named("first", "int shared = 42; EXPORT_SYMBOL_GPL(shared);");
   const fs::path second = module_named("second", R"(#include "../first/first.h"
@@ -71,7 +73,7 @@ TEST_F(LabModule, SecondUsesTheHeaderAndTheExportsOfTheFirst) {
               Prints("shared 42\n"));
 }
 
-TEST_F(LabModule, IsBuiltFromHiddenLinkedAndOutsideFiles) {
+TEST_F(SlowModule, IsBuiltFromHiddenLinkedAndOutsideFiles) {
   const fs::path outside = scratch.path() / "outside.h";
   const fs::path mine = module_named("mine", fmt::format(R"(#include "{}"
       #include "linked/b.h"
@@ -88,6 +90,17 @@ TEST_F(LabModule, IsBuiltFromHiddenLinkedAndOutsideFiles) {
     write_file(outside, "#define D \"" + last + "\"\n");
     EXPECT_THAT(in_guest("cat /sys/module/mine/parameters/text", {"--module", mine}),
                 Prints("abc" + last + "\n"));
+  }
+}
+
+TEST_F(SlowModule, IsBuiltAgainForAVariableThatItsMakefileReads) {
+  const fs::path mine = module_named("mine", "static int x = X; module_param(x, int, 0444);");
+  write("mine/Kbuild", "obj-m += mine.o\nccflags-y += -DX=$(MY_NUMBER)\n");
+  for (const std::string number : {"1", "2"}) {
+    Command command = script_command("cat /sys/module/mine/parameters/x", {"--module", mine}, {});
+    command.env["MY_NUMBER"] = number;
+
+    EXPECT_THAT(capture(command), Prints(number + "\n"));
   }
 }
 
@@ -116,7 +129,7 @@ TEST_F(ModuleCopy, SaysWhatItLeavesOut) {
   EXPECT_THAT(error_of([&] { module_sources(mine); }), HasSubstr("256 MiB"));
 }
 
-TEST(LabParameter, ReachesModulesLoadedAtBootOrLaterAndBuiltInCode) {
+TEST(SlowParameter, ReachesModulesLoadedAtBootOrLaterAndBuiltInCode) {
   EXPECT_THAT(in_guest("modprobe ib_srp; cd /sys/module; cat ib_core/parameters/send_queue_size "
                        "ib_srp/parameters/ch_count rcupdate/parameters/rcu_cpu_stall_timeout",
                        {"--param", "ib_core.send_queue_size=256", "--param", "ib_srp.ch_count=3",
@@ -137,7 +150,7 @@ TEST(LabParameter, IsRefusedWithTheReason) {
   EXPECT_THAT(in_guest("true", {"--module", "/dev/null"}), FailsSaying(kExitLabError, "no Kbuild"));
 }
 
-TEST(LabArguments, KernelKeepsItsOwnSettingsUnlessTold) {
+TEST(SlowArguments, KernelKeepsItsOwnSettingsUnlessTold) {
   const std::string script =
       "dmesg | grep -o 'heap alloc:[a-z]*'; sysctl -n kernel.randomize_va_space";
 
@@ -146,7 +159,7 @@ TEST(LabArguments, KernelKeepsItsOwnSettingsUnlessTold) {
               Prints("heap alloc:off\n2\n"));
 }
 
-TEST(LabArguments, ReachAModuleThatTheLabLoads) {
+TEST(SlowArguments, ReachAModuleThatTheLabLoads) {
   EXPECT_THAT(in_guest("cat /sys/module/ib_core/parameters/netns_mode",
                        {"--append", "ib_core.netns_mode=0"}),
               Prints("N\n"));

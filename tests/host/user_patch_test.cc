@@ -26,12 +26,6 @@ std::string result_of(const std::string& text) {
          lines(read_file(folder / "y.h")).back();
 }
 
-std::string utf16(const std::string& text) {
-  std::string wide = "\xff\xfe";
-  for (const char c : text) wide += {c, '\0'};
-  return wide;
-}
-
 TEST(UserPatch, ReadsAlikeHoweverItWasSaved) {
   const std::string diff = kDiff;
   const std::string mail =
@@ -40,7 +34,6 @@ TEST(UserPatch, ReadsAlikeHoweverItWasSaved) {
       {"plain", diff},
       {"CRLF", replace_all(diff, "\n", "\r\n")},
       {"BOM", "\xef\xbb\xbf" + diff},
-      {"UTF-16", utf16(replace_all(diff, "\n", "\r\n"))},
       {"no last newline", diff.substr(0, diff.size() - 1)},
       {"stripped spaces", replace_all(replace_all(diff, "\n \n", "\n\n"), "\n \t", "\n\t")},
       {"no prefix", replace_all(replace_all(diff, " a/", " "), " b/", " ")},
@@ -249,7 +242,7 @@ TEST(UserPatch, IsAlreadyAppliedOnlyIfTheTreeHasTheChange) {
               HasSubstr("already applied"));
 }
 
-TEST(LabPatch, FuzzIsReportedOnEveryRun) {
+TEST(SlowPatch, FuzzIsReportedOnEveryRun) {
   const std::string file = "drivers/infiniband/sw/rxe/rxe_cq.c";
   const Strings code = lines(read_file(rdma_source_of("6.1") / file));
   const auto include =

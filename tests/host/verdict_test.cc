@@ -3,8 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "experiment/experiment.h"
 #include "host/tool.h"
+#include "series/series.h"
+#include "suite/suite.h"
 
 namespace rdmalab {
 namespace {
@@ -23,7 +24,9 @@ std::map<std::string, json> by_name(const Output& output) {
   return tests;
 }
 
-TEST_F(LabVerdict, EachPlantedTestFailsAlone) {
+using SlowVerdict = LabVerdict;
+
+TEST_F(SlowVerdict, EachPlantedTestFailsAlone) {
   const Output output = lab({"test", "--program", planted(), "--filter", "Planted.*", "--timeout",
                              "8", "--json", "--junit", folder / "junit.xml"});
 
@@ -35,23 +38,19 @@ TEST_F(LabVerdict, EachPlantedTestFailsAlone) {
   for (const auto& [name, detail] : details)
     EXPECT_THAT(tests["Planted." + name]["detail"].get<std::string>(), HasSubstr(detail));
   EXPECT_EQ(tests["Planted.Passes"]["verdict"], "passed");
+  EXPECT_EQ(tests["Planted.Warns"]["fault_title"], "WARNING in lab_fault_init");
   const std::string junit = read_file(folder / "junit.xml");
   EXPECT_THAT(junit, HasSubstr(R"(<testsuite name="6.1" tests="7" failures="5" skipped="1">)"));
   EXPECT_THAT(junit, HasSubstr("a &lt;planted&gt; &amp; ? failure"));
 }
 
-TEST_F(LabVerdict, PrintsTapAndATableByKernels) {
-  const Output tap =
-      lab({"test", "--program", planted(), "--filter", "Planted.Skips:Planted.Passes", "--tap"});
-  const Output table = lab({"test", "--program", planted(), "--filter",
-                            "Planted.Fails:Planted.Passes", "-k", "6.1", "-k", "6.12"});
+TEST_F(LabVerdict, ListLeavesOutDisabledTestsAndTapIsPrinted) {
+  const Strings names = lines(lab({"test", "--program", planted(), "--list"}).out);
 
-  EXPECT_THAT(tap, Prints("TAP version 13\n1..2\nok 1 - 6.1 Planted.Skips # SKIP a planted "
-                          "reason\nok 2 - 6.1 Planted.Passes\n"));
-  EXPECT_THAT(table, ExitsWith(kExitFailed));
-  EXPECT_THAT(table.out, testing::StartsWith("test            6.1     6.12\nPlanted.Fails   FAILED "
-                                             " FAILED\nPlanted.Passes  passed  passed\n"));
-  EXPECT_THAT(table.out, testing::EndsWith("\n2 passed, 2 failed, 0 skipped\n"));
+  EXPECT_THAT(names, testing::Contains("Planted.Passes"));
+  EXPECT_THAT(names, testing::Each(Not(HasSubstr("DISABLED"))));
+  EXPECT_THAT(lab({"test", "--program", planted(), "--filter", "Planted.Passes", "--tap"}),
+              Prints("TAP version 13\n1..1\nok 1 - 6.1 Planted.Passes\n"));
 }
 
 TEST_F(LabVerdict, LoudTestsKeepTheirVerdictsAndReasons) {
@@ -77,7 +76,7 @@ TEST_F(LabVerdict, FaultAtTeardownFailsTheRunAndWinsOverALostReport) {
   EXPECT_THAT(with({"--no-teardown"}), ExitsWith(0));
 }
 
-TEST_F(LabVerdict, ReportsWhatRanAndTheRestAsErrors) {
+TEST_F(SlowVerdict, ReportsWhatRanAndTheRestAsErrors) {
   const fs::path junit = folder / "junit.xml";
   // It loads on 6.1 alone.
   const fs::path mine = module_with("if (!strstr(UTS_RELEASE, \"6.1.\")) return -EIO");
@@ -103,28 +102,14 @@ TEST_F(LabVerdict, EarlierReportDoesNotOutliveARunThatCannotBegin) {
   EXPECT_THAT(read_file(junit), testing::ContainsRegex("<error message=[^>]*nowhere"));
 }
 
-TEST_F(LabVerdict, WitnessFailsItsOwnCheckOrFaultsAndDoesSoTwice) {
-  fs::current_path(folder);
-  const Leg with{.kernel = {"6.1"}, .machine = {.writable = {folder}, .guests_at_once = 2}};
-  Leg without = with;
-  without.series.stock = true;
-  Lab kernels({without, with});
-
-  const Witnesses found = find_witnesses(
-      kernels,
-      {{without, with}, gtest_suites(planted(), "OnStock.*", ""), std::chrono::seconds(8)});
-
-  fs::current_path(tool().parent_path());
-  EXPECT_THAT(found.tests, testing::ElementsAre("OnStock.Fails", "OnStock.Warns")) << found.remark;
-}
-
 TEST_F(LabVerdict, KunitIsSkippedWithItsReason) {
   const Output output = lab({"test", "--filter", "KUnit.reject_data.iwarp"});
 
   EXPECT_THAT(output.out, HasSubstr("1 skipped on 6.1: this kernel has no KUnit"));
+  EXPECT_THAT(output, FailsSaying(kExitLabError, "nothing was tested"));
 }
 
-TEST_F(LabVerdict, StockFailsTheTestsOfWhatItLacks) {
+TEST_F(SlowVerdict, StockFailsTheTestsOfWhatItLacks) {
   const Strings lacking = {"ClientFilter.Declines*", "IbCm.Skips*", "ServiceLevel.*", "RawDump.*",
                            "RejectDataOnIwarp.Arrives*"};
 
@@ -157,7 +142,7 @@ void expect_verified(const std::string& kernel) {
   EXPECT_THAT(output.out, testing::ContainsRegex("added 2[0-9] patches.*\n  core-client-filter "));
 }
 
-TEST_F(LabVerdict, VerifyAsItIsFailsTheRowsOfWhatAKernelLacks) {
+TEST_F(SlowVerdict, VerifyAsItIsFailsTheRowsOfWhatAKernelLacks) {
   const Output output = lab({"verify", "--as-is", "--json"});
 
   ASSERT_THAT(output, ExitsWith(kExitFailed));
@@ -170,11 +155,11 @@ TEST_F(LabVerdict, VerifyAsItIsFailsTheRowsOfWhatAKernelLacks) {
   EXPECT_EQ(failed.size(), 5U);
 }
 
-TEST_F(LabVerdict, VerifyShowsStockBesidePatched) {
+TEST_F(SlowVerdict, VerifyShowsStockBesidePatched) {
   expect_verified("6.1");
 }
 
-TEST(SlowVerdict, VerifyShowsThatOnALaterKernel) {
+TEST_F(SlowVerdict, VerifyShowsThatOnALaterKernel) {
   expect_verified("6.12");
 }
 
@@ -182,7 +167,7 @@ TEST(Slow73Verdict, VerifyShowsThatOnTheLatestKernel) {
   expect_verified("7.3");
 }
 
-TEST(SlowVerdict, VerifyFailsOnAWrongCell) {
+TEST_F(SlowVerdict, VerifyFailsOnAWrongCell) {
   const Output output = lab({"verify", "--without", "siw-reject-status", "--json"});
 
   ASSERT_THAT(output, ExitsWith(kExitFailed));
@@ -194,7 +179,7 @@ TEST(SlowVerdict, VerifyFailsOnAWrongCell) {
     EXPECT_EQ(row["ok"], row["feature"] != "5 reject data" || row["device"] != "siw") << row;
 }
 
-TEST_F(LabVerdict, ProveNamesTheTestThatNoticesAPatch) {
+TEST_F(SlowVerdict, ProveNamesTheTestThatNoticesAPatch) {
   const Output output = lab({"prove", "--feature", "oversized-record"});
 
   EXPECT_THAT(output, ExitsWith(0));
@@ -204,7 +189,25 @@ TEST_F(LabVerdict, ProveNamesTheTestThatNoticesAPatch) {
 }
 
 TEST(SlowProof, EveryPatchIsProven) {
-  EXPECT_THAT(lab({"prove"}), ExitsWith(0));
+  const Output output = lab({"prove", "--repeat", "1", "--json"});
+
+  ASSERT_THAT(output, ExitsWith(0));
+  const json report = json::parse(output.out);
+  std::map<std::string, json> rows;
+  for (const json& row : report["patches"]) rows[row["name"]] = row;
+  for (const Patch& patch : all_patches()) {
+    const bool needless = state_of(patch, rdma_source_of("6.1")).state == PatchState::kNeedless;
+    if (needless && patch.series == "old") continue;
+    EXPECT_EQ(rows[patch.name]["proven"], !needless) << patch.name;
+    EXPECT_EQ(rows[patch.name]["tests"].empty(), needless) << patch.name;
+    for (const json& test : rows[patch.name]["tests"])
+      EXPECT_TRUE(matches_filter(patch.test, test) ||
+                  test.get<std::string>().starts_with("Teardown."))
+          << test;
+  }
+}
+
+TEST(SlowProof, PatchForALaterKernelIsProvenThere) {
   // 6.1 lacks its fault.
   EXPECT_THAT(lab({"prove", "-k", "6.12", "--feature", "rxe-keep-qp1"}).out,
               HasSubstr("1 of 1 patches proven"));

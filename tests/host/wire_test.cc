@@ -73,6 +73,8 @@ class LabWire : public WithFolder {
   std::string capture_;
 };
 
+using SlowWire = LabWire;
+
 TEST_F(LabWire, EachGuestKnowsItsRankAndPeerAndHasNoOtherLink) {
   const Output output = in_both(
       "ping -c1 -w30 $RDMALAB_PEER_ADDR > /dev/null; "
@@ -83,7 +85,7 @@ TEST_F(LabWire, EachGuestKnowsItsRankAndPeerAndHasNoOtherLink) {
                                                                "1 192.0.2.2 192.0.2.1 lab0 lo"));
 }
 
-TEST_F(LabWire, EitherGuestsFailureIsTheVerdictAndEndsTheOther) {
+TEST_F(SlowWire, EitherGuestsFailureIsTheVerdictAndEndsTheOther) {
   EXPECT_THAT(in_both("[ $RDMALAB_RANK = 0 ] || exit 9; sleep 1000"), ExitsWith(9));
   EXPECT_THAT(in_both("[ $RDMALAB_RANK = 0 ] || modprobe lab_fault fault=warn"),
               FailsSaying(kExitKernelFault, "guest of rank 1"));
@@ -91,7 +93,20 @@ TEST_F(LabWire, EitherGuestsFailureIsTheVerdictAndEndsTheOther) {
   EXPECT_THAT(in_guest("true", {"--pcap", folder / "x"}), FailsSaying(kExitLabError, "--guests 2"));
 }
 
-TEST_F(LabWire, EveryKindOfFrameCarriesTheSlBetweenKernels) {
+TEST_F(LabWire, TestPassesOnlyIfItDoesInBothGuests) {
+  const fs::path program =
+      write("t",
+            "#!/bin/sh\nping -c1 -w30 $RDMALAB_PEER_ADDR >&2 && echo ok 1 both\n"
+            "[ $RDMALAB_RANK = 0 ] || printf 'not '; echo ok 2 one\n");
+  fs::permissions(program, fs::perms::owner_all);
+
+  const Output output = lab({"test", "--guests", "2", "--suite", program});
+
+  EXPECT_THAT(output, ExitsWith(kExitFailed));
+  EXPECT_THAT(output.out, HasSubstr("t.both  passed\nt.one   FAILED\n"));
+}
+
+TEST_F(SlowWire, EveryKindOfFrameCarriesTheSlBetweenKernels) {
   for (const Strings& kernels :
        {Strings{"--peer-kernel", "6.12"}, {"-k", "6.12", "--peer-kernel", "6.1"}}) {
     EXPECT_EQ(peers("rc vlan sl 13", kernels), "active 13, passive 13");
@@ -112,7 +127,7 @@ TEST_F(LabWire, UntaggedDatagramReportsZero) {
   EXPECT_THAT(priorities(1), ElementsAre(-1));
 }
 
-TEST_F(LabWire, StockPeerTalksToPatchedAndSendsAsEver) {
+TEST_F(SlowWire, StockPeerTalksToPatchedAndSendsAsEver) {
   EXPECT_EQ(peers("rc vlan sl 3", {"--peer-stock"}), "active 3, passive 0");
   EXPECT_THAT(priorities(kActive), ElementsAre(3));
   EXPECT_THAT(priorities(kPassive), ElementsAre(0));
@@ -123,7 +138,7 @@ TEST_F(LabWire, StockPeerTalksToPatchedAndSendsAsEver) {
   EXPECT_THAT(priorities(kPassive), ElementsAre(6));
 }
 
-TEST_F(LabWire, WithNothingSetFramesAreAsOnStock) {
+TEST_F(SlowWire, WithNothingSetFramesAreAsOnStock) {
   const auto conversation = [&](const Strings& options) {
     peers("rc vlan", options);
     std::set<std::tuple<unsigned, int, unsigned, size_t>> kinds;
@@ -138,7 +153,7 @@ TEST_F(LabWire, WithNothingSetFramesAreAsOnStock) {
   EXPECT_EQ(conversation({}), stock);
 }
 
-TEST_F(LabWire, SlOnSiwIsHarmlessToAnyPeer) {
+TEST_F(SlowWire, SlOnSiwIsHarmlessToAnyPeer) {
   // The EtherType and TOS of the frame with the MPA request, and that request's header.
   const auto request = [&](const std::string& arguments, Strings options) {
     append(options, {"--fabric", "iwarp"});
@@ -154,7 +169,7 @@ TEST_F(LabWire, SlOnSiwIsHarmlessToAnyPeer) {
   EXPECT_EQ(request("rc plain sl 3", {"--peer-kernel", "6.12"}), without);
 }
 
-TEST_F(LabWire, RejectDataDependsOnTheActiveSideAlone) {
+TEST_F(SlowWire, RejectDataDependsOnTheActiveSideAlone) {
   const std::vector<std::pair<Strings, bool>> mixes = {
       {{"--peer-stock"}, true},
       {{"--stock", "--peer-patched"}, false},
@@ -167,7 +182,7 @@ TEST_F(LabWire, RejectDataDependsOnTheActiveSideAlone) {
   }
 }
 
-TEST_F(LabWire, MapPutsUnmodifiedNvmeAndPerftestOnTheirSls) {
+TEST_F(SlowWire, MapPutsUnmodifiedNvmeAndPerftestOnTheirSls) {
   const Output output = with_perftest(R"(. ./nvme.sh
     if [ $RDMALAB_RANK = 1 ]; then
       add_vlan 192.0.2.130; serve_disk 192.0.2.130; exec ib_write_bw -d rxe0 -R -F -n 5 > /dev/null
@@ -193,7 +208,7 @@ TEST_F(LabWire, MapPutsUnmodifiedNvmeAndPerftestOnTheirSls) {
 }
 
 // How much faster is for the manual to record, and no test's business.
-TEST_F(LabWire, IsolationExampleReportsBothCases) {
+TEST_F(SlowWire, IsolationExampleReportsBothCases) {
   const Output output = with_perftest("./storage-isolation.sh 10");
 
   EXPECT_THAT(output, ExitsWith(0));

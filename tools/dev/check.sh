@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# check.sh [PART]...: runs those parts of the tests, or all, and adds up their closing lines.
+# check.sh [PART]...: runs those of tests/parts, or all, and adds up their closing lines.
 set -u -o pipefail
 
 passed=0 failed=0 skipped=0
@@ -17,52 +17,26 @@ suite() {
 	((passed += ${p:-0}, failed += ${f:-0}, skipped += ${s:-0}))
 }
 
-# The slow tests of each part. "lab" has all that are not named here.
-declare -A slow=(
-	[backport]='SlowSeeds/*:SlowAnywhere/*:SlowBackport.*'
-	[trees]='SlowTree.*:Slow/SlowGivenTree.*'
-	[kernels]='Slow510/*:SlowPortability.*:SlowKernel.*:SlowBuild.*:SlowKabi.*'
-	[newest]='Slow73*'
-	[arm64]='SlowForeign.*:SlowArm64/*'
-	[proofs]='SlowProof.*:SlowProve.*:SlowRealFix.*:SlowReach.*'
-	[fabric]='SlowLanes.*:SlowOpensm.*:SlowSubnet.*'
-	[hosts]='SlowHost.*:SlowPackage.*:SlowLoad.*'
-)
-all=(quick debug backport trees kernels newest arm64 proofs fabric hosts lab)
+rows=$(sed '/^#/d' tests/parts)
+mapfile -t all < <(cut -d' ' -f1 <<<"$rows" | uniq)
+named=$(awk '$2 != "test" && $3 ~ /^Slow/ { print $3 }' <<<"$rows" | paste -sd:)
 
 part() {
-	local filter=${slow[$1]-}
-	case $1 in
-	quick)
-		suite build/rdmalab test -k 6.1 -k 6.12
-		suite tools/dev/host-tests.sh '-Debug*:Slow*'
-		;;
-	debug)
-		suite build/rdmalab test -k 6.12-debug --timeout 1200
-		suite build/rdmalab test --soak 1 --seed 1
-		suite tools/dev/host-tests.sh 'Debug*'
-		;;
-	backport)
-		suite tools/dev/host-tests.sh "$filter"
+	local start=$SECONDS how rest options
+	if [[ $1 == newest ]] && ! build/rdmalab kernels --available | grep '^7\.3[.~-].* trixie-backports ' >/dev/null; then
+		echo 'skipped: the mirror has no Linux 7.3 in trixie-backports now'
+		skipped=$((skipped + 1))
 		return
-		;;
-	kernels)
-		suite build/rdmalab test -k 5.10 --timeout 1200
-		;;
-	newest)
-		if ! build/rdmalab kernels --available | grep '^7\.3[.~-].* trixie-backports ' >/dev/null; then
-			echo 'skipped: the mirror has no Linux 7.3 in trixie-backports now'
-			skipped=$((skipped + 1))
-			return
-		fi
-		suite build/rdmalab test -k 7.3 --timeout 1200
-		;;
-	lab)
-		filter="Slow*-$(IFS=: && echo "${slow[*]}")"
-		;;
-	esac
-	# One at a time, since they build kernels or measure rates.
-	[[ -z $filter ]] || suite build/host-tests --gtest_filter="$filter"
+	fi
+	while read -r -u 3 _ how rest; do
+		read -ra options <<<"$rest"
+		case $how in
+		test) suite build/rdmalab test "${options[@]}" ;;
+		host) suite tools/dev/host-tests.sh "${rest/#rest/Slow*-$named}" ;;
+		alone) suite build/host-tests --gtest_filter="$rest" ;;
+		esac
+	done 3< <(grep "^$1 " <<<"$rows")
+	echo "== $1 took $((SECONDS - start)) s"
 }
 
 (($# > 0)) || set -- "${all[@]}"

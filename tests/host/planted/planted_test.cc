@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 namespace {
 
@@ -73,58 +72,12 @@ TEST(Patch, Mends) {
   EXPECT_TRUE(is_mended());
 }
 
-TEST(Patch, Breaks) {
-  EXPECT_FALSE(is_mended());
-}
-
 TEST(Patch, LetsItStart) {
   if (!is_mended()) exit(1);
 }
 
 TEST(Afterwards, Warns) {
   plant("exit-warn");
-}
-
-// Each of these passes on the patched modules.
-class OnStock : public testing::Test {
- protected:
-  static bool stock() { return getenv("RDMALAB_STOCK") != nullptr; }
-
-  void SetUp() override {
-    if (stock() &&
-        testing::UnitTest::GetInstance()->current_test_info()->name() == std::string("CannotStart"))
-      throw std::runtime_error("no device");
-  }
-};
-
-TEST_F(OnStock, Fails) {
-  EXPECT_FALSE(stock());
-}
-
-TEST_F(OnStock, FailsOnce) {
-  EXPECT_FALSE(stock() && std::filesystem::create_directory("has-failed"));
-}
-
-TEST_F(OnStock, Warns) {
-  if (stock()) plant("warn");
-}
-
-TEST_F(OnStock, Hangs) {
-  if (stock()) pause();
-}
-
-TEST_F(OnStock, Reboots) {
-  if (stock()) {
-    EXPECT_EQ(system("[ -n \"$RDMALAB_DEV\" ] && echo b > /proc/sysrq-trigger"), 0);
-  }
-}
-
-TEST_F(OnStock, Aborts) {
-  if (stock()) abort();
-}
-
-TEST_F(OnStock, CannotStart) {
-  EXPECT_FALSE(stock());
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace {
 
 Strings environment_for(const Command& command) {
   Strings all;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; *entry != nullptr && !command.only_env; ++entry) {
     const std::string name(*entry, strcspn(*entry, "="));
     if (!command.env.contains(name) && !contains(command.unset, name)) all.emplace_back(*entry);
   }

@@ -24,7 +24,8 @@ struct Command {
   int out = STDOUT_FILENO;
   int err = STDERR_FILENO;
   std::vector<int> inherit = {};
-  Strings unset = {};  // of our variables
+  Strings unset = {};     // of our variables
+  bool only_env = false;  // it gets none of ours
 };
 
 // A child that does not outlive this object, nor the thread that made it.

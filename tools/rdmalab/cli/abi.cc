@@ -28,7 +28,8 @@ struct Abi {
 
   void add_to(CLI::App& app) {
     set.add_set_options(app);
-    option(app, "--from", "DIR", from, "Take modules that are already built");
+    option(app, "--from", "DIR", from, "Take modules that are already built")
+        ->excludes("--patch", "--revert", "--source", "--stock", "--without");
     option(app, "--kabi", "FILE", kabi_file, "The vendor's Module.symvers, or its stable symbols");
     json_flag(app, json);
   }
@@ -39,6 +40,7 @@ struct Abi {
     // The options that a guest needs may change CRCs, and so may those that it does without.
     build.kernel.headers_only = !kabi.crcs.empty();
     build.allow_abi_change = build.allow_abi_change || !kabi_file.empty();
+    build.is_only_compared = true;
     Builder builder({build});
     const fs::path folder = from.empty() ? builder.module_set(build).shipped() : fs::path(from);
     const ModuleFiles ours = modules_in(folder);
@@ -74,6 +76,9 @@ struct Abi {
                       section("exports changed", report.changed),
                       section("installed modules that would be refused", refused),
                       report.caveat.empty() ? "" : "\n" + report.caveat + "\n"));
+    if (!kabi_file.empty() && compared == 0)
+      throw Error("--kabi {}: nothing was compared, since these modules have none of its symbols",
+                  kabi_file);
     return report.compatible() ? 0 : kExitFailed;
   }
 };

@@ -29,7 +29,8 @@ struct Bench {
     if (!suite.empty() && !suite.starts_with(prefix))
       throw Error("--suite {}: a benchmark needs it only for {}DIR", suite, prefix);
     if (!suite.empty()) prepare_suites({suite}, legs);
-    const Leg& leg = legs[0];
+    Leg& leg = legs[0];
+    leg.poisoned = false;
     const Experiment experiment{
         .legs = {stock_beside(leg), leg},
         .suites = bench_suites(

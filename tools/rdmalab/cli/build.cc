@@ -4,6 +4,28 @@
 namespace rdmalab::cli {
 namespace {
 
+// "load --from" would take them for a part of the new set. What is not ours is only named.
+void remove_earlier_build(const fs::path& folder) {
+  for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    const std::string name = entry.filename();
+    if (!fs::is_regular_file(entry)) continue;
+    if (name.starts_with("vmlinuz-") && contains(read_file(entry), "rdmalab@rdmalab")) {
+      fs::remove_all(folder / "lib/modules" / name.substr(name.find('-') + 1));
+      fs::remove(entry);
+    } else if (name.ends_with(".ko")) {
+      const std::string bytes = read_file(entry);
+      // The second is in the version of a patched module, however that was built.
+      if (contains(bytes, kOurMark) || contains(bytes, std::string("+rdmalab") + '\0')) {
+        fs::remove(entry);
+      } else {
+        progress(
+            fmt::format("{} is not from rdmalab, and stays unless this build has one of its name",
+                        entry.string()));
+      }
+    }
+  }
+}
+
 struct BuildCommand {
   SetOptions set;
   std::string output = "rdmalab-modules";
@@ -21,6 +43,7 @@ struct BuildCommand {
     Builder builder({build});
     fs::create_directories(output);
     const ModuleSet built = builder.module_set(build);
+    remove_earlier_build(output);
     Strings files;
     for (const fs::path& file : files_below(built.shipped())) {
       files.push_back(output / file);

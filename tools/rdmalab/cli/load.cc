@@ -40,7 +40,9 @@ struct Load {
   void add_to(CLI::App& app) {
     option(app, "--from", "DIR", from, "Take modules that are already built");
     set.add_build_options(app);
-    app.add_flag("--status", status, "Only say which copy of each module is running");
+    app.add_flag("--status", status, "Only say which copy of each module is running")
+        ->excludes("--from", "--ksrc", "--allow-abi-change");
+    app.get_option("--from")->excludes("--ksrc");
     json_flag(app, json);
   }
 

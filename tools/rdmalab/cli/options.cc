@@ -79,6 +79,7 @@ void SetOptions::add_set_options(CLI::App& app, bool several) {
   add_kernel_options(app, several);
   app.add_flag("--stock", given.series.stock, "Leave our patches out");
   add_without_option(app);
+  app.get_option("--stock")->excludes("--without");
   option(app, "--patch", "FILE", patch_files, "Apply your own diffs, mails or series last")
       ->allow_extra_args();
   option(app, "--revert", "FILE", revert_files, "Take patches out of the kernel's source")
@@ -121,6 +122,7 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
     leg.build = build;
     leg.build.modules = base.build.modules;
     leg.build.kernel.additions = base.build.kernel.additions;
+    leg.poisoned = has_changes() || !leg.build.modules.empty() || is_tree(build.kernel.name);
     if (leg.root.empty()) leg.root = usual_root(leg.arch());
   }
   return all;

@@ -56,7 +56,7 @@ struct Prove {
     guest.add_to(app);
     guest.add_guests_option(app);
     app.add_flag("--gdb", gdb, "Wait for gdb on each side")
-        ->excludes("--program", "--suite", "--guests");
+        ->excludes("--program", "--suite", "--guests", "--timeout");
     option(app, "--report", "FILE", report, "Also write text for a review mail");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");

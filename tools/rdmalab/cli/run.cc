@@ -34,7 +34,7 @@ struct Shell {
   void add_to(CLI::App& app) {
     set.add_set_options(app);
     guest.add_to(app);
-    app.add_flag("--gdb", gdb, "Wait for gdb before the command starts");
+    app.add_flag("--gdb", gdb, "Wait for gdb before the command starts")->excludes("--timeout");
     app.footer("The command and its arguments follow, after \"--\".");
   }
 

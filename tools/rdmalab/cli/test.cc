@@ -12,6 +12,9 @@
 namespace rdmalab::cli {
 namespace {
 
+// How often a test that differs from the baseline runs again.
+constexpr unsigned kConfirmations = 2;
+
 struct Test {
   SetOptions set;
   GuestOptions guest;
@@ -37,6 +40,7 @@ struct Test {
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     json_flag(app, json);
     app.add_flag("--tap", tap, "Print TAP")->excludes("--json");
+    app.get_option("--list")->excludes("--json", "--tap", "--junit");
   }
 
   // Without a lab, only our own tests can be listed.
@@ -61,28 +65,38 @@ struct Test {
     fmt::print("{}\n", join(names, "\n"));
   }
 
-  // Those that decide the status.
-  static Results bad_results(Results results, const std::optional<Changes>& changes) {
-    if (changes) {
-      results.clear();
-      for (const Change& change : changes->worse) results.push_back(change.now);
-      return results;
+  Changes compare(Lab& lab, const Experiment& experiment, const Results& earlier,
+                  const Results& results) const {
+    const std::string& fabric = experiment.legs[0].fabric;
+    const auto is_asked = [&](const Result& test) {
+      const std::string ending = test.name.substr(test.name.rfind('/') + 1);
+      return matches_filter(tests.filter, test.name, test.program) &&
+             (fabric.empty() || ending == fabric || !contains(fabric_names(), ending));
+    };
+    Changes changes = compare_with_baseline(earlier, results, is_asked);
+    for (unsigned i = 0; i < kConfirmations && !changes.suites_to_repeat().empty(); ++i) {
+      progress("repeating the tests that differ from the baseline");
+      // Whole suites, since a test may fail only after those before it.
+      Experiment repeat = experiment;
+      repeat.suites.clear();
+      for (const size_t suite : changes.suites_to_repeat())
+        repeat.suites.push_back(experiment.suites[suite]);
+      const Results again = run_experiment(lab, repeat);
+      // What could not run again clears no test.
+      if (!errors_in(again).clean()) break;
+      changes.confirm(compare_with_baseline(earlier, again, is_asked));
     }
-    std::erase_if(results, [](const Result& result) {
-      return result.verdict != Verdict::kFailed && !result.kernel_fault();
-    });
-    return results;
+    return changes;
   }
 
-  int report(Results results, const Leg& leg, const std::optional<Results>& earlier) const {
+  int report(Results results, const Leg& leg, const std::optional<Changes>& changes) const {
     // Guests that share a suite take its tests in turns.
     if (!tests.suites.empty()) std::ranges::stable_sort(results, {}, &Result::name);
-    std::optional<Changes> changes;
-    if (earlier) changes = compare_with_baseline(*earlier, results);
     std::erase_if(results, [](const Result& result) {
       return result.verdict == Verdict::kPassed && result.frame;
     });
-    Outcome trouble = errors_in(results);
+    const Outcome verdict = verdict_on(results, changes);
+    Outcome trouble = errors_in(results) += {.error = verdict.error};
     trouble += log_outcome(leg);
     trouble += attempt([&] { write_report(junit, junit_report(results)); });
     const std::string compared = changes ? changes_report(*changes) : "";
@@ -102,38 +116,33 @@ struct Test {
     });
     if (json || tap) fputs((closing_line(results) + compared).c_str(), stderr);
 
-    const Results bad = bad_results(results, changes);
-    const auto faulty = std::ranges::find_if(bad, &Result::kernel_fault);
-    if (!trouble.clean()) {
-      if (faulty != bad.end()) trouble += {.fault = faulty->outcome.fault};
-      trouble.status = 0;
-      throw GuestFailure(trouble);
-    }
-    if (faulty != bad.end()) return kExitKernelFault;
-    return bad.empty() ? 0 : kExitFailed;
+    if (trouble.clean()) return exit_status(verdict);
+    trouble.status = 0;
+    throw GuestFailure(trouble += verdict.only_faults());
   }
 
   int run() const {
     const bool soak = soak_minutes > 0;
-    const std::string file = list ? "" : junit;
-    void_junit(file, "the run has not finished");
+    void_junit(junit, "the run has not finished");
     std::vector<Leg> legs;
     Results results;
-    std::optional<Results> earlier;
+    std::optional<Changes> changes;
     Outcome failure = attempt([&] {
       legs = set.legs(guest.leg(true), soak ? "6.12-debug" : "");
       prepare_suites(tests.suites, legs);
       if (list) return print_names(legs);
-      if (!baseline.empty()) earlier = read_baseline(baseline);
+      const Results earlier = baseline.empty() ? Results() : read_baseline(baseline);
       Lab lab(legs, !tests.any() && !soak ? own_suites_packages() : Strings());
-      results = run_experiment(lab, {.legs = legs,
-                                     .suites = suites(legs, &lab),
-                                     .timeout = std::chrono::seconds(guest.timeout),
-                                     .in_turns = soak,
-                                     .keep_going = true});
+      const Experiment experiment{.legs = legs,
+                                  .suites = suites(legs, &lab),
+                                  .timeout = std::chrono::seconds(guest.timeout),
+                                  .in_turns = soak,
+                                  .keep_going = true};
+      results = run_experiment(lab, experiment);
+      if (!baseline.empty()) changes = compare(lab, experiment, earlier, results);
     });
-    if (failure.clean()) return list ? 0 : report(results, legs[0], earlier);
-    throw GuestFailure(failure += attempt([&] { void_junit(file, describe(failure)); }));
+    if (failure.clean()) return list ? 0 : report(results, legs[0], changes);
+    throw GuestFailure(failure += attempt([&] { void_junit(junit, describe(failure)); }));
   }
 };
 

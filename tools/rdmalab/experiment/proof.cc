@@ -19,24 +19,6 @@ UserPatches patches_to_prove(const Series& series) {
   return series.patches.empty() ? reversed(series.reverts) : series.patches;
 }
 
-// A leg before the first patch, and one after each.
-std::vector<Leg> steps_of(const Leg& given) {
-  const UserPatches patches = patches_to_prove(given.build.series);
-  std::vector<Leg> steps(std::max<size_t>(patches.size(), 1) + 1, given);
-  if (patches.empty()) steps[0].build.series.edited = {};
-  for (size_t i = 0; i < steps.size(); ++i) {
-    Series& series = steps[i].build.series;
-    if (!given.build.series.patches.empty()) {
-      series.patches.resize(i);
-    } else if (!patches.empty()) {
-      series.reverts.resize(patches.size() - i);
-    }
-    steps[i].label = i == 0 ? "before" : "after";
-    if (i > 0 && i < patches.size()) steps[i].label += " " + patches[i - 1].name;
-  }
-  return steps;
-}
-
 // Each gets our build of all that any of them changes, so that only the patches differ.
 void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
   const auto build = [&](const Leg& leg) {
@@ -71,33 +53,48 @@ void check_that_all_ran(const Results& results, const Strings& steps) {
 void conclude(TestProof& test) {
   const Tally& before = test.steps.front();
   test.finding = judge(before, test.steps.back());
+  test.remark = why_worse(before, test.steps.back());
   if (test.finding == Finding::kProven && !before.failure->is_witness()) {
     test.finding = Finding::kFlaky;
     test.remark = "It fails before, but by no check of its own.";
   }
   if (test.finding != Finding::kProven && test.finding != Finding::kRegression) return;
-  test.turn = test.steps.size() - 1;
   const auto is_like_last = [&](const Tally& step) {
-    return step.runs > 0 && (step.failures > 0) == (test.steps.back().failures > 0);
+    return test.finding == Finding::kProven ? step.always_passes()
+                                            : !why_worse(before, step).empty();
   };
+  test.turn = test.steps.size() - 1;
   while (test.turn > 1 && is_like_last(test.steps[test.turn - 1])) --test.turn;
 }
 
-void run_steps(Lab& lab, Experiment experiment, KernelProof& proof) {
-  const unsigned most = experiment.legs[0].machine.debugger.empty() ? kMostRepeats : 0;
-  Results results;
-  for (unsigned done = 0;;) {
-    append(results, run_experiment(lab, experiment));
-    tally(results, each(experiment.legs, &Leg::label), proof);
-    const bool first = std::exchange(done, done + experiment.rounds) == 0;
-    // All the repeats are made: to stop at the first p that is small enough would cheat the test.
-    if (done >= most || std::ranges::none_of(proof.tests, &TestProof::needs_chance)) break;
-    if (first)
-      progress(fmt::format("\"before\" fails only sometimes, so each side runs {} times", most));
-    experiment.rounds = std::min(experiment.rounds, most - done);
+void tally(const Results& results, size_t steps, KernelProof& proof) {
+  proof.tests.clear();
+  proof.skipped.clear();
+  // By steps. The empty name stands for any program.
+  std::vector<std::set<std::string>> started(steps), tested(steps);
+  for (const Result& result : results) {
+    if (!result.program.empty()) started[result.leg].insert(result.program);
+    if (result.is_tested()) tested[result.leg].insert({result.program, ""});
   }
-  if (proof.tests.empty())
-    throw Error("nothing ran on both sides\n{}", indent(join(proof.skipped, "\n"), "  "));
+  for (Comparison runs : compare_legs(results, steps)) {
+    TestProof test{runs.name, std::vector<Tally>(steps)};
+    append(runs.before, runs.after);
+    for (const Result& run : runs.before) test.steps[run.leg].add(run);
+    const Result& last = runs.before.back();
+    for (size_t i = 0; i < steps; ++i) {
+      Tally& step = test.steps[i];
+      step.missing = step.runs == 0 && !step.skip && started[i].contains(last.program);
+    }
+    const Tally &before = test.steps.front(), &after = test.steps.back();
+    const bool is_worse = !why_worse(before, after).empty();
+    if (!is_worse && (before.skip || after.skip)) {
+      proof.skipped.push_back(test.name + ": " + after.skip.value_or(before.skip.value_or("")));
+    } else if (is_worse ||
+               (before.runs > 0 && after.runs > 0 && tested.back().contains(last.program))) {
+      conclude(test);
+      if (last.is_tested() || test.finding != Finding::kNotReproduced) proof.tests.push_back(test);
+    }
+  }
 }
 
 }  // namespace
@@ -121,9 +118,8 @@ double chance_of(const Tally& before, const Tally& after) {
 }
 
 Finding judge(const Tally& before, const Tally& after) {
-  if (before.runs == 0) return Finding::kFlaky;
-  if (before.failures == 0)
-    return after.failures == 0 ? Finding::kNotReproduced : Finding::kRegression;
+  if (!why_worse(before, after).empty()) return Finding::kRegression;
+  if (before.failures == 0) return Finding::kNotReproduced;
   if (after.failures == 0) {
     return !fails_sometimes(before) || chance_of(before, after) <= kSignificance ? Finding::kProven
                                                                                  : Finding::kFlaky;
@@ -132,7 +128,7 @@ Finding judge(const Tally& before, const Tally& after) {
 }
 
 bool TestProof::needs_chance() const {
-  return fails_sometimes(steps.front()) && steps.back().failures == 0;
+  return fails_sometimes(steps.front()) && steps.back().always_passes();
 }
 
 std::optional<Finding> KernelProof::finding() const {
@@ -149,38 +145,38 @@ std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs) {
   return wrong.empty() ? Finding::kProven : *wrong.begin();
 }
 
-void tally(const Results& results, const Strings& steps, KernelProof& proof) {
-  check_that_all_ran(results, steps);
-  proof.tests.clear();
-  proof.skipped.clear();
-  for (const Comparison& runs : compare_legs(results, steps.size())) {
-    TestProof test{runs.name, std::vector<Tally>(steps.size())};
-    std::optional<std::string> skip;
-    Results all = runs.before;
-    append(all, runs.after);
-    for (Result& run : all) {
-      if (run.kernel_fault()) run.verdict = Verdict::kFailed;
-      Tally& step = test.steps[run.leg];
-      if (run.verdict == Verdict::kSkipped) {
-        if (run.leg == 0 || run.leg + 1 == steps.size()) skip = run.detail;
-        continue;
-      }
-      ++step.runs;
-      if (run.verdict == Verdict::kPassed) continue;
-      ++step.failures;
-      if (!step.failure || (run.kernel_fault() && !step.failure->kernel_fault()) ||
-          (run.is_witness() && !step.failure->is_witness()))
-        step.failure = run;
+std::vector<Leg> steps_of(const Leg& given) {
+  const UserPatches patches = patches_to_prove(given.build.series);
+  std::vector<Leg> steps(std::max<size_t>(patches.size(), 1) + 1, given);
+  if (patches.empty()) steps[0].build.series.edited = {};
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Series& series = steps[i].build.series;
+    if (!given.build.series.patches.empty()) {
+      series.patches.resize(i);
+    } else if (!patches.empty()) {
+      series.reverts.resize(patches.size() - i);
     }
-    const Tally &before = test.steps.front(), &after = test.steps.back();
-    if (skip && !(after.failure && after.failure->kernel_fault())) {
-      proof.skipped.push_back(test.name + ": " + *skip);
-    } else if (after.failures > 0 || (before.runs > 0 && after.runs > 0)) {
-      conclude(test);
-      const bool is_ending = all.back().frame || test.name.starts_with(kLeakScan);
-      if (!is_ending || test.finding != Finding::kNotReproduced) proof.tests.push_back(test);
-    }
+    steps[i].label = i == 0 ? "before" : "after";
+    if (i > 0 && i < patches.size()) steps[i].label += " " + patches[i - 1].name;
   }
+  return steps;
+}
+
+void judge_steps(const Strings& steps, unsigned rounds, unsigned most,
+                 const std::function<Results(unsigned)>& run, KernelProof& proof) {
+  Results results;
+  for (unsigned done = 0;; rounds = std::min(rounds, most - done)) {
+    append(results, run(rounds));
+    check_that_all_ran(results, steps);
+    tally(results, steps.size(), proof);
+    const bool first = std::exchange(done, done + rounds) == 0;
+    // All the repeats are made: to stop at the first p that is small enough would cheat the test.
+    if (done >= most || std::ranges::none_of(proof.tests, &TestProof::needs_chance)) break;
+    if (first)
+      progress(fmt::format("\"before\" fails only sometimes, so each side runs {} times", most));
+  }
+  if (proof.tests.empty())
+    throw Error("nothing ran on both sides\n{}", indent(join(proof.skipped, "\n"), "  "));
 }
 
 KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
@@ -191,7 +187,12 @@ KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
     proof.kernel = lab.kernel(last.kernel);
     build_alike(lab, experiment.legs, fullest);
     proof.kernel = lab.module_set(last).kernel;
-    run_steps(lab, experiment, proof);
+    const auto run = [&](unsigned rounds) {
+      experiment.rounds = rounds;
+      return run_experiment(lab, experiment);
+    };
+    const unsigned most = experiment.legs[0].machine.debugger.empty() ? kMostRepeats : 0;
+    judge_steps(each(experiment.legs, &Leg::label), experiment.rounds, most, run, proof);
   };
   proof.error = attempt(work).error;
   if (!proof.error.empty()) proof.tests.clear();

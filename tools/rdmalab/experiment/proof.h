@@ -3,6 +3,7 @@
 #pragma once
 
 #include "experiment/experiment.h"
+#include "experiment/tally.h"
 
 namespace rdmalab {
 
@@ -10,12 +11,6 @@ namespace rdmalab {
 enum class Finding { kRegression, kFlaky, kProven, kNotFixed, kNotReproduced };
 
 const char* name_of(Finding finding);
-
-// The runs of a test on one leg, without the skips.
-struct Tally {
-  unsigned runs = 0, failures = 0;
-  std::optional<Result> failure = {};  // the one that says most
-};
 
 // Fisher's one-sided test: the chance that so many of the failures fall to `before` by luck.
 double chance_of(const Tally& before, const Tally& after);
@@ -45,9 +40,14 @@ struct KernelProof {
 // Proven only if each is. Nothing if one has an error.
 std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs);
 
-// Fills in what the results prove. `steps` are the labels of their legs. Throws if one of them
-// could not run.
-void tally(const Results& results, const Strings& steps, KernelProof& proof);
+// Fills in the tests of `proof`. `run` gives the results of so many rounds on each of the steps,
+// whose labels are `steps`. There may be `most` rounds, if only Fisher's test can decide. Throws if
+// a step could not run.
+void judge_steps(const Strings& steps, unsigned rounds, unsigned most,
+                 const std::function<Results(unsigned rounds)>& run, KernelProof& proof);
+
+// A leg before the first of the user's changes, and one after each.
+std::vector<Leg> steps_of(const Leg& given);
 
 // The legs of `experiment` are the steps: one before the first patch, and one after each. Step
 // `fullest` has the most changes to the kernel's source.

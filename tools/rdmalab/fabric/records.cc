@@ -140,7 +140,9 @@ class Parser {
         line.take("Non-Chassis") || line.take("Hostname:")) {
       return;
     }
-    if (is_ibsims_greeting(line, text)) return;
+    // The second is the progress of "ibnetdiscover -s".
+    if (is_ibsims_greeting(line, text) || (contains(text, " -> ") && contains(text, "} portnum ")))
+      return;
     if (line.take("ibwarn:") ||
         (contains(text, ".c:") && contains(text, "; ") && !contains(text, "#")))
       return note("passing over ibnetdiscover's warnings; the fabric may lack what it missed");

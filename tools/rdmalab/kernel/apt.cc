@@ -156,6 +156,7 @@ std::vector<Package> Apt::search(const std::string& pattern) const {
 }
 
 void Apt::unpack(const std::vector<Package>& packages, const fs::path& root) {
+  if (packages.empty()) return;
   const fs::path downloads = folder_ / "downloads";
   fs::create_directories(downloads);
   Strings download = {"download"};
@@ -174,6 +175,19 @@ bool Apt::unpack_newest(const std::string& name, const std::string& version, con
   return !offered.empty();
 }
 
+std::vector<Package> Apt::lacking_for(const std::string& name) const {
+  const Strings trial = words(
+      "install -s --no-install-recommends -o Dir::State::status=/var/lib/dpkg/status " + name);
+  std::vector<Package> lacking;
+  // "Inst NAME (VERSION ...", with "[VERSION]" before that if it is installed
+  for (const std::string& line : lines(output_of({command("apt-get", trial), {{"LC_ALL", "C"}}}))) {
+    const Strings word = words(line);
+    if (word.size() > 2 && word[0] == "Inst" && word[1] != name && word[2].starts_with('('))
+      lacking.push_back({word[1], word[2].substr(1)});
+  }
+  return lacking;
+}
+
 void sort_newest_first(std::vector<Package>& packages) {
   std::ranges::stable_sort(packages, [](const Package& one, const Package& other) {
     return capture({{"dpkg", "--compare-versions", one.version, "gt", other.version}}).status == 0;
@@ -189,11 +203,12 @@ void check_package_name(const std::string& name) {
 fs::path unpacked_package(Cache& cache, const Architecture& arch, const std::string& name) {
   check_package_name(name);
   // An entry must not outlast the release whose libraries it needs.
-  const std::string entry = fmt::format("programs/{}-{}-{}", nearest_release(), arch.debian, name);
+  const std::string entry = fmt::format("programs/{}_{}_{}", nearest_release(), arch.debian, name);
   return cache.entry(entry, [&](const Cache::BuildDir& dir) {
     Step step = dir.step("fetching " + name);
-    if (!Apt(step, dir.folder, "", arch).unpack_newest(name, "", dir.folder))
-      throw Error("apt offers no package {}", name);
+    Apt apt(step, dir.folder, "", arch);
+    if (!apt.unpack_newest(name, "", dir.folder)) throw Error("apt offers no package {}", name);
+    if (!arch.is_foreign()) apt.unpack(apt.lacking_for(name), dir.folder);
   });
 }
 

@@ -41,6 +41,8 @@ class Apt {
   std::multimap<std::string, Package> by_suite(const std::string& pattern) const;
   // Every version of the packages whose names match `pattern`, a regular expression.
   std::vector<Package> search(const std::string& pattern) const;
+  // What the package depends on, and this machine has not installed.
+  std::vector<Package> lacking_for(const std::string& name) const;
   // Of `version`, if that is not empty. Returns whether there is such a package.
   bool unpack_newest(const std::string& name, const std::string& version, const fs::path& root);
   void unpack(const std::vector<Package>& packages, const fs::path& root);
@@ -61,8 +63,8 @@ class Apt {
 void sort_newest_first(std::vector<Package>& packages);
 
 void check_package_name(const std::string& name);
-// The files of a package, without what it depends on, in the cache. No script of the package runs,
-// so it starts no service on this machine.
+// The files of a package in the cache, with what this machine lacks for it. No script of theirs
+// runs, so they start no service here.
 fs::path unpacked_package(Cache& cache, const Architecture& arch, const std::string& name);
 
 }  // namespace rdmalab

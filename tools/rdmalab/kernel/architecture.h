@@ -18,12 +18,13 @@ struct Architecture {
   std::string direct_entry;
 
   std::string qemu;
-  std::string board;      // a machine with virtio-mmio
-  std::string pci_board;  // the usual one
-  std::string firmware;   // the option by which a kernel finds the devices of `board`
-  std::string cpu;        // for emulation
-  Strings kvm_flags;      // in /proc/cpuinfo; if there are any, one of them promises KVM
-  std::string arguments;  // for the kernel's console and reboot
+  std::string board;                // a machine with virtio-mmio
+  std::string pci_board;            // the usual one
+  std::string firmware;             // the option by which a kernel finds the devices of `board`
+  std::string cpu;                  // for emulation
+  std::string emulation_arguments;  // for the kernel on that
+  Strings kvm_flags;                // in /proc/cpuinfo; if there are any, one of them promises KVM
+  std::string arguments;            // for the kernel's console and reboot
   // More of them, which shorten the boot. With `counting`, an instruction takes a nanosecond.
   std::string (*fast_arguments)(bool pci, bool counting);
 

@@ -19,6 +19,7 @@ const Architecture kArm64 = {
     .firmware = "OF",
     // It has pages of 4, 16 and 64 KiB, and no pointer authentication, which is slow to emulate.
     .cpu = "neoverse-n1",
+    .emulation_arguments = "",
     .kvm_flags = {},
     .arguments = "console=ttyAMA0",
     .fast_arguments = [](bool /*pci*/,

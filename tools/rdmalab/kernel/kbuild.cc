@@ -26,28 +26,29 @@ constexpr std::array kRemedies = {
            "CFLAGS_kaslr_64.o=-fcommon"}};
 
 Command make(const KernelBuild& build, const Strings& arguments) {
-  Strings argv = {"make", fmt::format("-j{}", cpu_count())};
+  // -L heeds the times of a mirror's links.
+  Strings argv = {"make", "-L", fmt::format("-j{}", cpu_count())};
   if (build.objects != build.source) argv.push_back("O=" + build.objects.string());
-  append(argv, toolchain(build.arch));
-  // A compiler that is newer than a tree warns of more.
-  argv.push_back(trim("KCFLAGS=-Wno-error " + environment("KCFLAGS")));
-  for (const Remedy& remedy : kRemedies) {
-    if (remedy.is_needed(build.source)) append(argv, words(remedy.arguments));
-  }
-  append(argv, arguments);
   // With these fixed, the same source gives the same kernel, and so the same cache key.
-  return {.argv = argv,
-          .env = {{"KBUILD_BUILD_TIMESTAMP", "Thu Jan  1 00:00:00 UTC 1970"},
-                  {"KBUILD_BUILD_VERSION", "1"},
-                  {"KBUILD_BUILD_USER", "rdmalab"},
-                  {"KBUILD_BUILD_HOST", "rdmalab"},
-                  {"LOCALVERSION", ""},
-                  // For the kernel's own tools
-                  {"WERROR", "0"},
-                  {"HOSTCFLAGS", "-Wno-error " + environment("HOSTCFLAGS")},
-                  {"RDMALAB_ONLY", join(build.only, " ")},
-                  {"KBUILD_MODPOST_WARN", build.only.empty() ? "" : "1"}},
-          .cwd = build.source};
+  Command command = with_toolchain(build.arch, argv,
+                                   {{"KBUILD_BUILD_TIMESTAMP", "Thu Jan  1 00:00:00 UTC 1970"},
+                                    {"KBUILD_BUILD_VERSION", "1"},
+                                    {"KBUILD_BUILD_USER", "rdmalab"},
+                                    {"KBUILD_BUILD_HOST", "rdmalab"},
+                                    {"LOCALVERSION", ""},
+                                    // For the kernel's own tools
+                                    {"WERROR", "0"},
+                                    {"HOSTCFLAGS", "-Wno-error " + environment("HOSTCFLAGS")},
+                                    {"RDMALAB_ONLY", join(build.only, " ")},
+                                    {"KBUILD_MODPOST_WARN", build.only.empty() ? "" : "1"}});
+  command.cwd = build.source;
+  // A compiler that is newer than a tree warns of more.
+  command.argv.push_back(trim("KCFLAGS=-Wno-error " + environment("KCFLAGS")));
+  for (const Remedy& remedy : kRemedies) {
+    if (remedy.is_needed(build.source)) append(command.argv, words(remedy.arguments));
+  }
+  append(command.argv, arguments);
+  return command;
 }
 
 // A dry run takes as long as a small rebuild, so only a first build has one.
@@ -55,40 +56,12 @@ size_t files_to_compile(Step& step, const KernelBuild& build) {
   if (fs::exists(build.objects / "vmlinux")) return 0;
   step.run(make(build, {"modules_prepare"}));
   Command dry = make(build, {"--dry-run", "--keep-going", "vmlinux", "modules"});
-  dry.env["MAKEFLAGS"] = dry.env["MAKELEVEL"] = "";
+  dry.env["LC_ALL"] = "C";
   return static_cast<size_t>(std::ranges::count_if(
       lines(capture(dry).out), [](const auto& line) { return contains(line, "echo '  CC "); }));
 }
 
 }  // namespace
-
-Strings users_toolchain() {
-  Strings given;
-  for (const char* name : {"CC", "LLVM", "KCFLAGS"}) {
-    if (!trim(environment(name)).empty())
-      given.push_back(fmt::format("{}={}", name, environment(name)));
-  }
-  const auto require = [](const char* name, const std::string& program) {
-    if (contains(program, "/") ? access(program.c_str(), X_OK) != 0 : find_program(program).empty())
-      throw Error("{}={}: there is no program {}", name, environment(name), program);
-  };
-  if (const Strings compiler = words(environment("CC")); !compiler.empty())
-    require("CC", compiler[0]);
-  // It is a folder, an ending such as -14, or else only a switch.
-  const std::string llvm = trim(environment("LLVM"));
-  for (const std::string& tool : words(llvm.empty() ? "" : "clang ld.lld llvm-ar llvm-objcopy"))
-    require("LLVM", llvm.ends_with('/') ? llvm + tool : llvm.starts_with('-') ? tool + llvm : tool);
-  return given;
-}
-
-Strings toolchain(const Architecture& arch) {
-  Strings all = users_toolchain();
-  if (arch.is_foreign()) {
-    append(all,
-           {"ARCH=" + fs::path(arch.folder).filename().string(), "CROSS_COMPILE=" + arch.tool("")});
-  }
-  return all;
-}
 
 Config run_kconfig(Step& step, const KernelBuild& build, const Strings& arguments) {
   // For whoever builds modules against this folder

@@ -4,18 +4,13 @@
 
 #include "base/step.h"
 #include "kernel/config.h"
+#include "kernel/toolchain.h"
 
 namespace rdmalab {
 
 inline constexpr size_t kMostSourceFiles = 500'000;
 // In the cache's tree-kernels.
 inline constexpr size_t kKeptBuilds = 8;
-
-// CC, LLVM and KCFLAGS, as far as the environment has them, as arguments of make. Throws if they
-// name a program that is not there.
-Strings users_toolchain();
-// Those, and what it takes to compile for `arch`.
-Strings toolchain(const Architecture& arch);
 
 struct KernelBuild {
   const Architecture& arch;

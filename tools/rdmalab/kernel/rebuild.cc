@@ -113,7 +113,7 @@ Kernel rebuild_kernel(Cache& cache, const Kernel& kernel, const Additions& addit
       .add_folder(overlay.folder)
       .add(join(modules, " "))
       .add(additions.text(*kernel.arch))
-      .add_all(toolchain(*kernel.arch));
+      .add(toolchain_key(*kernel.arch));
   for (const std::string& file : overlay.changed) hash.add(file);
   const std::string key = hash.add_folder(install::data("qemu/config")).hex();
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/tree.h"
 
+#include <sys/stat.h>
+
 #include "base/git.h"
 #include "base/hash.h"
 #include "kernel/built_tree.h"
@@ -14,6 +16,15 @@ std::string digest_of_build(const fs::path& objects) {
   hash.add_file(objects / "vmlinux");
   for (const fs::path& module : built_modules(objects)) hash.add_file(module);
   return hash.hex();
+}
+
+// tar and "cp -p" give new contents an old time. A new link then shows make the change.
+bool is_behind(const fs::path& link) {
+  struct stat own {
+  }, target{};
+  return lstat(link.c_str(), &own) == 0 && stat(link.c_str(), &target) == 0 &&
+         std::tie(target.st_ctim.tv_sec, target.st_ctim.tv_nsec) >
+             std::tie(own.st_mtim.tv_sec, own.st_mtim.tv_nsec);
 }
 
 Git git_of(const KernelName& kernel) {
@@ -167,7 +178,8 @@ void mirror_sources(const fs::path& tree, const fs::path& mirror) {
   fs::create_directories(mirror);
   const size_t prefix = mirror.native().size() + 1;
   for (const auto& entry : fs::recursive_directory_iterator(mirror)) {
-    if (entry.is_symlink() && wanted.erase(entry.path().native().substr(prefix)) == 0)
+    if (entry.is_symlink() &&
+        (is_behind(entry) || wanted.erase(entry.path().native().substr(prefix)) == 0))
       fs::remove(entry.path());
   }
   for (const std::string& file : wanted) {

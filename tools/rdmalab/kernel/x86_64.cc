@@ -54,24 +54,26 @@ std::string fast_arguments(bool pci, bool counting) {
 
 }  // namespace
 
-const Architecture kAmd64 = {
-    .debian = "amd64",
-    .machine = "x86_64",
-    .gdb = "i386:x86-64",
-    .option = "X86",
-    .folder = "arch/x86",
-    .image = "arch/x86/boot/bzImage",
-    .unpack_image = extract_vmlinux,
-    .direct_entry = "PVH",
-    .qemu = "qemu-system-x86_64",
-    .board = "microvm,rtc=on",
-    .pci_board = "pc",
-    .firmware = "ACPI",
-    // QEMU 7.2's cmpxchg16b can fill the flags with an operand. If an interrupt
-    // comes then, the kernel warns of a single step or fails at random.
-    .cpu = "qemu64,-cx16",
-    .kvm_flags = {"vmx", "svm"},
-    .arguments = "console=ttyS0 reboot=t",
-    .fast_arguments = fast_arguments};
+const Architecture kAmd64 = {.debian = "amd64",
+                             .machine = "x86_64",
+                             .gdb = "i386:x86-64",
+                             .option = "X86",
+                             .folder = "arch/x86",
+                             .image = "arch/x86/boot/bzImage",
+                             .unpack_image = extract_vmlinux,
+                             .direct_entry = "PVH",
+                             .qemu = "qemu-system-x86_64",
+                             .board = "microvm,rtc=on",
+                             .pci_board = "pc",
+                             .firmware = "ACPI",
+                             // That is x86-64-v2, for which RHEL 9 is compiled.
+                             .cpu = "qemu64,+popcnt,+ssse3,+sse4.1,+sse4.2",
+                             // QEMU 7.2's cmpxchg16b can fill the flags with an operand. If an
+                             // interrupt comes then, the kernel warns of a single step or fails at
+                             // random. Old kernels know the feature only by number.
+                             .emulation_arguments = "clearcpuid=141",
+                             .kvm_flags = {"vmx", "svm"},
+                             .arguments = "console=ttyS0 reboot=t",
+                             .fast_arguments = fast_arguments};
 
 }  // namespace rdmalab

@@ -83,6 +83,7 @@ class Stages {
  public:
   explicit Stages(const Boot& boot) : boot_(boot) {
     append(machine_.arguments, boot.parameters.built_in);
+    if (boot.is_poisoned()) machine_.arguments.emplace_back("slub_debug=FZP");
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())
       machine_.accelerator = choose_accelerator(boot.cache, image_);
     append(stages_[0].modules, words("overlay configfs dummy crc32c_generic"));
@@ -224,6 +225,12 @@ void Boot::load(Channel& channel, const Strings& wanted) const {
     if (contains(loaded, "\n" + name + " ")) continue;
     channel.call({protocol::LoadModule{name, parameters_of(name)}, read_module(file)});
   }
+}
+
+bool Boot::is_poisoned() const {
+  const std::string given = join(leg.machine.arguments, " ");
+  return leg.poisoned && set.kernel.has("SLUB_DEBUG") && !set.kernel.has("KASAN") &&
+         !contains(given, "slub_debug") && !contains(given, "slab_debug");
 }
 
 std::string Boot::parameters_of(const std::string& module) const {

@@ -21,6 +21,8 @@ struct Boot {
   std::unique_ptr<Channel> start() const;
   // Loads the modules of those names, and what they need. Passes over what the guest has loaded.
   void load(Channel& channel, const Strings& wanted) const;
+  // KASAN does that better, and the user has the last word.
+  bool is_poisoned() const;
   std::string parameters_of(const std::string& module) const;
 };
 

@@ -21,6 +21,8 @@ constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
 constexpr auto kLongestStep = 30s;
+// It goes with ib_core, and then reports the devices that were never released.
+constexpr const char* kReleaseWatch = "lab_release";
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 // kmemleak reports no object younger than five seconds.
 constexpr auto kLeakAge = 5100ms;
@@ -34,21 +36,27 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   for (const fs::path& program : programs) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
-  Strings python;
+  Strings python, libraries;
   fs::path packages;
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
   for (const std::string& name : unpacked) {
-    const fs::path usr = unpacked_package(cache, leg.arch(), name) / "usr";
-    packages = usr.parent_path().parent_path();
-    path.insert(path.begin(), {usr / "sbin", usr / "bin"});
-    python.push_back(usr / "lib/python3/dist-packages");
+    const fs::path top = unpacked_package(cache, leg.arch(), name);
+    packages = top.parent_path();
+    python.push_back(top / "usr/lib/python3/dist-packages");
+    for (const fs::path& prefix : {top, top / "usr"}) {
+      path.insert(path.begin(), {prefix / "sbin", prefix / "bin"});
+      // They fit only the host's own libraries.
+      const fs::path lib = prefix / "lib" / leg.arch().triplet();
+      if (leg.root.empty() && is_folder(lib)) libraries.push_back(lib);
+    }
   }
   Strings variables = {"PATH=" + join(path, ":"), "HOME=/tmp", "USER=root",
                        fmt::format("SUDO_UID={}", getuid()),
                        "RDMALAB_FABRIC=" + find_fabric(leg.fabric).name};
   append(variables, fabric.variables);
   if (leg.build.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
+  if (!libraries.empty()) variables.push_back("LD_LIBRARY_PATH=" + join(libraries, ":"));
   if (!python.empty())
     append(variables, {"PYTHONPATH=" + join(python, ":"), "RDMALAB_PACKAGES=" + packages.string()});
   for (const char* name : {"TERM", "LANG", "TZ"}) {
@@ -74,7 +82,7 @@ protocol::TearDown modules_to_unload(const ModuleSet& set) {
   const Strings users = set.user_module_names();
   names.insert(names.end(), users.rbegin(), users.rend());
   for (const auto& [name, file] : modules_in(set.lab_modules())) {
-    if (!contains(kBootModules, name)) names.push_back(name);
+    if (!contains(kBootModules, name) && name != kReleaseWatch) names.push_back(name);
   }
   const Strings stack = install::names_in("tools/modules/modules");
   Strings others;
@@ -221,12 +229,16 @@ Outcome Guest::tear_down() {
       .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
   Outcome outcome = watch(kLongestRequest, [&] {
     if (set_.kernel.has("DEBUG_KMEMLEAK")) symbols_ = channel_->read("/proc/kallsyms");
-    channel_->call({modules_to_unload(set_), own_mounts_}, steps);
+    if (contains("\n" + channel_->read("/proc/modules"), "\nib_core ")) load({kReleaseWatch});
+    protocol::TearDown request = modules_to_unload(set_);
+    request.validate_slabs = boot_.is_poisoned();
+    channel_->call({request, own_mounts_}, steps);
     return 0;
   });
   if (!step.empty() && std::exchange(outcome.timed_out, false)) {
-    outcome.fault +=
-        fmt::format("teardown missed its deadline of {} s to {}\n", limit.count(), step);
+    outcome +=
+        {.fault = fmt::format("teardown missed its deadline of {} s to {}\n", limit.count(), step),
+         .titles = {"teardown cannot " + step}};
   } else if (!step.empty() && !outcome.fault.empty()) {
     outcome.fault.insert(0, "during teardown, ");
   }
@@ -245,8 +257,22 @@ Outcome Guest::scan_for_leaks() {
     leaks = channel_->read(kLeaks);
     return 0;
   });
-  return outcome +=
-         kernel_fault(with_source_lines(with_module_symbols(leaks, symbols_), debug_files_));
+  if (leaks.empty()) return outcome;
+  leaks = with_module_symbols(leaks, symbols_);
+  FaultTitles titles;
+  for (const std::string& line : lines(leaks)) titles.add(line, true);
+  // The log only counts them.
+  if (outcome.titles == Strings{"memory leak"}) outcome = {.error = outcome.error};
+  return outcome += kernel_fault(with_source_lines(leaks, debug_files_), titles.take());
+}
+
+Outcome Guest::flush_disks() {
+  if (std::ranges::none_of(leg_.machine.disks, &Disk::keeps_writes)) return {};
+  channel_->allow(kLongestRequest);
+  if (attempt([&] { channel_->flush_disks(); }).clean()) return {};
+  return {.error =
+              "the guest could not write its cache to the disk, so the image may lack its last "
+              "writes\n"};
 }
 
 }  // namespace rdmalab

@@ -39,6 +39,9 @@ class Guest {
   // On a kernel with kmemleak, a leak is a fault. Others have none to report.
   Outcome scan_for_leaks();
 
+  // If a disk keeps its writes, sees that it has them all. The guest can do nothing after this.
+  Outcome flush_disks();
+
   // These belong inside watch().
   int run(Job job);
   void load(const Strings& modules) { boot_.load(*channel_, modules); }

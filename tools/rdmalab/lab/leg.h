@@ -24,6 +24,7 @@ struct Leg {
   bool cold = false;  // not from a snapshot
   bool once = false;  // it is booted only once, so a snapshot of a new edit would be wasted
   bool teardown = false;
+  bool poisoned = false;  // freed memory and red zones are checked, as far as the kernel can
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
   std::string root = {};   // as vm/root.h names it

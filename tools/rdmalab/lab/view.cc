@@ -62,7 +62,8 @@ protocol::Message view_of(const Boot& boot, const fs::path& folder) {
                   guest_helper(arch, "agent").parent_path(), install::data("tools")},
       .binds = {{leg.overlay ? kStockFolder : "kernel",
                  fs::canonical(set.kernel.modules / "kernel")}},
-      .type = sharing_for(set.kernel).type};
+      .type = sharing_for(set.kernel).type,
+      .address = split(addresses_of(leg.machine.link ? leg.machine.link->rank : 0)[0], '/')[0]};
   append(view.visible, leg.visible);
   append(view.visible, fabric.visible);
   if (!view.root.empty()) move_to_root(cache, arch, fabric, view);

@@ -32,8 +32,9 @@ AbiReport compare_abi(const ModuleFiles& ours, const fs::path& tree, const fs::p
   // Vendors' modules are beside kernel/, in updates/ and extra/.
   ModuleFiles installed = modules_in(tree);
   installed.insert(stock.begin(), stock.end());
+  // modpost takes a removed export from the kernel's own list, so ours may use one too.
+  for (const auto& [name, file] : ours) installed[name] = file;
   for (const auto& [name, file] : installed) {
-    if (ours.contains(name)) continue;
     for (const auto& [symbol, crc] : index.imports(file)) {
       if (contains(report.removed, symbol) ||
           (contains(report.changed, symbol) && after[symbol] != crc)) {

@@ -8,7 +8,7 @@ namespace rdmalab {
 
 std::string Build::key(const Kernel& obtained) const {
   Hash hash;
-  hash.add(obtained.key).add(digest_of_sources(obtained)).add_all(toolchain(arch()));
+  hash.add(obtained.key).add(digest_of_sources(obtained)).add(toolchain_key(arch()));
   hash.add_all(series.left_out()).add_all({rebuilt.begin(), rebuilt.end()});
   for (const bool flag :
        {series.stock, allow_abi_change, for_gdb, own_kernel, for_hardware && series.has_changes()})

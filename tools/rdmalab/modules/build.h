@@ -12,8 +12,9 @@ struct Build {
   KernelName kernel;
   Series series = {};
   bool allow_abi_change = false;
-  bool for_gdb = false;       // with full debug information
-  bool for_hardware = false;  // its users have devices that no guest has
+  bool for_gdb = false;           // with full debug information
+  bool for_hardware = false;      // its users have devices that no guest has
+  bool is_only_compared = false;  // so it is no error if a module could not be loaded
   // More flags for the compiler, by the paths of .c files in a kernel tree. Their modules are
   // built.
   std::map<std::string, std::string> file_flags = {};

@@ -5,6 +5,9 @@
 
 namespace rdmalab {
 
+// An empty section in each module of a set.
+inline constexpr const char* kOurMark = ".built-by-rdmalab";
+
 // The modules that a guest gets: the kernel's own, with those that we built in their places.
 struct ModuleSet {
   Kernel kernel;

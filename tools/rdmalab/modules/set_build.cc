@@ -143,6 +143,11 @@ class SetBuild {
   void compile(Step& step, const fs::path& work) {
     // Each rebuilt kernel has headers of its own, and their times say nothing.
     if (set_.own_kernel) fs::remove_all(work / "stage");
+    // Nor does Kbuild notice another compiler.
+    const std::string tools = toolchain_key(build_.arch());
+    if (!fs::exists(work / "tools") || read_file(work / "tools") != tools)
+      fs::remove_all(work / "stage");
+    write_file(work / "tools", tools);
     Paths modules = reach_.modules;
     if (!set_.kernel.has("RDMA_RXE")) modules.insert("drivers/infiniband/sw/rxe/rdma_rxe");
     if (!set_.kernel.has("RDMA_SIW")) modules.insert("drivers/infiniband/sw/siw/siw");
@@ -152,17 +157,16 @@ class SetBuild {
     add_file_flags(sources, build_.file_flags);
     Strings argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
                     work / "stage"};
-    append(argv, toolchain(build_.arch()));
     argv.emplace_back("CONFIG_WERROR=");
     if (kernel_.image.empty()) argv.emplace_back("KBUILD_MODPOST_WARN=1");
-    step.run(
-        {.argv = argv,
-         .env = {{"LAB", "1"},
-                 {"FOR_GDB", build_.for_gdb ? "1" : ""},
-                 {"SERIES", series_.stock ? "" : kAllSeries},
-                 {"FOLDERS", folders},
-                 {"RDMALAB_PATCHED", overlay_.folder},
-                 {"ALLOW_ABI_CHANGE", build_.allow_abi_change || follows_crcs() ? "1" : "0"}}});
+    step.run(with_toolchain(
+        build_.arch(), argv,
+        {{"LAB", "1"},
+         {"FOR_GDB", build_.for_gdb ? "1" : ""},
+         {"SERIES", series_.stock ? "" : kAllSeries},
+         {"FOLDERS", folders},
+         {"RDMALAB_PATCHED", overlay_.folder},
+         {"ALLOW_ABI_CHANGE", build_.allow_abi_change || follows_crcs() ? "1" : "0"}}));
   }
 
   bool widen_for_crcs(const fs::path& stage) {
@@ -185,10 +189,16 @@ class SetBuild {
       refused.push_back(name);
       if (paths.contains(name)) reach_.modules.insert(paths.at(name));
     }
+    Strings broken;
+    for (const auto& [name, symbols] : abi.refused) {
+      if (std::ranges::find_first_of(symbols, abi.removed) != symbols.end())
+        broken.push_back(fmt::format("{} ({})", name, join(symbols, ", ")));
+    }
+    write_file(set_.folder / "broken", listed(broken));
     const bool wider = reach_.modules.size() > before;
     Strings changed = abi.changed;
     append(changed, abi.removed);
-    if (!refused.empty()) {
+    if (refused.size() > broken.size()) {
       tell(fmt::format("the exports {} change, so {}: {}", listed(changed),
                        wider ? "their users are built too, unless you pass --allow-abi-change"
                              : "the kernel will refuse modules whose source is not here",
@@ -206,8 +216,9 @@ class SetBuild {
     Strings outer;
     for (const fs::path& module : built_modules(stage)) {
       const bool is_lab = is_within(module, stage / "lab");
-      step.run({{build_.arch().tool("strip"), "--strip-debug", "-o",
-                 (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename(), module}});
+      step.run({{build_.arch().tool("objcopy"), "--strip-debug",
+                 fmt::format("--add-section={}=/dev/null", kOurMark), module,
+                 (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename()}});
       fs::copy_file(module, set_.unstripped() / module.filename());
       if (!is_lab && !is_staged(module.parent_path().lexically_relative(stage) / "Makefile"))
         outer.push_back(module_name(module));
@@ -260,6 +271,13 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Build& bui
   if (!booted) {
     cache.discard("sets/" + key);
     return obtain_module_set(cache, kernel, build);
+  }
+  if (!build.is_only_compared && fs::exists(folder / "broken") &&
+      !fs::is_empty(folder / "broken")) {
+    throw Error(
+        "on {}, the change removes exports that these modules use: {}. Change those too, or pass "
+        "--allow-abi-change",
+        kernel.name, read_file(folder / "broken"));
   }
   for (const std::string& note : lines(read_file(folder / "notes"))) tell_once(kernel, note);
   return {*booted, key, folder, own_kernel, is_new};

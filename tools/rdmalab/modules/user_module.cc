@@ -66,8 +66,31 @@ void copy_sources(const fs::path& folder, const ModuleSources& sources, const fs
   }
 }
 
+using Variables = std::map<std::string, std::string>;
+
+// Those of our environment that the folder's Makefiles name. Adds them to the key, with the files
+// that those name elsewhere.
+Variables read_makefiles(const fs::path& folder, const ModuleSources& sources, Hash& key) {
+  Variables variables;
+  for (const fs::path& file : sources.files) {
+    if (file.filename() != "Kbuild" && file.filename() != "Makefile" && file.extension() != ".mk")
+      continue;
+    std::string text = read_file(folder / file);
+    add_named_files(key, replace_all(text, "-I", ""));
+    std::ranges::replace_if(
+        text, [](unsigned char c) { return isalnum(c) == 0 && c != '_'; }, ' ');
+    for (const std::string& word : words(text)) {
+      if (const char* value = getenv(word.c_str()); value != nullptr && word != "PWD")
+        variables[word] = value;
+    }
+  }
+  for (const auto& [name, value] : variables) key.add(name).add(value);
+  return variables;
+}
+
 void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path& folder,
-                const fs::path& copy, const Strings& symbols) {
+                const fs::path& copy, const Strings& symbols, Variables variables) {
+  variables["PWD"] = copy;
   // At the end, so that errors have the user's own file and line.
   const fs::path makefile = copy / (fs::exists(copy / "Kbuild") ? "Kbuild" : "Makefile");
   write_file(makefile, read_file(makefile) + fmt::format("\nNOSTDINC_FLAGS += -I{0} -I{0}/uapi\n",
@@ -80,10 +103,9 @@ void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path
                   "KBUILD_EXTRA_SYMBOLS=" + join(symbols, " "),
                   "CONFIG_DEBUG_INFO_BTF_MODULES=",
                   "modules"};
-  append(argv, toolchain(*set.kernel.arch));
   try {
     dir.step(fmt::format("building the module in {}", folder.string()))
-        .run({.argv = argv, .env = {{"PWD", copy}}});
+        .run(with_toolchain(*set.kernel.arch, argv, variables));
   } catch (const Error& error) {
     throw Error("{}", replace_all(error.what(), copy.string() + "/", (folder / "").string()));
   }
@@ -101,11 +123,12 @@ fs::path build_folder(Cache& cache, const ModuleSet& set, const fs::path& folder
   const fs::path place = place_of_copy(folder, sources);
   key.add(place.native());
   for (const fs::path& file : sources.files) key.add(file.native()).add_file(folder / file);
+  const Variables variables = read_makefiles(folder, sources, key);
   const fs::path name = "user-modules/" + key.hex();
   if (const fs::path old = cache.find(name); !old.empty() && !is_current(old)) cache.discard(name);
   return cache.entry(name, [&](const Cache::BuildDir& dir) {
     copy_sources(folder, sources, dir.folder / place);
-    build_copy(dir, set, folder, dir.folder / place, symbols);
+    build_copy(dir, set, folder, dir.folder / place, symbols, variables);
     write_file(dir.folder / kOutside, outside_files(cache, dir.folder));
   }) / place;
 }

@@ -3,6 +3,7 @@
 
 #include "base/codec.h"
 #include "base/pattern.h"
+#include "report/faults.h"
 #include "report/table.h"
 
 namespace rdmalab {
@@ -102,8 +103,8 @@ Json step_json(const Tally& step) {
     json["failure"] = {{"how", how(*run)},
                        {"status", run->outcome.status},
                        {"timed_out", run->outcome.timed_out},
-                       {"kernel_fault", run->kernel_fault()},
                        {"detail", run->detail}};
+    json["failure"].update(fault_json(run->outcome));
   }
   return json;
 }

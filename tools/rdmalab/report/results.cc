@@ -7,6 +7,7 @@
 
 #include "base/codec.h"
 #include "base/json.h"
+#include "report/faults.h"
 #include "report/table.h"
 
 namespace rdmalab {
@@ -64,20 +65,21 @@ std::string state_of(const Result& result) {
 
 std::string changes_text(const char* title, const std::vector<Change>& changes) {
   std::string text;
-  for (const auto& [now, then] : changes) {
+  for (const auto& [now, then, missing, fault] : changes) {
     text += fmt::format("{} on {}: {} ({}, now {})\n", title, now.kernel, now.name,
-                        then ? state_of(*then) : "new", state_of(now));
+                        then ? state_of(*then) : "new",
+                        missing ? "missing" : state_of(now) + (fault.empty() ? "" : ": " + fault));
   }
   return text;
 }
 
 Json changes_json(const std::vector<Change>& changes) {
   Json list = Json::array();
-  for (const auto& [now, then] : changes) {
+  for (const auto& [now, then, missing, fault] : changes) {
     list.push_back({{"name", now.name},
                     {"kernel", now.kernel},
                     {"before", then ? Json(name_of(then->verdict)) : Json()},
-                    {"after", name_of(now.verdict)}});
+                    {"after", missing ? Json() : Json(name_of(now.verdict))}});
   }
   return list;
 }
@@ -85,9 +87,11 @@ Json changes_json(const std::vector<Change>& changes) {
 }  // namespace
 
 std::string changes_report(const Changes& changes) {
-  return printable(changes_text("better", changes.better) + changes_text("WORSE", changes.worse)) +
-         fmt::format("Against the baseline: {} worse, {} better, {} not run\n",
-                     changes.worse.size(), changes.better.size(), changes.not_run);
+  return printable(changes_text("better", changes.better) + changes_text("flaky", changes.flaky) +
+                   changes_text("WORSE", changes.worse)) +
+         fmt::format("Against the baseline: {} worse, {} better, {} not run{}\n",
+                     changes.worse.size(), changes.better.size(), changes.not_run,
+                     changes.flaky.empty() ? "" : fmt::format(", {} flaky", changes.flaky.size()));
 }
 
 std::string closing_line(const Results& results) {
@@ -168,8 +172,9 @@ std::string json_report(const Results& results, const std::optional<Changes>& ch
                      {"kernel", result.kernel},
                      {"verdict", name_of(result.verdict)},
                      {"detail", result.detail},
-                     {"kernel_fault", result.kernel_fault()},
                      {"seconds", std::round(result.seconds * 1000) / 1000}});
+    tests.back().update(fault_json(result.outcome));
+    if (!result.program.empty()) tests.back()["program"] = result.program;
   }
   Json report = {{"passed", count(results, Verdict::kPassed)},
                  {"failed", count_failed(results)},
@@ -179,6 +184,7 @@ std::string json_report(const Results& results, const std::optional<Changes>& ch
   if (changes) {
     report["baseline"] = {{"worse", changes_json(changes->worse)},
                           {"better", changes_json(changes->better)},
+                          {"flaky", changes_json(changes->flaky)},
                           {"not_run", changes->not_run}};
   }
   return json_document(report);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// A user's checkout of blktests. Its own ./check runs each test.
+#include "suite/blktests.h"
 
 #include "base/pattern.h"
 #include "suite/benchmark.h"
-#include "suite/outside.h"
 #include "vm/root.h"
 
 namespace rdmalab {
@@ -58,28 +57,6 @@ void make_machine(const fs::path& checkout, Leg& leg) {
   leg.machine.disks.push_back({kScratchMib});
   leg.machine.memory_mib = std::max(leg.machine.memory_mib, kBlktestsMemoryMib);
   leg.setup.push_back({"bash", "-ec", kMachineScript});
-}
-
-// A test may run under several conditions, each of which prints a line that ends in its status.
-Result blktests_result(const std::string& output, int status) {
-  static const Pattern kStatus(R"(^[a-z0-9_-]+/[0-9*]{3} .*\[(passed|failed|not run)\]$)");
-  Strings seen, reasons;
-  for (const std::string& line : lines(output)) {
-    if (const Strings found = kStatus.find(line); !found.empty()) {
-      seen.push_back(found[1]);
-    } else if (!seen.empty() && seen.back() == "not run" && line.starts_with("    ") &&
-               !trim(line).starts_with("runtime") && !contains(reasons, trim(line))) {
-      reasons.push_back(trim(line));
-    }
-  }
-  if (contains(seen, "failed")) return {"", Verdict::kFailed, trim(output), {}, true};
-  if (status != 0)
-    return {"", Verdict::kFailed,
-            trim(fmt::format("./check ended with status {}\n{}", status, output))};
-  if (contains(seen, "passed")) return {"", Verdict::kPassed};
-  if (!seen.empty()) return {"", Verdict::kSkipped, join(reasons, "; ")};
-  return {"", Verdict::kSkipped,
-          trim(output).empty() ? "it needs a device in TEST_DEVS" : trim(output)};
 }
 
 Result run_blktest(Guest& guest, const Strings& argv, std::chrono::seconds limit) {
@@ -152,6 +129,27 @@ Suite blktests_benchmark(const fs::path& checkout) {
 }
 
 }  // namespace
+
+Result blktests_result(const std::string& output, int status) {
+  static const Pattern kStatus(R"(^[a-z0-9_-]+/[0-9*]{3} .*\[(passed|failed|not run)\]$)");
+  Strings seen, reasons;
+  for (const std::string& line : lines(output)) {
+    if (const Strings found = kStatus.find(line); !found.empty()) {
+      seen.push_back(found[1]);
+    } else if (!seen.empty() && seen.back() == "not run" && line.starts_with("    ") &&
+               !trim(line).starts_with("runtime") && !contains(reasons, trim(line))) {
+      reasons.push_back(trim(line));
+    }
+  }
+  if (contains(seen, "failed")) return {"", Verdict::kFailed, trim(output), {}, true};
+  if (status != 0)
+    return {"", Verdict::kFailed,
+            trim(fmt::format("./check ended with status {}\n{}", status, output))};
+  if (contains(seen, "passed")) return {"", Verdict::kPassed};
+  if (!seen.empty()) return {"", Verdict::kSkipped, join(reasons, "; ")};
+  return {"", Verdict::kSkipped,
+          trim(output).empty() ? "it needs a device in TEST_DEVS" : trim(output)};
+}
 
 const SuiteKind kBlktests = {"blktests", prepare_blktests, blktests_suites, blktests_benchmark};
 

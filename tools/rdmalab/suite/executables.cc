@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "suite/executables.h"
 
-#include "suite/tap.h"
-
 namespace rdmalab {
 namespace {
 
@@ -49,7 +47,9 @@ Result whole_result(const TapReader& tap, const std::string& output, int status,
   const bool explained = std::ranges::any_of(tap.points(), fails);
   const Strings said = lines(trim(output));
   Result result{.name = "", .verdict = Verdict::kPassed, .frame = !tap.points().empty()};
-  if (status == skip_status && !explained) {
+  // Any program may fail with kselftest's status, so that is a skip only if it says so.
+  if ((status == skip_status || (status == kKselftestSkip && contains(output, "SKIP"))) &&
+      !explained) {
     result.verdict = Verdict::kSkipped;
     result.detail = tap.skipped().value_or(said.empty() ? "it gives no reason" : said.back());
   } else if (!tap.flaw().empty() || (status != 0 && !explained)) {
@@ -65,43 +65,23 @@ Result whole_result(const TapReader& tap, const std::string& output, int status,
   return result;
 }
 
-// That of the whole comes last.
-Results results_of_program(Guest& guest, const std::string& name, const Strings& argv,
-                           int skip_status, std::chrono::seconds limit) {
-  TapReader tap;
-  std::string output;
+ProgramRun run_program(Guest& guest, const Strings& argv, std::chrono::seconds limit) {
+  ProgramRun run;
   const auto reading = [&](void (TapReader::*add)(std::string_view)) -> Job::Sink {
     return [&, add](std::string_view data) {
-      keep_in(output)(data);
-      (tap.*add)(data);
+      keep_in(run.output)(data);
+      (run.tap.*add)(data);
     };
   };
   guest.channel().log().forget();
-  const Outcome outcome = guest.run({.argv = argv,
-                                     .out = reading(&TapReader::add_output),
-                                     .err = reading(&TapReader::add_errors),
-                                     .marks = true},
-                                    limit);
-  tap.finish();
-  Result whole = whole_result(tap, output, outcome.status, skip_status);
-  whole.name = name;
-  whole.outcome = outcome;
-  if (whole.verdict == Verdict::kPassed || (!outcome.clean() && whole.verdict != Verdict::kFailed))
-    whole.detail = output;
-  std::optional<int64_t> printed = printed_before_fault(guest.channel().log().recent());
-  Results results;
-  for (auto [result, offset] : tap.points()) {
-    result.name = name + "." + result.name;
-    if (printed && std::cmp_greater_equal(offset, *printed)) {
-      printed.reset();
-      result.outcome = {.fault = outcome.fault};
-      // Otherwise the fault is also why the program did not end.
-      if (!outcome.stopped && !outcome.timed_out) whole.outcome.fault.clear();
-    }
-    results.push_back(result);
-  }
-  results.push_back(whole);
-  return results;
+  run.outcome = guest.run({.argv = argv,
+                           .out = reading(&TapReader::add_output),
+                           .err = reading(&TapReader::add_errors),
+                           .marks = true},
+                          limit);
+  run.tap.finish();
+  run.log = guest.channel().log().recent();
+  return run;
 }
 
 Suites executable_suites(const SuiteRequest& request) {
@@ -129,10 +109,35 @@ bool takes_executable(const std::string& filter, const std::string& name) {
          (at != std::string::npos && !contains(filter.substr(0, at), "-"));
 }
 
+Results results_of(const std::string& name, const ProgramRun& run, int skip_status) {
+  const Outcome& outcome = run.outcome;
+  Result whole = whole_result(run.tap, run.output, outcome.status, skip_status);
+  whole.name = whole.program = name;
+  whole.outcome = outcome;
+  if (whole.verdict == Verdict::kPassed || (!outcome.clean() && whole.verdict != Verdict::kFailed))
+    whole.detail = run.output;
+  std::optional<int64_t> printed = printed_before_fault(run.log);
+  Results results;
+  for (auto [result, offset] : run.tap.points()) {
+    result.name = name + "." + result.name;
+    result.program = name;
+    if (printed && std::cmp_greater_equal(offset, *printed)) {
+      printed.reset();
+      result.outcome = outcome.only_faults();
+      // Otherwise the fault is also why the program did not end.
+      if (!outcome.stopped && !outcome.timed_out)
+        whole.outcome = {.status = outcome.status, .error = outcome.error};
+    }
+    results.push_back(result);
+  }
+  results.push_back(whole);
+  return results;
+}
+
 void run_executable(Session& session, const std::string& name, const Strings& argv,
                     const std::string& filter, int skip_status) {
   Results results = session.run_all(name, [&](Guest& guest) {
-    return results_of_program(guest, name, argv, skip_status, session.timeout);
+    return results_of(name, run_program(guest, argv, session.timeout), skip_status);
   });
   Result& whole = *std::ranges::find(results, name, &Result::name);
   whole.outcome += session.finish();

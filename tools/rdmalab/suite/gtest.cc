@@ -63,13 +63,14 @@ bool is_failed_start(const std::string& failure) {
   return contains(failure, " thrown in ") && !contains(failure, " thrown in the test body.");
 }
 
-void run_test(Session& session, const fs::path& program, const std::string& name) {
+void run_test(Session& session, const fs::path& program, bool ours, const std::string& name) {
   session.record(session.run(name, [&](Guest& guest) {
     const auto [outcome, output, report] =
         run_gtest(guest, {program, "--gtest_filter=" + name}, session.timeout);
     Result result = gtest_result(name, report, output, outcome.status);
     if (outcome.timed_out || outcome.stopped) result.detail.erase(0, result.detail.find('\n'));
     result.outcome = outcome;
+    if (!ours) result.program = program.filename();
     return result;
   }));
 }
@@ -99,7 +100,7 @@ Suites grouped(const fs::path& file, bool ours, const Strings& tests, const std:
     const std::string kind = group.first.first;
     const std::string own = fabrics[group.first.second];
     const auto run = [=](Session& session) {
-      for (const std::string& test : group.second) run_test(session, file, test);
+      for (const std::string& test : group.second) run_test(session, file, ours, test);
       session.conclude(kind + own);
     };
     const auto adapt = [=](Leg& leg) {

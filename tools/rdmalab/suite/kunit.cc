@@ -69,18 +69,20 @@ Results parse_ktap(const Strings& names, const LogLines& log) {
   Results results;
   std::string printed;
   std::string fault;
+  FaultTitles titles;
   for (const LogLine& logged : log) {
     const std::string line = format_log({logged});
     const std::string message = trim(logged.text);
     const std::string ended = case_ended_by(message);
     if (results.size() == names.size() || !names[results.size()].ends_with("." + ended)) {
+      titles.add(logged.text, logged.fault);
       if (fault.empty() && logged.fault) fault = line;
       if (!message.starts_with("ok ")) printed += line;
       continue;
     }
     Result result{names[results.size()], Verdict::kPassed};
     if (!fault.empty() || message.starts_with("not ")) {
-      result = {result.name, Verdict::kFailed, printed, kernel_fault(fault),
+      result = {result.name, Verdict::kFailed, printed, kernel_fault(fault, titles.take()),
                 message.starts_with("not ")};
     } else if (contains(message, "# SKIP")) {
       result = {result.name, Verdict::kSkipped, trim(text_between(message, "# SKIP", "\n"))};
@@ -93,7 +95,7 @@ Results parse_ktap(const Strings& names, const LogLines& log) {
     results.push_back(
         {.name = names[results.size()],
          .detail = "the suite stopped before this case ended\n" + std::exchange(printed, {}),
-         .outcome = kernel_fault(std::exchange(fault, {}))});
+         .outcome = kernel_fault(std::exchange(fault, {}), titles.take())});
   }
   return results;
 }

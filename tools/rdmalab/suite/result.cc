@@ -3,6 +3,11 @@
 
 namespace rdmalab {
 
+bool Result::is_tested() const {
+  return verdict == Verdict::kFailed ||
+         (verdict == Verdict::kPassed && !frame && !name.starts_with(kLeakScan));
+}
+
 Results combined(Results first, const Results& other) {
   for (Result result : other) {
     const auto same = std::ranges::find(first, result.name, &Result::name);
@@ -12,7 +17,7 @@ Results combined(Results first, const Results& other) {
     }
     if (!same->has_failed() && (result.has_failed() || result.verdict == Verdict::kSkipped))
       std::swap(*same, result);
-    same->outcome += {.fault = result.outcome.fault, .error = result.outcome.error};
+    same->outcome += result.outcome.only_faults() += {.error = result.outcome.error};
   }
   return first;
 }

@@ -28,11 +28,14 @@ struct Result {
   double value = 0;
 
   // Where and how long it ran
-  size_t leg = 0;
+  std::string program = {};  // a user's, which decides itself what tests it has
+  size_t leg = 0, suite = 0;
   std::string kernel = {};
   double seconds = 0;
 
   bool kernel_fault() const { return !outcome.fault.empty(); }
+  // As opposed to a skip, an error, or a check around the tests.
+  bool is_tested() const;
   // Before Session::record() too.
   bool has_failed() const {
     return verdict == Verdict::kFailed || verdict == Verdict::kError || !outcome.clean();

@@ -9,7 +9,6 @@ namespace rdmalab {
 namespace {
 
 constexpr const char* kSelftestsFolder = "tools/testing/selftests";
-constexpr int kKselftestSkip = 4;
 
 // It need not exist. The scripts use helpers from the folders beside it.
 fs::path selftests_of(Cache& cache, const Kernel& kernel) {

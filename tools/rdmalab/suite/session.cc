@@ -88,6 +88,7 @@ Outcome Session::in_each(Outcome (Guest::*check)()) {
 Outcome Session::finish() {
   Outcome outcome = in_each(&Guest::tear_down);
   outcome += in_each(&Guest::scan_for_leaks);
+  for (const auto& one : running) outcome += one->flush_disks();
   running.clear();
   return outcome;
 }

@@ -56,21 +56,24 @@ void TapReader::take_line(std::string line) {
     plan_ = parse_integer(plan[1]).value_or(INT64_MAX);
     if (plan_ == 0) skipped_ = plan[4].empty() ? "it plans no test" : plan[4];
   } else {
+    if (line.starts_with("#  RUN ") && line.ends_with(" ...")) running_ = words(line).at(2);
     note(line + "\n");
   }
 }
 
 void TapReader::add_point(bool ok, const std::string& rest) {
-  static const Pattern kDirective(R"((^| )# *(skip|todo)[^ ]* *(.*)$)");
+  static const Pattern kDirective(R"((^| )# *(skip|todo|xfail|xpass)[^ ]* *(.*)$)");
   if (++count_ > kMostTapTests) return;
   std::string text = printable(rest);
   text.erase(0, text.find_first_not_of("0123456789"));
   Result result{"", ok ? Verdict::kPassed : Verdict::kFailed, ok ? "" : comments_, {}, !ok};
   if (const Strings directive = kDirective.find(text); !directive.empty()) {
     text.resize(text.size() - directive[0].size());
-    const bool todo = tolower(directive[2][0]) == 't';
-    if (!todo || !ok)
+    const bool skips = tolower(directive[2][0]) == 's', todo = tolower(directive[2][0]) == 't';
+    if (skips || (todo && !ok))
       result = {"", Verdict::kSkipped, trim((todo ? "to do: " : "") + directive[3])};
+    // kselftest.h prints the name after the directive, and its harness on a line before.
+    if (!todo && trim(text).empty()) text = running_.empty() ? directive[3] : running_;
     if (result.verdict == Verdict::kSkipped && result.detail.empty())
       result.detail = "it gives no reason";
   }
@@ -83,6 +86,7 @@ void TapReader::add_point(bool ok, const std::string& rest) {
   result.seconds = seconds_since(std::exchange(last_, Clock::now()));
   points_.push_back({result, line_offset_});
   comments_.clear();
+  running_.clear();
 }
 
 std::string TapReader::flaw() const {

@@ -36,7 +36,7 @@ class TapReader {
 
   std::vector<Point> points_;
   std::set<std::string> names_;
-  std::string line_, comments_, bail_;
+  std::string line_, comments_, bail_, running_;
   size_t offset_ = 0, line_offset_ = 0, count_ = 0;
   bool has_version_ = false;
   std::optional<int64_t> plan_;

@@ -51,6 +51,7 @@ void check_arguments(const Strings& arguments) {
 std::string kernel_arguments(const Machine& machine, const BootImage& image) {
   check_arguments(machine.arguments);
   Strings own = words(kFaultArguments);
+  if (machine.accelerator != Accelerator::kKvm) append(own, words(image.arch.emulation_arguments));
   if (!machine.plain) {
     append(own, words(kSpeedArguments));
     append(own, words(image.arch.fast_arguments(image.pci,

@@ -201,6 +201,13 @@ void Channel::capture(const std::string& file, int fd) {
   catch_up();
 }
 
+void Channel::flush_disks() {
+  records_.send({protocol::ReadLog{.follow = following_, .sync = true}});
+  for (++unanswered_; unanswered_ > 0;) step();
+  // QEMU then writes what it has kept back of an image.
+  qemu_.pause();
+}
+
 void Channel::catch_up(bool show_blocked_tasks) {
   records_.send({protocol::ReadLog{following_, false, show_blocked_tasks, capture_.file}});
   for (++unanswered_; unanswered_ > 0;) step();
@@ -244,7 +251,7 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
   if (const size_t ours = report.rfind(kBlockedTasks);
       outcome.timed_out && ours != std::string::npos)
     report.erase(report.rfind('\n', ours) + 1);
-  outcome += kernel_fault(report);
+  outcome += kernel_fault(report, log_.take_titles());
 
   const int64_t gained = taint_ & ~taint & (kFaultTaints | kLockupTaint);
   const int64_t doubted = log_.doubts_stalls() ? gained & kLockupTaint : 0;
@@ -255,8 +262,9 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
         indent(stall, "  ");
   }
   if (outcome.fault.empty() && gained != doubted)
-    outcome.fault =
-        fmt::format("the kernel's taint became {:#x}, with no report in its log\n", taint_);
+    outcome += {.fault = fmt::format("the kernel's taint became {:#x}, with no report in its log\n",
+                                     taint_),
+                .titles = {"taint without a report"}};
   if (outcome.timed_out) outcome.stuck = blocked_tasks_in(log_.recent());
   if (const int64_t lost = log_.take_lost(); lost > 0) {
     progress(fmt::format(

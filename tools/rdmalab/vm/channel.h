@@ -52,6 +52,9 @@ class Channel {
   void follow_log(bool follow);
   // Starts the capture that `file` of the guest makes, and copies it to `fd` from now on.
   void capture(const std::string& file, int fd);
+  // Ends the guest's life, with all that it wrote to its disks in them.
+  void flush_disks();
+
   // Does `work`, whose result is a status, within `limit`. However that ends, the kernel is then
   // heard to the end.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);

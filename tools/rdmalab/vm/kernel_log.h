@@ -62,6 +62,8 @@ class KernelLog {
   bool has_fault() const { return !fault_.empty(); }
   // The first fault since the last call, with the lines around it. Empty if there was none.
   std::string take_fault() { return format_log(std::exchange(fault_, {})); }
+  // Those of all faults since the last call.
+  Strings take_titles() { return titles_.take(); }
   // From now on a stall is no fault.
   void doubt_stalls() { doubts_stalls_ = true; }
   bool doubts_stalls() const { return doubts_stalls_; }
@@ -84,6 +86,7 @@ class KernelLog {
   std::deque<LogLine> recent_, console_;
   std::string console_line_;
   LogLines fault_;
+  FaultTitles titles_;
   bool doubts_stalls_ = false;
   std::string doubted_;
   int64_t latest_ = -1;

@@ -3,8 +3,6 @@
 
 #include <csignal>
 
-#include "base/text.h"
-
 namespace rdmalab {
 
 Outcome& Outcome::operator+=(const Outcome& other) {
@@ -14,11 +12,16 @@ Outcome& Outcome::operator+=(const Outcome& other) {
   for (const auto text : {&Outcome::fault, &Outcome::stuck, &Outcome::error}) {
     if (!contains(this->*text, other.*text)) this->*text += other.*text;
   }
+  for (const std::string& title : other.titles) {
+    if (!contains(titles, title)) titles.push_back(title);
+  }
   return *this;
 }
 
-Outcome kernel_fault(const std::string& report) {
-  return {.fault = report.empty() ? "" : "the kernel reported a fault:\n" + report};
+Outcome kernel_fault(const std::string& report, const Strings& titles) {
+  if (report.empty()) return {};
+  return {.fault = "the kernel reported a fault:\n" + report,
+          .titles = titles.empty() ? Strings{"unfinished report"} : titles};
 }
 
 int exit_status(const Outcome& outcome) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace rdmalab {
 
@@ -14,18 +15,20 @@ struct Outcome {
   bool stopped = false;      // the guest ended before the work did
   bool pipe_closed = false;  // nobody reads our output any more
   std::string fault = {};    // of the kernel, in whole sentences or with its report
+  Strings titles = {};       // of the faults
   std::string stuck = {};    // the blocked tasks, after a time-out
   std::string error = {};    // what the lab could not do
 
   bool guest_usable() const { return !timed_out && !stopped && fault.empty(); }
   // Whether the status is all that there is to say.
   bool clean() const { return guest_usable() && !pipe_closed && error.empty(); }
+  Outcome only_faults() const { return {.fault = fault, .titles = titles}; }
   // Keeps the causes of both, and the first status that is not 0.
   Outcome& operator+=(const Outcome& other);
 };
 
 // Clean if the report is empty.
-Outcome kernel_fault(const std::string& report);
+Outcome kernel_fault(const std::string& report, const Strings& titles);
 
 // The exit status that the command line promises for it. A fault wins over all else.
 int exit_status(const Outcome& outcome);

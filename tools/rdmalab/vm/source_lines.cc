@@ -5,6 +5,8 @@
 
 #include <memory>
 
+#include "base/pattern.h"
+
 namespace rdmalab {
 namespace {
 
@@ -81,10 +83,22 @@ std::string with_source_lines(const std::string& report, const DebugFiles& files
   static const Dwfl_Callbacks kOffline = {nullptr, [](auto...) { return -1; },
                                           dwfl_offline_section_address, nullptr};
   std::map<std::string, std::pair<std::shared_ptr<Dwfl>, Dwfl_Module*>> opened;
-  std::string result;
+  static const Pattern kWarned(R"(WARNING: (.* )?([^ ]*/)?([^ /]+:[0-9]+) (at )?[^ ]+\+0x)");
+  std::string result, warned;
   for (const std::string& line : lines(report)) {
     result += line;
     const std::optional<Frame> frame = parse_frame(line);
+    // The compiler gives a warning's trap the line of whatever code is near. The report knows
+    // better.
+    if (const Strings found = frame ? kWarned.find(line) : Strings(); !found.empty()) {
+      warned = found[3];
+      result += "\n";
+      continue;
+    }
+    if (!warned.empty() && (contains(line, "RIP: ") || contains(line, "pc : "))) {
+      result += fmt::format(" at {}\n", std::exchange(warned, ""));
+      continue;
+    }
     // The kernel marks with "?" what merely lay on the stack.
     if (frame && files.contains(frame->module) && !contains(line, " ? ")) {
       auto& [session, file] = opened[frame->module];
