@@ -62,11 +62,18 @@ TEST(ResultLines, NoneIsDropped) {
     EXPECT_THAT(error_of([&] { parse_results(line); }), HasSubstr("no result")) << line;
 }
 
+TEST(Text, InUtf16IsRefusedByItsName) {
+  const ScratchFolder scratch;
+  for (const char* mark : {"\xff\xfe", "\xfe\xff"}) {
+    write_file(scratch.path() / "wide", mark);
+    EXPECT_THAT(error_of([&] { read_input(scratch.path() / "wide", 2); }),
+                HasSubstr("/wide is in UTF-16; save it as UTF-8"));
+  }
+}
+
 TEST(Text, IsUtf8AsEditorsSaveIt) {
-  using namespace std::string_literals;
   EXPECT_EQ(as_plain_text("\xef\xbb\xbf\xe2\x82\xac\r\nb\rc"), "\xe2\x82\xac\nb\nc");
   EXPECT_EQ(as_plain_text("caf\xe9"), "caf\xe9");
-  EXPECT_THAT(error_of([] { as_plain_text("\xff\xfex\0"s); }), HasSubstr("save it as UTF-8"));
   EXPECT_EQ(printable("\xe2\x82\xac\x1b\xe9\t"), "\xe2\x82\xac??\t");
 }
 

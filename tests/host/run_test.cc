@@ -113,7 +113,8 @@ TEST_F(SlowRun, BootsWithoutIpv6) {
 
 // Debian 12 has the first in /sbin, and the second needs a library.
 TEST_F(SlowRun, PackageBringsItsDependenciesAndItsSbin) {
-  EXPECT_THAT(in_guest("command -v ethtool | grep -c ^$RDMALAB_PACKAGES; tidy -version >/dev/null",
+  EXPECT_THAT(in_guest("find $RDMALAB_PACKAGES/ethtool/ -samefile $(command -v ethtool) | wc -l;"
+                       "tidy -version >/dev/null",
                        {"--package", "ethtool", "--package", "tidy"}),
               Prints("1\n"));
 }

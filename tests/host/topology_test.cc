@@ -63,13 +63,10 @@ TEST(TopologyFile, EachCabledAdapterPortIsADevice) {
 }
 
 TEST(TopologyFile, ReadsAsPeopleSaveIt) {
-  std::string wide = "\xff\xfe";
-  for (const char c : std::string(kSaved)) wide += {c, '\0'};
-
   for (const std::string& text :
        {replace_all(kSaved, "\n", "\r\n"), replace_all(kSaved, "\n", "\r"),
         replace_all(kSaved, "\t", "    "), replace_all(kSaved, "\n", " \n  "),
-        "\xef\xbb\xbf" + std::string(kSaved), trim(kSaved), wide}) {
+        "\xef\xbb\xbf" + std::string(kSaved), trim(kSaved)}) {
     EXPECT_EQ(outline(text), outline(kSaved));
   }
 }

@@ -21,8 +21,6 @@ size_t succeeded(la_ssize_t result, const Archive& in) {
 
 std::string as_plain_text(std::string bytes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (bytes.find('\0') != std::string::npos)
-    throw Error("a text file has null bytes, as UTF-16 has; save it as UTF-8");
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
   if (contains(bytes, "\r")) bytes = replace_all(bytes, "\r\n", "\n");
   std::ranges::replace(bytes, '\r', '\n');

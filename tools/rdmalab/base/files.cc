@@ -37,6 +37,8 @@ std::string read_input(const fs::path& path, size_t limit) {
     if (all.size() > limit || (!no_file && size > limit))
       throw Error("{} is larger than the limit of {} MiB", path.string(), limit >> 20);
   }
+  if (all.starts_with("\xff\xfe") || all.starts_with("\xfe\xff"))
+    throw Error("{} is in UTF-16; save it as UTF-8", path.string());
   return all;
 }
 

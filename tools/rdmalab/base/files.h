@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 Fd open_file(const fs::path& path, int flags);
 std::string read_file(const fs::path& path);
-// A file or pipe that a user named; "-" is standard input. Refuses more than `limit` bytes.
+// A file or pipe that a user named; "-" is standard input. Refuses UTF-16, and more than `limit`
+// bytes.
 std::string read_input(const fs::path& path, size_t limit);
 void write_file(const fs::path& path, std::string_view content);
 // The same, with the folders above it. A file that has that content already keeps its time.

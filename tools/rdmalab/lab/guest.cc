@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "base/hash.h"
 #include "base/install.h"
 #include "base/kmod.h"
 #include "kernel/apt.h"
@@ -27,6 +28,15 @@ constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 // kmemleak reports no object younger than five seconds.
 constexpr auto kLeakAge = 5100ms;
 
+// A folder that has each of them under its own name.
+fs::path folder_of(Cache& cache, const std::map<std::string, fs::path>& packages) {
+  Hash key;
+  for (const auto& [name, top] : packages) key.add(top.filename().native());
+  return cache.entry("programs/" + key.hex(), [&](const Cache::BuildDir& dir) {
+    for (const auto& [name, top] : packages) link_within(cache, top, dir.folder / name);
+  });
+}
+
 Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   Strings path = {environment("PATH", "/usr/bin:/bin"), "/usr/local/sbin:/usr/sbin:/sbin"};
   // The user's folders may have programs that need the host's libraries.
@@ -37,12 +47,12 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
   Strings python, libraries;
-  fs::path packages;
+  std::map<std::string, fs::path> packages;
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
   for (const std::string& name : unpacked) {
     const fs::path top = unpacked_package(cache, leg.arch(), name);
-    packages = top.parent_path();
+    packages[name] = top;
     python.push_back(top / "usr/lib/python3/dist-packages");
     for (const fs::path& prefix : {top, top / "usr"}) {
       path.insert(path.begin(), {prefix / "sbin", prefix / "bin"});
@@ -57,8 +67,10 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   append(variables, fabric.variables);
   if (leg.build.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
   if (!libraries.empty()) variables.push_back("LD_LIBRARY_PATH=" + join(libraries, ":"));
-  if (!python.empty())
-    append(variables, {"PYTHONPATH=" + join(python, ":"), "RDMALAB_PACKAGES=" + packages.string()});
+  if (!packages.empty()) {
+    append(variables, {"PYTHONPATH=" + join(python, ":"),
+                       "RDMALAB_PACKAGES=" + folder_of(cache, packages).string()});
+  }
   for (const char* name : {"TERM", "LANG", "TZ"}) {
     if (!environment(name).empty())
       variables.push_back(fmt::format("{}={}", name, environment(name)));
