@@ -93,6 +93,59 @@ TEST_F(KernelPackages, WhatIsMissingIsNamed) {
   EXPECT_THAT(with_package("other", {"lib/modules/2/vmlinuz"}), says("several kernels, 1, 2"));
 }
 
+// The files are where the vendors' specs put them. bsdtar reads a tar file as it does an RPM.
+class VendorPackages : public WithFolder {
+ protected:
+  void add_headers(const fs::path& path) const {
+    for (const char* file : {"Module.symvers", "Makefile", "scripts/mod/modpost"})
+      write(path / file, "");
+    write(path / ".config", "CONFIG_ARM64=y\nCONFIG_EFI_ZBOOT=y\n");
+  }
+
+  Kernel unpacked(const std::string& source = {}) {
+    fs::create_directory(scratch.path() / "packages");
+    output_of({{"tar", "-cf", scratch.path() / "packages/all.rpm", "-C", folder, "."}});
+    return kPackages.obtain(
+        cache, {.name = scratch.path() / "packages", .arch = &kArm64, .source = source});
+  }
+
+  Cache cache{scratch.path() / "cache"};
+};
+
+TEST_F(VendorPackages, RhelsDebugKernelHasAZbootImage) {
+  const std::string release = "6.12.0-55.el10.aarch64+debug";
+  const std::string payload = capture({{"gzip"}}, "the Image").out;
+  std::string image("MZ\0\0zimg\x40", 9);
+  image.resize(64);
+  image[12] = static_cast<char>(payload.size());
+  write("lib/modules/" + release + "/vmlinuz", image + payload + "a signature");
+  add_headers("usr/src/kernels/" + release);
+
+  const Kernel kernel = unpacked(folder);
+
+  EXPECT_EQ(kernel.release, release);
+  EXPECT_EQ(read_file(kernel.image), "the Image");
+  EXPECT_THAT(error_of([&] { kArm64.unpack_image(image); }), HasSubstr("cut short"));
+}
+
+TEST_F(VendorPackages, SusesHaveLinkedHeadersATreeAndZstdModules) {
+  const fs::path modules = "lib/modules/6.4.0-1-default",
+                 objects = "usr/src/linux-6.4.0-1-obj/aarch64/default";
+  write("boot/Image-6.4.0-1-default", "the Image");
+  write(modules / "kernel/a.ko.zst", capture({{"zstd"}}, "a module").out);
+  fs::create_symlink("/" / objects, folder / modules / "build");
+  add_headers(objects);
+  write("usr/src/linux-6.4.0-1/drivers/infiniband/core/device.c", "the core");
+
+  const Kernel kernel = unpacked();
+
+  EXPECT_EQ(read_file(kernel.image), "the Image");
+  EXPECT_TRUE(kernel.has("EFI_ZBOOT"));
+  EXPECT_EQ(read_file(kernel.modules / "kernel/a.ko"), "a module");
+  EXPECT_EQ(read_file(whole_source(cache, kernel) / "drivers/infiniband/core/device.c"),
+            "the core");
+}
+
 using SlowKernel = WithFolder;
 
 TEST_F(SlowKernel, FolderOfDebiansPackagesIsVerified) {

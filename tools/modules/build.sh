@@ -39,9 +39,10 @@ stage=$(cd "$stage" && pwd -P)
 "$top/tools/modules/stage.sh" "$ksrc" "$stage"
 
 # A caller's make must not pass its variables to Kbuild. BTF needs a vmlinux,
-# which headers packages lack.
+# which headers packages lack. The Makefile of RHEL 9.0 to 9.4 includes a file
+# of its source by a relative name.
 unset MAKEFLAGS MAKELEVEL MFLAGS
-set -- -C "$kdir" -j"${JOBS:-$(nproc)}" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+set -- -C "$kdir" -I "$kdir/source" -j"${JOBS:-$(nproc)}" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
 # Kbuild takes a second to find that it has nothing to do.
 probes_are_current() {
 	[ -f "$compat/probes.h" ] && [ -f "$compat/.probed" ] &&

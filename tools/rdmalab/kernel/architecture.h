@@ -14,7 +14,7 @@ struct Architecture {
   std::string folder;  // in a kernel tree
   std::string image;   // where Kbuild leaves it; the last part is its make target
   std::string (*unpack_image)(const std::string& image);
-  // With this option QEMU can enter the unpacked image, which saves emulating the unpacking.
+  // With this option QEMU can enter the unpacked image, which spares the unpacking or a firmware.
   std::string direct_entry;
 
   std::string qemu;

@@ -51,10 +51,17 @@ Command make(const KernelBuild& build, const Strings& arguments) {
   return command;
 }
 
-// A dry run takes as long as a small rebuild, so only a first build has one.
-size_t files_to_compile(Step& step, const KernelBuild& build) {
-  if (fs::exists(build.objects / "vmlinux")) return 0;
-  step.run(make(build, {"modules_prepare"}));
+// In the way of tools/modules/build.sh, which comes only after the long build.
+void try_external_build(Step& step, const KernelBuild& build) {
+  const fs::path folder = build.objects / "rdmalab-trial";
+  put_file(folder / "Kbuild", "obj-m := trial.o\n");
+  put_file(folder / "trial.c", "#include <linux/module.h>\n");
+  step.run(make({build.arch, build.objects, build.objects},
+                {"-I", build.objects / "source", "M=" + folder.string(), "trial.o"}));
+  fs::remove_all(folder);
+}
+
+size_t files_to_compile(const KernelBuild& build) {
   Command dry = make(build, {"--dry-run", "--keep-going", "vmlinux", "modules"});
   dry.env["LC_ALL"] = "C";
   return static_cast<size_t>(std::ranges::count_if(
@@ -106,7 +113,12 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
 }
 
 void compile_kernel(Step& step, const KernelBuild& build) {
-  step.expect_files(files_to_compile(step, build));
+  // These take as long as a small rebuild, so only a first build has them.
+  if (!fs::exists(build.objects / "vmlinux")) {
+    step.run(make(build, {"modules_prepare"}));
+    try_external_build(step, build);
+    step.expect_files(files_to_compile(build));
+  }
   step.run(make(build, {fs::path(build.arch.image).filename(), "modules"}));
 }
 

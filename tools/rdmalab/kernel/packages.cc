@@ -31,14 +31,20 @@ bool is_debug_package(const std::string& name) {
 }
 
 fs::path image_of(const fs::path& folder, const std::string& release) {
-  const fs::path beside_modules = folder / "lib/modules" / release / "vmlinuz";
-  return fs::exists(beside_modules) ? beside_modules : folder / "boot" / ("vmlinuz-" + release);
+  // SUSE has the second name on arm64.
+  for (const std::string& name : words("vmlinuz Image")) {
+    for (const fs::path& image :
+         {folder / "lib/modules" / release / name, folder / "boot" / (name + "-" + release)}) {
+      if (fs::exists(image)) return image;
+    }
+  }
+  return {};
 }
 
 std::string only_release(const fs::path& folder) {
   Strings releases;
   for (const fs::path& modules : entries_in(folder / "lib/modules")) {
-    if (fs::exists(image_of(folder, modules.filename()))) releases.push_back(modules.filename());
+    if (!image_of(folder, modules.filename()).empty()) releases.push_back(modules.filename());
   }
   if (releases.empty())
     throw Error("none of the packages has a kernel's image; add linux-image or kernel-core");
@@ -49,8 +55,12 @@ std::string only_release(const fs::path& folder) {
 }
 
 fs::path headers_of(const fs::path& folder, const std::string& release) {
-  for (const char* prefix : {"usr/src/linux-headers-", "usr/src/kernels/"}) {
-    fs::path headers = folder / (prefix + release);
+  // SUSE's folder is not named for the release.
+  std::error_code missing;
+  const fs::path linked = fs::read_symlink(folder / "lib/modules" / release / "build", missing);
+  for (const fs::path& headers :
+       {folder / "usr/src" / ("linux-headers-" + release), folder / "usr/src/kernels" / release,
+        folder / linked.relative_path()}) {
     if (!fs::exists(headers / "Module.symvers")) continue;
     if (!is_within(fs::canonical(headers / "Makefile"), fs::canonical(folder)))
       throw Error("the headers of {} are only a link to outside the packages", release);
@@ -66,13 +76,22 @@ fs::path headers_of(const fs::path& folder, const std::string& release) {
 
 // Guests have no use for compression, and every depmod would pay for it.
 void decompress_modules(Step& step, const fs::path& modules) {
-  const Fd list = memory_file(output_of({{"find", modules, "-name", "*.ko.xz", "-print0"}}));
-  step.run({.argv = words(fmt::format("xargs -0rn200 -P{} xz -d", cpu_count())), .in = list.get()});
+  for (const auto& [files, program] :
+       {std::pair("*.ko.xz", "xz -d"), {"*.ko.zst", "zstd -dq --rm"}}) {
+    const Fd list = memory_file(output_of({{"find", modules, "-name", files, "-print0"}}));
+    step.run({.argv = words(fmt::format("xargs -0rn200 -P{} {}", cpu_count(), program)),
+              .in = list.get()});
+  }
 }
 
-// linux-source has it in usr/src or a folder of that, and a source RPM at its top.
-void take_tarball(Step& step, const fs::path& folder) {
+// SUSE's kernel-source has a tree in usr/src. linux-source has a tarball there or in a folder of
+// that, and a source RPM has one at its top.
+void take_source(Step& step, const fs::path& folder) {
   std::vector<fs::path> places = entries_in(folder / "usr/src");
+  for (const fs::path& place : places) {
+    if (!fs::is_symlink(place) && fs::exists(place / "drivers/infiniband/core/device.c"))
+      return fs::create_directory_symlink(place.lexically_relative(folder), folder / "source");
+  }
   append(places, {folder / "usr/src", folder});
   for (const fs::path& place : places) {
     for (const fs::path& file : entries_in(place)) {
@@ -123,7 +142,7 @@ Kernel obtain_packages(Cache& cache, const KernelName& name) {
       }
     }
     arrange_packages(step, dir.folder, *name.arch);
-    if (name.source.empty()) take_tarball(step, dir.folder);
+    if (name.source.empty()) take_source(step, dir.folder);
     cache.prune("tree-kernels", kKeptBuilds);
   });
   check_architecture(config_in(folder / "headers"), *name.arch, name.name);
@@ -131,12 +150,13 @@ Kernel obtain_packages(Cache& cache, const KernelName& name) {
       !lacking.empty())
     progress(fmt::format("what needs these options will not work on {}: {}", name.name,
                          join(lacking, " ")));
-  return Kernel{.name = name.name,
-                .arch = name.arch,
-                .lineage = lineage,
-                .key = key.hex(),
-                .source = name.source.empty() ? folder / "source" : fs::canonical(name.source),
-                .tarball = name.source.empty() ? folder / kTarball : fs::path()}
+  return Kernel{
+      .name = name.name,
+      .arch = name.arch,
+      .lineage = lineage,
+      .key = key.hex(),
+      .source = fs::canonical(name.source.empty() ? folder / "source" : fs::path(name.source)),
+      .tarball = fs::exists(folder / kTarball) ? folder / kTarball : fs::path()}
       .installed_in(folder);
 }
 

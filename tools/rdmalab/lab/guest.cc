@@ -202,6 +202,9 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
                                                           indent(channel_->log().tail(8), "  "))});
     }
   });
+  // After a fault, which may do that too, the next test gets a new guest anyway.
+  if (channel_->log().take_lockdep_off() && set_.kernel.has("LOCKDEP") && outcome.fault.empty())
+    outcome.error += "a taint has switched lockdep off, so no lock was checked after it\n";
   usable_ = usable_ && outcome.guest_usable();
   outcome.fault = with_source_lines(outcome.fault, debug_files_);
   outcome.stuck = with_source_lines(outcome.stuck, debug_files_);

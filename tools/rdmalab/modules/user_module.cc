@@ -98,6 +98,8 @@ void build_copy(const Cache::BuildDir& dir, const ModuleSet& set, const fs::path
   Strings argv = {"make",
                   "-C",
                   set.kernel.headers,
+                  "-I",  // as in tools/modules/build.sh
+                  set.kernel.headers / "source",
                   fmt::format("-j{}", cpu_count()),
                   "M=" + copy.string(),
                   "KBUILD_EXTRA_SYMBOLS=" + join(symbols, " "),

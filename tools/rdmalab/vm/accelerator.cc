@@ -7,13 +7,14 @@
 namespace rdmalab {
 namespace {
 
-// Where KVM is only pretended, QEMU hangs. Where it works, a second is enough.
-constexpr std::chrono::seconds kLongestTrial{8};
+// Where KVM is only pretended, QEMU hangs. Where it works, a second is enough, unless this machine
+// is itself emulated.
+constexpr std::chrono::seconds kUsualTrial{8}, kLongestTrial{120};
 
-bool starts(const BootImage& image) {
+bool starts(const BootImage& image, std::chrono::seconds limit) {
   try {
     Channel channel({.accelerator = Accelerator::kKvm}, image, {});
-    channel.allow(kLongestTrial);
+    channel.allow(limit);
     channel.answer();
     return true;
   } catch (const std::runtime_error&) {
@@ -42,10 +43,10 @@ Accelerator choose_accelerator(Cache& cache, const BootImage& image) {
   }
 
   Hash key;
-  key.add(read_file("/proc/sys/kernel/random/boot_id"));
+  key.add(wish).add(read_file("/proc/sys/kernel/random/boot_id"));
   key.add_identity(find_program(image.arch.qemu)).add_identity(image.kernel);
   const fs::path trial = cache.entry("trials/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    if (starts(image)) {
+    if (starts(image, wish.empty() ? kUsualTrial : kLongestTrial)) {
       write_file(dir.folder / "works", "");
     } else {
       progress("no guest starts under KVM here, so guests are emulated");

@@ -141,6 +141,7 @@ void KernelLog::add(LogLine line) {
     line.fault = false;
     if (doubted_.empty()) doubted_ = format_log({line});
   }
+  if (line.text == "Disabling lock debugging due to kernel taint") lockdep_off_ = true;
   titles_.add(line.text, line.fault);
   if (fault_.empty() && line.fault) fault_ = last(kLinesBeforeFault);
   if (fault_.empty() ? line.fault : fault_.size() < kFaultLines) fault_.push_back(line);

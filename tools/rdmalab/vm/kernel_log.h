@@ -69,6 +69,8 @@ class KernelLog {
   bool doubts_stalls() const { return doubts_stalls_; }
   // The first line of the first such stall since the last call.
   std::string take_doubted() { return std::exchange(doubted_, {}); }
+  // Whether the kernel has said since the last call that a taint ends its checks of locks.
+  bool take_lockdep_off() { return std::exchange(lockdep_off_, false); }
   // The last lines logged since forget().
   LogLines recent() const { return last(recent_.size()); }
   void forget() { recent_.clear(); }
@@ -88,6 +90,7 @@ class KernelLog {
   LogLines fault_;
   FaultTitles titles_;
   bool doubts_stalls_ = false;
+  bool lockdep_off_ = false;
   std::string doubted_;
   int64_t latest_ = -1;
   int64_t next_record_ = -1;
