@@ -113,7 +113,7 @@ TEST_F(SlowRun, BootsWithoutIpv6) {
 
 // Debian 12 has the first in /sbin, and the second needs a library.
 TEST_F(SlowRun, PackageBringsItsDependenciesAndItsSbin) {
-  EXPECT_THAT(in_guest("find $RDMALAB_PACKAGES/ethtool/ -samefile $(command -v ethtool) | wc -l;"
+  EXPECT_THAT(in_guest("command -v ethtool | grep -c ^$RDMALAB_PACKAGES/ethtool/;"
                        "tidy -version >/dev/null",
                        {"--package", "ethtool", "--package", "tidy"}),
               Prints("1\n"));

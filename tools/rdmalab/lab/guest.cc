@@ -29,11 +29,13 @@ constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 constexpr auto kLeakAge = 5100ms;
 
 // A folder that has each of them under its own name.
-fs::path folder_of(Cache& cache, const std::map<std::string, fs::path>& packages) {
+fs::path folder_of(Cache& cache, const Architecture& arch, const Strings& packages) {
+  std::map<std::string, fs::path> tops;
+  for (const std::string& name : packages) tops[name] = unpacked_package(cache, arch, name);
   Hash key;
-  for (const auto& [name, top] : packages) key.add(top.filename().native());
+  for (const auto& [name, top] : tops) key.add(top.filename().native());
   return cache.entry("programs/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    for (const auto& [name, top] : packages) link_within(cache, top, dir.folder / name);
+    for (const auto& [name, top] : tops) link_within(cache, top, dir.folder / name);
   });
 }
 
@@ -47,12 +49,11 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
   Strings python, libraries;
-  std::map<std::string, fs::path> packages;
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
+  const fs::path packages = unpacked.empty() ? "" : folder_of(cache, leg.arch(), unpacked);
   for (const std::string& name : unpacked) {
-    const fs::path top = unpacked_package(cache, leg.arch(), name);
-    packages[name] = top;
+    const fs::path top = packages / name;
     python.push_back(top / "usr/lib/python3/dist-packages");
     for (const fs::path& prefix : {top, top / "usr"}) {
       path.insert(path.begin(), {prefix / "sbin", prefix / "bin"});
@@ -68,8 +69,7 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   if (leg.build.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
   if (!libraries.empty()) variables.push_back("LD_LIBRARY_PATH=" + join(libraries, ":"));
   if (!packages.empty()) {
-    append(variables, {"PYTHONPATH=" + join(python, ":"),
-                       "RDMALAB_PACKAGES=" + folder_of(cache, packages).string()});
+    append(variables, {"PYTHONPATH=" + join(python, ":"), "RDMALAB_PACKAGES=" + packages.string()});
   }
   for (const char* name : {"TERM", "LANG", "TZ"}) {
     if (!environment(name).empty())
