@@ -111,6 +111,12 @@ TEST_F(SlowRun, BootsWithoutIpv6) {
       HasSubstr("rxe0/1 state ACTIVE"));
 }
 
+TEST_F(SlowRun, LongCommandHasTheStreamsToItself) {
+  ASSERT_THAT(in_guest("true"), ExitsWith(0));
+
+  EXPECT_EQ(in_guest("sleep 25; echo alone >&2").err, "alone\n");
+}
+
 // Debian 12 has the first in /sbin, and the second needs a library.
 TEST_F(SlowRun, PackageBringsItsDependenciesAndItsSbin) {
   EXPECT_THAT(in_guest("command -v ethtool | grep -c ^$RDMALAB_PACKAGES/ethtool/;"

@@ -45,6 +45,7 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
                          std::to_string(seed)},
                 .out = keep,
                 .err = keep};
+  session.announce = [](const std::string&) {};
   const auto limit = session.timeout.count() == 0 ? session.timeout : length + session.timeout;
   Result result = run_command(session, "Soak/" + fabric,
                               [&](Guest& guest) { return result_of(guest.run(job, limit)); });
@@ -62,6 +63,8 @@ void soak(Session& session, std::chrono::seconds length, unsigned seed) {
 
 Suite command_suite(const Job& job) {
   const auto run = [=](Session& session) {
+    // The streams are the command's own.
+    session.announce = [](const std::string&) {};
     session.record(run_command(session, job.argv[0], [&](Guest& guest) {
       Job own = job;
       if (guest.rank() > 0) own.input = -1;
