@@ -251,6 +251,23 @@ TEST_F(DebugKernel, CatchesALeakInAUsersModuleAndPassesAFreeingOne) {
       ExitsWith(0));
 }
 
+TEST_F(DebugKernel, CatchesWorkThatIsFreedWhilePending) {
+  const fs::path mine = module_with(
+      "struct delayed_work *work = kzalloc(sizeof(*work), GFP_KERNEL);"
+      "INIT_DELAYED_WORK(work, NULL); schedule_delayed_work(work, 1000 * HZ); kfree(work)");
+
+  EXPECT_THAT(in_guest("true", {"-k", "6.12-debug", "--module", mine}),
+              FailsSaying(kExitKernelFault, "ODEBUG: free active"));
+}
+
+TEST_F(DebugKernel, LockdepThatATaintSwitchesOffIsNoPass) {
+  const fs::path mine = module_with("add_taint(TAINT_USER, LOCKDEP_NOW_UNRELIABLE)");
+
+  EXPECT_THAT(in_guest("true", {"-k", "6.12-debug", "--module", mine}),
+              FailsSaying(kExitLabError, "a taint has switched lockdep off"));
+  EXPECT_THAT(in_guest("true", {"--module", mine}), ExitsWith(0));
+}
+
 TEST_F(DebugKernel, LeakThatACommandClearsStillCounts) {
   EXPECT_THAT(in_guest("modprobe lab_fault fault=leak; cd /sys/kernel/debug; for i in 1 2 3; do "
                        "sleep 3; echo scan >kmemleak; done; echo clear >kmemleak",

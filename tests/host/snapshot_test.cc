@@ -168,6 +168,20 @@ TEST_F(LabSnapshot, EditedModuleGoesIntoAWarmGuestAndHasTheVerdictOfAColdOne) {
   EXPECT_NE(boot(), first);
 }
 
+// tools/dev/nested.sh gives this a machine that has KVM.
+TEST(SlowKvm, IsUsedAndItsGuestsAreRestored) {
+  const std::string script = "dmesg | grep -e 'Hypervisor detected' -e 'Run /init'";
+  const std::string first = in_guest(script).out;
+
+  EXPECT_THAT(first, HasSubstr("Hypervisor detected: KVM\n"));
+  // Another boot would have another time.
+  EXPECT_EQ(in_guest(script).out, first);
+}
+
+TEST(SlowKvm, VerifiesTheFeatures) {
+  EXPECT_THAT(lab({"verify"}).out, testing::EndsWith("21 of 21 as specified\n"));
+}
+
 TEST(Accelerator, NeedsTheCpusWord) {
   if (host_architecture().kvm_flags.empty()) GTEST_SKIP() << "this kind of CPU has no such word";
   EXPECT_TRUE(cpu_can_virtualise("model name : x\nflags\t\t: fpu svm sse\n"));

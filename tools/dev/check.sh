@@ -19,7 +19,7 @@ suite() {
 
 rows=$(sed '/^#/d' tests/parts)
 mapfile -t all < <(cut -d' ' -f1 <<<"$rows" | uniq)
-named=$(awk '$2 != "test" && $3 ~ /^Slow/ { print $3 }' <<<"$rows" | paste -sd:)
+named=$(awk '$2 == "nested" { sub(/:.*/, "", $3) } $3 ~ /^Slow/ { print $3 }' <<<"$rows" | paste -sd:)
 
 part() {
 	local start=$SECONDS how rest options
@@ -33,6 +33,7 @@ part() {
 		case $how in
 		test) suite build/rdmalab test "${options[@]}" ;;
 		host) suite tools/dev/host-tests.sh "${rest/#rest/Slow*-$named}" ;;
+		nested) suite tools/dev/nested.sh "$rest" ;;
 		alone) suite build/host-tests --gtest_filter="$rest" ;;
 		esac
 	done 3< <(grep "^$1 " <<<"$rows")
