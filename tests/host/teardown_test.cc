@@ -63,7 +63,7 @@ TEST(SlowStress, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
         std::make_unique<Process>(Command{{"sh", "-c", "while " + compile + "; do :; done"}});
 
   const ScratchFolder scratch;
-  const fs::path mine = scratch.path();
+  const fs::path& mine = scratch.path();
   write_file(mine / "Kbuild", "obj-m += mine.o\n");
   write_file(mine / "mine.c", "#include <linux/module.h>\nMODULE_LICENSE(\"GPL\");\n");
   std::atomic<int64_t> next = 0;

@@ -34,7 +34,7 @@ fs::path image_of(const fs::path& folder, const std::string& release) {
   // SUSE has the second name on arm64.
   for (const std::string& name : words("vmlinuz Image")) {
     for (const fs::path& image :
-         {folder / "lib/modules" / release / name, folder / "boot" / (name + "-" + release)}) {
+         {folder / "lib/modules" / release / name, folder / "boot" / join({name, release}, "-")}) {
       if (fs::exists(image)) return image;
     }
   }
