@@ -14,7 +14,8 @@ LANGUAGE := -std=c++20 -Itools/rdmalab -Iqemu -Idrivers -Iinclude/uapi -Itests -
 LAYERS := cli report experiment suite lab fabric vm backport modules series kernel live base
 
 # All that the programs in guests share with the tool.
-COMMON := $(addprefix tools/rdmalab/,base/files.cc base/process.cc base/text.cc live/nldev.cc)
+COMMON := $(addprefix tools/rdmalab/,base/files.cc base/process.cc base/text.cc live/nldev.cc) \
+	qemu/workloads/table.cc
 PROTOCOL := qemu/agent/protocol.cc
 
 # unit NAME, SOURCES
@@ -29,7 +30,7 @@ sources_of = $(addprefix -include ,$(filter-out $(lastword $(SOURCES_$(1))),$(SO
 
 TEST_PROGRAMS := $(basename $(notdir $(wildcard tests/host/programs/*.cc)))
 $(foreach name,$(LAYERS),$(eval $(call unit,$(name),$(call in,tools/rdmalab/$(name)))))
-$(foreach name,agent lib observe bench soak,$(eval $(call unit,$(name),$(call in,qemu/$(name)))))
+$(foreach name,agent lib observe bench soak workloads,$(eval $(call unit,$(name),$(call in,qemu/$(name)))))
 $(foreach name,guest host,$(eval $(call unit,$(name)-tests,$(call in,tests/$(name)))))
 $(foreach name,$(TEST_PROGRAMS),$(eval $(call unit,$(name),tests/host/programs/$(name).cc)))
 $(eval $(call unit,common,$(COMMON)))
@@ -56,7 +57,7 @@ TOOL_LIBS := -larchive -ldw -lfmt -lfuse3 -licuuc -lkmod -lmnl -lpugixml -lxxhas
 GUEST := $(call units,common lib)
 GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
 
-HELPERS := $(addprefix build/libexec/,agent observe bench soak guest-tests)
+HELPERS := $(addprefix build/libexec/,agent observe bench soak workload guest-tests)
 # The largest units come first, so that none is left to compile alone.
 PROGRAMS := build/host-tests build/libexec/guest-tests build/rdmalab $(filter-out %/guest-tests,$(HELPERS)) \
 	build/planted-tests $(addprefix build/,$(TEST_PROGRAMS))
@@ -69,7 +70,8 @@ build/libexec/agent: LIBS := -static-libstdc++ -static-libgcc -s -lmnl -pthread
 
 $(addprefix build/libexec/,observe bench soak): build/libexec/%: build/obj/%.o $(GUEST)
 $(addprefix build/,$(TEST_PROGRAMS)): build/%: build/obj/%.o $(GUEST)
-$(addprefix build/,libexec/observe libexec/bench libexec/soak $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
+build/libexec/workload: $(call units,workloads) $(GUEST)
+$(addprefix build/,libexec/observe libexec/bench libexec/soak libexec/workload $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
 
 build/libexec/guest-tests: $(call units,guest-tests) $(GUEST)
 build/libexec/guest-tests: LIBS := -lgmock_main -lgmock -lgtest -libmad $(GUEST_LIBS)

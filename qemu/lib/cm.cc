@@ -81,6 +81,7 @@ Event CmId::join(const std::string& own, const std::string& group, bool send_onl
 rdma_conn_param CmId::make_qp() {
   resources_.emplace(id_->verbs);
   ibv_qp_init_attr attributes = resources_->qp_attributes(id_->qp_type);
+  shape_qp(attributes);
   checked(rdma_create_qp(id_, resources_->pd(), &attributes), "rdma_create_qp");
   rdma_conn_param parameters{};
   parameters.responder_resources = parameters.initiator_depth = 2;

@@ -51,6 +51,9 @@ class CmId {
   Event next_event();
   Event expect(rdma_cm_event_type type);
 
+  // It sees the attributes of the QP before that is made.
+  std::function<void(ibv_qp_init_attr&)> shape_qp = [](ibv_qp_init_attr&) {};
+
  private:
   rdma_event_channel* channel_ = made(rdma_create_event_channel(), "rdma_create_event_channel");
   rdma_cm_id* id_ = nullptr;

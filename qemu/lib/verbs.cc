@@ -145,10 +145,15 @@ void Resources::send_datagram(ibv_qp* qp, rdma_ud_param to, uint32_t length) {
   while (complete().opcode != IBV_WC_SEND) continue;
 }
 
-ibv_wc Resources::complete() {
+ibv_wc Resources::next_completion() {
   ibv_wc completion{};
   if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; }))
     throw Error("no completion came");
+  return completion;
+}
+
+ibv_wc Resources::complete() {
+  const ibv_wc completion = next_completion();
   if (completion.status != IBV_WC_SUCCESS)
     throw Error("a request failed: {}", ibv_wc_status_str(completion.status));
   return completion;

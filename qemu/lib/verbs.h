@@ -16,6 +16,8 @@ struct Destroy {
   void operator()(ibv_mr* mr) const { ibv_dereg_mr(mr); }
   void operator()(ibv_qp* qp) const { ibv_destroy_qp(qp); }
   void operator()(ibv_srq* srq) const { ibv_destroy_srq(srq); }
+  void operator()(ibv_mw* window) const { ibv_dealloc_mw(window); }
+  void operator()(ibv_comp_channel* channel) const { ibv_destroy_comp_channel(channel); }
   void operator()(ibv_ah* ah) const { ibv_destroy_ah(ah); }
 };
 
@@ -60,7 +62,8 @@ class Resources {
   // These two wait until the request is done.
   void access(ibv_qp* qp, ibv_wr_opcode opcode, uint32_t length, uint64_t address, uint32_t rkey);
   void send_datagram(ibv_qp* qp, rdma_ud_param to, uint32_t length);
-  // Throws unless the next completion is a success.
+  ibv_wc next_completion();
+  // Throws unless that is a success.
   ibv_wc complete();
 
  private:

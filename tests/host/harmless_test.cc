@@ -12,7 +12,7 @@ namespace {
 struct Difference {
   const char* name;
   const char* fabric;
-  const char* stock;    // a regular expression for part of a line of the workload
+  const char* stock;    // a regular expression for part of a line of the exchange
   const char* patched;  // what replaces that
 };
 
@@ -31,11 +31,11 @@ class LabHarmless : public WithFolder, public testing::WithParamInterface<const 
     append(options, {"--fabric", GetParam(), "--guests", pair ? "2" : "1", "--timeout", "200"});
     // Each end writes its lines at once, so that the other's do not cut into them.
     const Output output = in_guest(pair ? R"([ $RDMALAB_RANK = 0 ] && role=active || role=passive
-                  ./workload $role $RDMALAB_DEV $RDMALAB_ADDR $RDMALAB_PEER_ADDR > /tmp/seen
+                  ./exchange $role $RDMALAB_DEV $RDMALAB_ADDR $RDMALAB_PEER_ADDR > /tmp/seen
                   cat /tmp/seen >&$((RDMALAB_RANK + 1)))"
                                         : R"(nsenter --net=/run/netns/$RDMALAB_NETNS2 \
-                    ./workload passive $RDMALAB_DEV2 $RDMALAB_ADDR2 $RDMALAB_ADDR >&2 &
-                  ./workload active $RDMALAB_DEV $RDMALAB_ADDR $RDMALAB_ADDR2; wait $!)",
+                    ./exchange passive $RDMALAB_DEV2 $RDMALAB_ADDR2 $RDMALAB_ADDR >&2 &
+                  ./exchange active $RDMALAB_DEV $RDMALAB_ADDR $RDMALAB_ADDR2; wait $!)",
                                    options, tool().parent_path());
     EXPECT_THAT(output, ExitsWith(0));
     std::multiset<std::string> seen;
@@ -56,7 +56,7 @@ class LabHarmless : public WithFolder, public testing::WithParamInterface<const 
       const std::regex pattern(difference.stock);
       for (std::string& line : expected)
         line = std::regex_replace(line, pattern, difference.patched);
-      EXPECT_NE(expected, before) << "the workload does not show: " << difference.name;
+      EXPECT_NE(expected, before) << "the exchange does not show: " << difference.name;
     }
     std::ranges::sort(expected);
     Strings lost;

@@ -78,6 +78,8 @@ void SetOptions::add_kernel_options(CLI::App& app, bool several) {
 void SetOptions::add_set_options(CLI::App& app, bool several) {
   add_kernel_options(app, several);
   app.add_flag("--stock", given.series.stock, "Leave our patches out");
+  app.add_flag("--debug", given.kernel.debug,
+               "Compile that kernel with KASAN, lockdep and kmemleak");
   add_without_option(app);
   app.get_option("--stock")->excludes("--without");
   option(app, "--patch", "FILE", patch_files, "Apply your own diffs, mails or series last")
@@ -128,6 +130,14 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
   return all;
 }
 
+Coverages coverages_of(Lab& lab, const std::vector<Leg>& legs) {
+  Coverages all;
+  for (const Leg& leg : legs) {
+    if (const auto coverage = lab.coverage(leg)) all.push_back(*coverage);
+  }
+  return all;
+}
+
 Outcome log_outcome(const Leg& leg) {
   return leg.machine.log.file ? attempt([&] { leg.machine.log.file->check(); }) : Outcome();
 }
@@ -150,6 +160,7 @@ void GuestOptions::add_to(CLI::App& app) {
          "--no-teardown", [this] { teardown = false; }, "Give the verdict without that")
       ->trigger_on_parse();
   option(app, "--log", "FILE", log, "Save the kernel's whole log");
+  option(app, "--lcov", "FILE", lcov, "Save the line coverage of the changed files");
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
   option(app, "--topology", "FILE", subnet.topology, "For ib: the output of ibnetdiscover");
   option(app, "--host", "NAME", subnet.hosts, "For ib: an adapter to make live");
@@ -193,6 +204,15 @@ Leg GuestOptions::leg(bool usual_teardown) const {
     throw Error("--memory {}: this topology needs {}M", machine.memory, least);
   leg.machine.memory_mib = std::max(leg.machine.memory_mib, least);
   return leg;
+}
+
+void GuestOptions::begin_lcov(bool has_changes) const {
+  if (!lcov.empty() && !has_changes) throw Error("--lcov goes with --patch, --revert or --source");
+  write_report(lcov, "", false);
+}
+
+Outcome GuestOptions::end_lcov(const Coverages& coverages) const {
+  return attempt([&] { write_report(lcov, lcov_report(coverages)); });
 }
 
 void SuiteOptions::add_to(CLI::App& app) {

@@ -4,6 +4,7 @@
 
 #include "cli/machine_options.h"
 #include "experiment/experiment.h"
+#include "report/coverage.h"
 #include "suite/outside.h"
 
 namespace rdmalab::cli {
@@ -33,6 +34,8 @@ struct SetOptions {
   std::vector<Leg> legs(const Leg& base = {}, const std::string& usual = {}) const;
 };
 
+Coverages coverages_of(Lab& lab, const std::vector<Leg>& legs);
+
 // The failure to write the log of `leg`, if there was one.
 Outcome log_outcome(const Leg& leg);
 
@@ -51,7 +54,7 @@ struct SuiteOptions {
 struct GuestOptions {
   Leg given;
   std::optional<bool> teardown = {};
-  std::string log = {};
+  std::string log = {}, lcov = {};
   Strings arguments = {}, parameters = {};
   MachineOptions machine = {};
   SubnetOptions subnet = {};
@@ -62,6 +65,9 @@ struct GuestOptions {
   // Without a kernel. Throws if an option is wrong. `usual_teardown` holds unless the user has
   // chosen.
   Leg leg(bool usual_teardown) const;
+  // Empties the file of --lcov. Throws if there is no change for it.
+  void begin_lcov(bool has_changes) const;
+  Outcome end_lcov(const Coverages& coverages) const;
 };
 
 // Lets the guest see a program that is named by its path, wherever that lies.

@@ -23,7 +23,7 @@ std::string command_to_repeat() {
     const std::string& word = given[i];
     is_ours = is_ours && word != "--";
     if (is_ours &&
-        contains(words("--report --junit --log --json"), word.substr(0, word.find('=')))) {
+        contains(words("--report --junit --log --lcov --json"), word.substr(0, word.find('=')))) {
       if (word != "--json" && !contains(word, "=")) ++i;
       continue;
     }
@@ -56,7 +56,7 @@ struct Prove {
     guest.add_to(app);
     guest.add_guests_option(app);
     app.add_flag("--gdb", gdb, "Wait for gdb on each side")
-        ->excludes("--program", "--suite", "--guests", "--timeout");
+        ->excludes("--program", "--suite", "--guests", "--timeout", "--lcov");
     option(app, "--report", "FILE", report, "Also write text for a review mail");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");
@@ -73,7 +73,8 @@ struct Prove {
 
   int run_ours() const {
     const Strings known = words(
-        "--kernel --ksrc --allow-abi-change --feature --base --teardown --no-teardown --log "
+        "--kernel --debug --ksrc --allow-abi-change --feature --base --teardown --no-teardown "
+        "--log "
         "--repeat --json");
     for (const CLI::Option* given : parser->parse_order()) {
       if (!contains(known, given->get_name()))
@@ -112,6 +113,7 @@ struct Prove {
     if (!set.has_changes() && base.empty())
       throw Error("name what to prove with --patch, --revert, --source or --base, {}", kUsage);
     std::vector<Leg> all = set.legs(guest.leg(true));
+    guest.begin_lcov(true);
     prepare_suites(tests.suites, all);
     for (Leg& leg : all) {
       leg.build.for_gdb = gdb;
@@ -153,7 +155,7 @@ struct Prove {
       throw GuestFailure(failure += attempt([&] { void_reports(describe(failure)); }));
 
     const std::string text = proof_text(proofs);
-    Outcome trouble = log_outcome(all[0]);
+    Outcome trouble = log_outcome(all[0]) += guest.end_lcov(rdmalab::coverages_of(proofs));
     trouble += attempt([&] { write_report(junit, junit_report(proof_results(proofs))); });
     trouble += attempt([&] {
       write_report(report, fmt::format("{}\nTested in QEMU with rdmalab " RDMALAB_VERSION

@@ -5,6 +5,7 @@
 
 #include "cli/options.h"
 #include "suite/command.h"
+#include "suite/workloads.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -28,19 +29,29 @@ Job job_for(const Strings& argv, int input, bool terminal = false) {
 struct Shell {
   SetOptions set;
   GuestOptions guest = {.given = {}, .timeout = 0};
+  std::string workload;
   bool gdb = false;
   Strings command;
 
   void add_to(CLI::App& app) {
     set.add_set_options(app);
     guest.add_to(app);
-    app.add_flag("--gdb", gdb, "Wait for gdb before the command starts")->excludes("--timeout");
+    app.add_flag("--gdb", gdb, "Wait for gdb before the command starts")
+        ->excludes("--timeout", "--lcov");
+    option(app, "--workload", "NAME", workload, "Give the guest all that this workload needs");
     app.footer("The command and its arguments follow, after \"--\".");
   }
 
   // A command that judges a user's code gets a teardown.
-  Leg leg(bool judges) const {
+  Leg leg(bool judges) {
     Leg leg = set.legs(guest.leg(false))[0];
+    guest.begin_lcov(set.has_changes());
+    if (!workload.empty()) {
+      const Strings own = prepare_workload(workload, leg);
+      if (command.empty()) command = own;
+    }
+    // A debugger would step through the counters.
+    if (set.has_changes() && !gdb) leg.build.count_changes();
     leg.teardown = guest.teardown.value_or(judges && leg.poisoned);
     leg.build.for_gdb = gdb;
     leg.once = true;
@@ -66,7 +77,9 @@ struct Shell {
     Result result = run_experiment(lab, experiment).at(0);
     if (result.verdict == Verdict::kSkipped)
       throw Error("cannot run on {}: {}", result.kernel, result.detail);
-    return status_of(result.outcome += log_outcome(chosen));
+    const Coverages coverages = coverages_of(lab, experiment.legs);
+    fputs(indent(coverage_text(coverages), "rdmalab: ").c_str(), stderr);
+    return status_of(result.outcome += log_outcome(chosen) += guest.end_lcov(coverages));
   }
 
   int run() {
@@ -91,8 +104,9 @@ struct Run : Shell {
     option(app, "--pcap", "FILE", pcap, "Save the link's frames, or InfiniBand's packets");
   }
 
-  int run() const {
-    if (command.empty()) throw Error("name a command, as in \"rdmalab run -- rdma link\"");
+  int run() {
+    if (command.empty() && workload.empty())
+      throw Error("name a command, as in \"rdmalab run -- rdma link\"");
     if (guest.guests == 1 && (!peer.kernel.empty() || peer_stock || peer_patched))
       throw Error("the --peer options go with --guests 2");
     Leg chosen = leg(true);

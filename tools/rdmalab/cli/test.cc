@@ -5,6 +5,7 @@
 
 #include "base/install.h"
 #include "cli/options.h"
+#include "experiment/selection.h"
 #include "report/results.h"
 #include "suite/command.h"
 #include "suite/gtest.h"
@@ -43,16 +44,28 @@ struct Test {
     app.get_option("--list")->excludes("--json", "--tap", "--junit");
   }
 
+  bool selects() const { return set.has_changes() && !tests.any() && soak_minutes == 0; }
+  // Most would only fail there.
+  bool omits_own_tests() const {
+    return selects() && set.given.series.stock &&
+           (tests.filter == "*" || tests.filter.starts_with('-') || tests.filter.starts_with("*-"));
+  }
+
+  [[noreturn]] void refuse_filter(const std::string& fabric) const {
+    throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", tests.filter,
+                fabric.empty() ? "" : " on " + fabric);
+  }
+
   // Without a lab, only our own tests can be listed.
   Suites suites(const std::vector<Leg>& legs, Lab* lab) const {
     const std::string& fabric = legs[0].fabric;
     if (soak_minutes > 0)
       return soak_suites(fabric, soak_minutes, seed ? *seed : std::random_device()());
+    if (omits_own_tests()) return {};
     Suites all =
         tests.any() ? tests.make(*lab, legs, most_guests()) : own_suites(legs[0], tests.filter);
-    if (!all.empty()) return all;
-    throw Error("no test matches \"{}\"{}; \"rdmalab test --list\" shows the names", tests.filter,
-                fabric.empty() ? "" : " on " + fabric);
+    if (all.empty() && !selects()) refuse_filter(fabric);
+    return all;
   }
 
   void print_names(const std::vector<Leg>& legs) const {
@@ -61,6 +74,10 @@ struct Test {
     if (!tests.any() && install::in_checkout()) install::require({"gtest"});
     Strings names;
     for (const Suite& suite : suites(legs, lab ? &*lab : nullptr)) append(names, suite.names);
+    if (selects()) {
+      for (const WorkloadRun& run : workload_runs(legs[0], tests.filter))
+        names.push_back(run.name());
+    }
     if (!tests.suites.empty()) std::ranges::sort(names);
     fmt::print("{}\n", join(names, "\n"));
   }
@@ -89,15 +106,16 @@ struct Test {
     return changes;
   }
 
-  int report(Results results, const Leg& leg, const std::optional<Changes>& changes) const {
+  int report(Results results, const Leg& leg, const std::optional<Changes>& changes,
+             const Coverages& coverages) const {
     // Guests that share a suite take its tests in turns.
     if (!tests.suites.empty()) std::ranges::stable_sort(results, {}, &Result::name);
     std::erase_if(results, [](const Result& result) {
       return result.verdict == Verdict::kPassed && result.frame;
     });
-    const Outcome verdict = verdict_on(results, changes);
+    const Outcome verdict = verdict_on(results, changes, coverages);
     Outcome trouble = errors_in(results) += {.error = verdict.error};
-    trouble += log_outcome(leg);
+    trouble += log_outcome(leg) += guest.end_lcov(coverages);
     trouble += attempt([&] { write_report(junit, junit_report(results)); });
     const std::string compared = changes ? changes_report(*changes) : "";
     if (changes && changes->compared == 0)
@@ -108,13 +126,14 @@ struct Test {
         std::ranges::count(results, Verdict::kError, &Result::verdict) == std::ssize(results);
     trouble += attempt([&] {
       write_all(STDOUT_FILENO,
-                json       ? json_report(results, changes)
+                json       ? json_report(results, changes, coverages)
                 : tap      ? tap_report(results)
                 : none_ran ? ""
-                           : text_report(results) + compared,
+                           : text_report(results, coverages) + compared,
                 "cannot write the output");
     });
-    if (json || tap) fputs((closing_line(results) + compared).c_str(), stderr);
+    if (json || tap)
+      fputs((coverage_text(coverages) + closing_line(results) + compared).c_str(), stderr);
 
     if (trouble.clean()) return exit_status(verdict);
     trouble.status = 0;
@@ -127,21 +146,31 @@ struct Test {
     std::vector<Leg> legs;
     Results results;
     std::optional<Changes> changes;
+    Coverages coverages;
     Outcome failure = attempt([&] {
       legs = set.legs(guest.leg(true), soak ? "6.12-debug" : "");
+      guest.begin_lcov(set.has_changes());
       prepare_suites(tests.suites, legs);
+      for (Leg& leg : legs) {
+        if (set.has_changes()) leg.build.count_changes();
+        if (selects()) prepare_selection(leg);
+      }
       if (list) return print_names(legs);
       const Results earlier = baseline.empty() ? Results() : read_baseline(baseline);
-      Lab lab(legs, !tests.any() && !soak ? own_suites_packages() : Strings());
-      const Experiment experiment{.legs = legs,
-                                  .suites = suites(legs, &lab),
-                                  .timeout = std::chrono::seconds(guest.timeout),
-                                  .in_turns = soak,
-                                  .keep_going = true};
-      results = run_experiment(lab, experiment);
+      Lab lab(legs,
+              !tests.any() && !soak && !omits_own_tests() ? own_suites_packages() : Strings());
+      Experiment experiment{.legs = legs,
+                            .suites = suites(legs, &lab),
+                            .timeout = std::chrono::seconds(guest.timeout),
+                            .in_turns = soak,
+                            .keep_going = true};
+      if (!experiment.suites.empty()) results = run_experiment(lab, experiment);
+      if (selects()) run_selection(lab, experiment, tests.filter, results);
+      if (results.empty() && experiment.suites.empty()) refuse_filter(legs[0].fabric);
       if (!baseline.empty()) changes = compare(lab, experiment, earlier, results);
+      coverages = coverages_of(lab, legs);
     });
-    if (failure.clean()) return list ? 0 : report(results, legs[0], changes);
+    if (failure.clean()) return list ? 0 : report(results, legs[0], changes, coverages);
     throw GuestFailure(failure += attempt([&] { void_junit(junit, describe(failure)); }));
   }
 };

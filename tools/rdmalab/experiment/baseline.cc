@@ -126,7 +126,8 @@ void Changes::confirm(const Changes& again) {
   }
 }
 
-Outcome verdict_on(const Results& results, const std::optional<Changes>& changes) {
+Outcome verdict_on(const Results& results, const std::optional<Changes>& changes,
+                   const std::vector<Coverage>& coverages) {
   Outcome verdict;
   const auto count = [&](const Result& bad) {
     verdict += bad.outcome.only_faults() += {.status = kExitFailed};
@@ -144,6 +145,11 @@ Outcome verdict_on(const Results& results, const std::optional<Changes>& changes
     if (verdict.error.empty() && !tested)
       verdict.error =
           fmt::format("nothing was tested on {}, since no test passed or failed\n", kernel);
+  }
+  for (const Coverage& coverage : coverages) {
+    if (!verdict.error.empty() || !coverage.is_untested()) continue;
+    verdict.error = fmt::format("the change was not tested on {}, since none of its lines ran\n",
+                                coverage.kernel);
   }
   return verdict;
 }

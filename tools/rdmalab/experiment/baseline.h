@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "modules/coverage.h"
 #include "suite/result.h"
 
 namespace rdmalab {
@@ -34,7 +35,8 @@ Changes compare_with_baseline(
     const std::function<bool(const Result&)>& is_asked = [](const Result&) { return true; });
 
 // What decides the status of "test": the failures, or with a baseline those that are worse. It is
-// an error if nothing was tested.
-Outcome verdict_on(const Results& results, const std::optional<Changes>& changes);
+// an error if nothing was tested, or no changed line ran.
+Outcome verdict_on(const Results& results, const std::optional<Changes>& changes,
+                   const std::vector<Coverage>& coverages = {});
 
 }  // namespace rdmalab

@@ -29,6 +29,7 @@ void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
   };
   const ModuleSet set = build(steps[fullest]);
   for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i].suspects = set.changed_modules();
     if (i == fullest) continue;
     Build& other = steps[i].build;
     other.own_kernel = set.own_kernel;
@@ -193,6 +194,7 @@ KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
     };
     const unsigned most = experiment.legs[0].machine.debugger.empty() ? kMostRepeats : 0;
     judge_steps(each(experiment.legs, &Leg::label), experiment.rounds, most, run, proof);
+    proof.coverage = lab.coverage(experiment.legs.back());
   };
   proof.error = attempt(work).error;
   if (!proof.error.empty()) proof.tests.clear();
@@ -202,6 +204,9 @@ KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
 KernelProof prove_changes(Lab& lab, Experiment experiment) {
   const Series given = experiment.legs.at(0).build.series;
   experiment.legs = steps_of(experiment.legs[0]);
+  for (Leg& step : experiment.legs) step.build.counted_against.reset();
+  if (!experiment.legs[0].build.for_gdb)
+    experiment.legs.back().build.counted_against = experiment.legs[0].build.series;
   const bool reverting = given.patches.empty() && !given.reverts.empty();
   KernelProof proof = prove_steps(lab, experiment, reverting ? 0 : experiment.legs.size() - 1);
   proof.patches = patches_to_prove(given);

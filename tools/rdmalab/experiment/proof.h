@@ -32,7 +32,8 @@ struct KernelProof {
   UserPatches patches = {};  // none if edited files are what is proven
   std::vector<TestProof> tests = {};
   Strings skipped = {};
-  std::string error = {};  // why nothing is known
+  std::string error = {};                 // why nothing is known
+  std::optional<Coverage> coverage = {};  // of "after"
 
   std::optional<Finding> finding() const;
 };

@@ -6,12 +6,11 @@
 namespace rdmalab {
 namespace {
 
-FabricPlan plan_ethernet(const Machine& machine, const std::string& driver,
-                         const Strings& modules) {
+FabricPlan plan_ethernet(const Machine& machine, const std::string& driver) {
   const bool paired = machine.link.has_value();
   const unsigned rank = machine.link ? machine.link->rank : 0;
   FabricPlan plan{
-      modules, address_variables(rank, "RDMALAB_ADDR", "RDMALAB_ADDR6"), [=](Channel& guest) {
+      {}, address_variables(rank, "RDMALAB_ADDR", "RDMALAB_ADDR6"), [=](Channel& guest) {
         if (paired) guest.call({protocol::RenameLink{"eth0", "lab0"}});
         guest.call({protocol::AddLink{"lab0", paired ? "" : "dummy", "", addresses_of(rank)}});
         guest.call({protocol::AddDevice{driver + "0", driver, "lab0"}});
@@ -29,13 +28,14 @@ FabricPlan plan_ethernet(const Machine& machine, const std::string& driver,
 }  // namespace
 
 const Fabric kRoce = {"roce",
+                      {"crc32_generic", "rdma_rxe"},
                       [](Cache&, const Architecture&, const Machine& machine, const Subnet&) {
-                        return plan_ethernet(machine, "rxe", {"crc32_generic", "rdma_rxe"});
+                        return plan_ethernet(machine, "rxe");
                       }};
 
-const Fabric kIwarp = {"iwarp",
-                       [](Cache&, const Architecture&, const Machine& machine, const Subnet&) {
-                         return plan_ethernet(machine, "siw", {"siw"});
-                       }};
+const Fabric kIwarp = {
+    "iwarp", {"siw"}, [](Cache&, const Architecture&, const Machine& machine, const Subnet&) {
+      return plan_ethernet(machine, "siw");
+    }};
 
 }  // namespace rdmalab

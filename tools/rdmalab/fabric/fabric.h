@@ -10,7 +10,7 @@ namespace rdmalab {
 
 // How one guest gets its fabric.
 struct FabricPlan {
-  Strings modules;
+  Strings modules;    // besides the fabric's own
   Strings variables;  // for commands in the guest
   std::function<void(Channel&)> before_snapshot;
   std::function<void(Channel&)> after_mount = {};  // for what needs the host's files
@@ -22,6 +22,7 @@ struct FabricPlan {
 
 struct Fabric {
   std::string name;
+  Strings modules;
   FabricPlan (*plan)(Cache& cache, const Architecture& arch, const Machine& machine,
                      const Subnet& subnet);
   // Why guests of a set cannot have it. Empty if they can.

@@ -56,7 +56,7 @@ FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine
   for (const auto& [name, text] : files.texts) key.add(late ? "" : name + text);
   for (const auto& [file, text] : commands) key.add(file).add(text);
 
-  FabricPlan plan{.modules = {"ib_ipoib", "rdmasim_ib"},
+  FabricPlan plan{.modules = {},
                   .variables = address_variables(0, "RDMALAB_ADDR", "RDMALAB_ADDR6"),
                   .before_snapshot =
                       [=](Channel& guest) {
@@ -95,7 +95,8 @@ std::string obstacle_to_infiniband(const ModuleSet& set) {
 
 }  // namespace
 
-const Fabric kInfiniband = {"ib", plan_infiniband, obstacle_to_infiniband, false};
+const Fabric kInfiniband = {
+    "ib", {"ib_ipoib", "rdmasim_ib"}, plan_infiniband, obstacle_to_infiniband, false};
 
 FabricCommands commands_to_build(const Topology& topology) {
   std::string nodes, inert, cables;

@@ -84,15 +84,29 @@ void unpack_debian_kernel(const DebianKernel& spec, const Architecture& arch,
   if (lacks_images_compiler(arch)) add_compiler(step, native, folder, arch);
 }
 
+// A debug kernel has the very source of the finished one, though the mirror may have a newer.
+fs::path tarball_at_hand(Cache& cache, const DebianKernel& spec, const KernelName& name) {
+  const DebianKernel* usual =
+      find_debian_kernel(spec.name.substr(0, spec.name.rfind(kDebugEnding)));
+  if (usual == nullptr || !usual->fragments.empty()) return spec.tarball;
+  return obtain_debian_kernel(cache, *usual, {usual->name, name.arch}).tarball;
+}
+
 void compile_debian_kernel(const DebianKernel& spec, const KernelName& name,
-                           const Cache::BuildDir& dir) {
+                           const fs::path& tarball, const Cache::BuildDir& dir) {
   const fs::path source = dir.folder / "source";
   Step step = dir.step(fmt::format("building Linux {} (once)", spec.name));
-  fetch_source(step, spec, dir.folder, spec.version, {});
+  if (tarball.empty()) {
+    fetch_source(step, spec, dir.folder, spec.version, {});
+  } else {
+    fs::copy_file(tarball, dir.folder / kTarball);
+    unpack_source(step, tarball, source);
+  }
 
   const KernelBuild build{*name.arch, source, source};
   const Strings fragments = words(spec.fragments);
-  configure_kernel(step, build, {}, {fragments[0]}, {fragments.begin() + 1, fragments.end()},
+  const auto needs = std::ranges::find(fragments, "base");
+  configure_kernel(step, build, {}, {fragments.begin(), needs}, {needs, fragments.end()},
                    name.additions);
   compile_kernel(step, build);
   install_kernel(step, build, dir.folder);
@@ -116,8 +130,9 @@ fs::path entry_name(const DebianKernel& spec, const KernelName& name) {
   Hash recipe = Hash().add("2");
   for (const std::string& fragment : words(spec.fragments))
     recipe.add(format_config(read_fragments({fragment}, arch)));
-  if (!spec.fragments.empty() && !name.additions.text(arch).empty())
-    recipe.add(name.additions.text(arch));
+  Additions more = name.additions;
+  for (const std::string& fragment : words(spec.fragments)) more.fragments.erase(fragment);
+  if (!spec.fragments.empty() && !more.text(arch).empty()) recipe.add(more.text(arch));
   if (!spec.fragments.empty()) recipe.add(toolchain_key(arch));
   if (&arch != &kAmd64) recipe.add(arch.debian);
   if (spec.fragments.empty() && lacks_images_compiler(arch)) recipe.add(kImagesCompiler);
@@ -138,8 +153,9 @@ Kernel kernel_in(const DebianKernel& spec, const Architecture* arch, const fs::p
 Strings check_debian(Cache& cache, const KernelName& kernel) {
   const DebianKernel& spec = *find_debian_kernel(kernel.name);
   if (spec.fragments.empty()) refuse_options(kernel);
-  return spec.fragments.empty() || cached_kernel(cache, spec, kernel) ? Strings()
-                                                                      : Strings{"kernel"};
+  return spec.fragments.empty() || kernel.debug || cached_kernel(cache, spec, kernel)
+             ? Strings()
+             : Strings{"kernel"};
 }
 
 Kernel obtain_debian(Cache& cache, const KernelName& kernel) {
@@ -158,7 +174,7 @@ Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const Kernel
         if (spec.fragments.empty()) {
           unpack_debian_kernel(spec, *name.arch, dir);
         } else {
-          compile_debian_kernel(spec, name, dir);
+          compile_debian_kernel(spec, name, tarball_at_hand(cache, spec, name), dir);
         }
         // Two configurations may differ only in their modules.
         write_file(
@@ -185,8 +201,7 @@ const std::vector<DebianKernel>& debian_kernels() {
   static const std::vector<DebianKernel> kKernels = {
       {"6.1", "6.1", kSuites, "", "Debian 12's kernel"},
       {"6.12", "6.12", kSuites, "", "Debian 12's newer kernel"},
-      {"6.12-debug", "6.12", kSuites, "small base debug upper",
-       "with KUnit, KASAN, lockdep, kmemleak"},
+      {"6.12-debug", "6.12", kSuites, kDebugFragments, "with KUnit, KASAN, lockdep, kmemleak"},
       {"5.10", "5.10", "bullseye", "small base", "built small, from Debian 11's source"},
       {"7.3", "7.3", "trixie-backports", "small base", "built small, from Debian 13's backport"},
   };

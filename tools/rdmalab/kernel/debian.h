@@ -14,10 +14,14 @@ struct DebianKernel {
   std::string name;
   std::string series;     // as in the package name linux-source-6.1
   std::string suite;      // as Apt takes it
-  std::string fragments;  // of qemu/config to compile it with; empty for Debian's own binary
+  std::string fragments;  // empty for Debian's own binary; those before "base" are only wishes
   std::string summary;
   std::string version = {};  // of its packages; empty for the newest
+  fs::path tarball = {};     // its source, in place of a package's
 };
+
+inline constexpr const char* kDebugEnding = "-debug";
+inline constexpr const char* kDebugFragments = "small debug upper base checkers";
 
 // The first is the default.
 const std::vector<DebianKernel>& debian_kernels();

@@ -25,13 +25,25 @@ constexpr std::array kRemedies = {
     Remedy{"arch/x86/boot/compressed/kaslr_64.c", "\nunsigned long __force_order;",
            "CFLAGS_kaslr_64.o=-fcommon"}};
 
-// From 8.4 on, RHEL 8 gets asm/acpi.h only by way of ACPI, and does not compile without it.
-bool needs_acpi(const KernelBuild& build) {
-  const auto lacks_it = [&](const char* name) {
+// Options without which a tree does not build, and which tinyconfig leaves off.
+Config vendors_needs(const KernelBuild& build) {
+  const auto text_of = [&](const char* name) {
     const fs::path file = build.source / build.arch.folder / name;
-    return fs::exists(file) && !contains(read_file(file), "#include <asm/acpi.h>");
+    return fs::exists(file) ? read_file(file) : "";
   };
-  return lacks_it("include/asm/fixmap.h") && lacks_it("kernel/apic/apic.c");
+  const auto lacks_acpi = [&](const char* name) {
+    const std::string text = text_of(name);
+    return !text.empty() && !contains(text, "#include <asm/acpi.h>");
+  };
+  Config needs;
+  // From 8.4 on, RHEL 8 gets asm/acpi.h only by way of ACPI.
+  if (lacks_acpi("include/asm/fixmap.h") && lacks_acpi("kernel/apic/apic.c"))
+    needs["CONFIG_ACPI"] = "y";
+  // Its entry code calls a handler that only the first of these compiles, and that needs the
+  // second.
+  if (contains(text_of("entry/entry_64.S"), "do_vmm_communication"))
+    needs["CONFIG_AMD_MEM_ENCRYPT"] = needs["CONFIG_EFI"] = "y";
+  return needs;
 }
 
 Command make(const KernelBuild& build, const Strings& arguments) {
@@ -102,7 +114,7 @@ void configure_kernel(Step& step, const KernelBuild& build, const Config& own,
   if (own.empty()) run_kconfig(step, build, {"tinyconfig"});
   const Config needed = read_fragments(needs, build.arch);
   merge_config(step, build, read_fragments(wishes, build.arch));
-  if (own.empty() && needs_acpi(build)) merge_config(step, build, {{"CONFIG_ACPI", "y"}});
+  if (own.empty()) merge_config(step, build, vendors_needs(build));
   merge_config(step, build, needed);
   if (kOldObjtool.is_needed(build.source) && is_on(config_in(build.objects), "UNWINDER_ORC")) {
     progress("the tree's objtool is too old to run, so its kernel unwinds by frame pointers");

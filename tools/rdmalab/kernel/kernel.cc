@@ -33,7 +33,7 @@ const KernelSource& source_of(const KernelName& kernel) {
 }
 
 void refuse_options(const KernelName& kernel) {
-  if (kernel.additions.options.empty()) return;
+  if (kernel.additions.options.empty() || kernel.debug) return;
   Strings compiled;
   for (const DebianKernel& spec : debian_kernels()) {
     if (!spec.fragments.empty()) compiled.push_back(spec.name);
@@ -48,8 +48,8 @@ bool is_tree(const std::string& name) {
 }
 
 std::string KernelName::identity() const {
-  return fmt::format("{}\n{}\n{}", is_tree(name) ? fs::canonical(name).string() : name, revision,
-                     arch->debian);
+  return fmt::format("{}\n{}\n{}\n{}", is_tree(name) ? fs::canonical(name).string() : name,
+                     revision, arch->debian, debug);
 }
 
 Kernel Kernel::installed_in(const fs::path& folder) const {

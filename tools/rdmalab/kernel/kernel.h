@@ -18,6 +18,7 @@ struct KernelName {
   Additions additions = {};
   // For a tree: it is only prepared for modules, with its .config as it is, and has no image.
   bool headers_only = false;
+  bool debug = false;  // its source, with the checkers and every upper layer
 
   // The same for all names of one kernel.
   std::string identity() const;

@@ -83,9 +83,15 @@ void prepare_tree(Step& step, const KernelBuild& build, const Config& own, Kerne
   fs::create_directories(kernel.modules / "kernel");
 }
 
+Additions additions_of(const KernelName& name) {
+  Additions all = name.additions;
+  if (name.debug) all.fragments.insert({"debug", "upper"});
+  return all;
+}
+
 void configure_tree(Step& step, const KernelBuild& build, const Config& own,
-                    const Additions& additions) {
-  const Strings needs = needed_fragments(own);
+                    const KernelName& name) {
+  Strings needs = needed_fragments(own);
   const Config needed = read_fragments(needs, build.arch);
   Strings missing = own.empty() ? Strings() : missing_options(own, needed);
   if (!missing.empty()) missing = missing_options(with_defaults(step, build, own), needed);
@@ -99,11 +105,12 @@ void configure_tree(Step& step, const KernelBuild& build, const Config& own,
         "that .config is a distribution's, so the build has no debug information, no signatures, "
         "and only the modules that are needed; --config with CONFIG_NAME=m adds one");
   }
+  if (name.debug) needs.emplace_back("checkers");
   configure_kernel(step, build, own,
                    words(own.empty() ? "small"
                          : large     ? "distribution"
                                      : ""),
-                   needs, additions);
+                   needs, additions_of(name));
 }
 
 KernelBuild build_of(const Kernel& kernel) {
@@ -118,7 +125,7 @@ Step step_of(const char* work, const KernelName& name, const Cache::BuildDir& di
 // A revision is checked out under the lock of its build, which lasts as long as the result.
 Kernel obtain_tree(Cache& cache, const KernelName& name) {
   const bool is_revision = !name.revision.empty();
-  if (!is_revision && !name.headers_only) {
+  if (!is_revision && !name.headers_only && !name.debug) {
     if (std::optional<Kernel> built = own_build(cache, name)) return *built;
   }
   const Hash lineage = Hash().add(fs::canonical(name.name).native()).add(toolchain_key(*name.arch));
@@ -127,7 +134,7 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
   kernel.lineage = (name.headers_only ? "headers-"
                     : is_revision     ? "base-"
                                       : "tree-") +
-                   lineage.hex();
+                   lineage.hex() + (name.debug ? "-debug" : "");
 
   kernel.workspace = std::make_shared<Cache::BuildDir>(cache.workspace("work/" + kernel.lineage));
   Cache::update(*kernel.workspace, [&](const Cache::BuildDir& dir) {
@@ -138,7 +145,7 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
     mirror_sources(kernel.source, build.source);
     fs::create_directories(build.objects);
     if (name.headers_only) return prepare_tree(step, build, config_in(name.name), kernel);
-    configure_tree(step, build, config_in(name.name), name.additions);
+    configure_tree(step, build, config_in(name.name), name);
   });
   return kernel;
 }
@@ -155,7 +162,7 @@ Kernel compile_tree(Cache& cache, const KernelName& name, Kernel configured,
   Cache::update(*configured.workspace, [&](const Cache::BuildDir& dir) {
     Step step = step_of("building", name, dir);
     if (const Config own = config_in(name.name); is_distributions(own)) {
-      Config options = parse_config(name.additions.text(build.arch));
+      Config options = parse_config(additions_of(name).text(build.arch));
       options.merge(read_fragments(needed_fragments(own), build.arch));
       compile_partly(step, build, configured.source, options, objects);
     } else {

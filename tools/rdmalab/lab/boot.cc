@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/install.h"
 #include "base/kmod.h"
+#include "lab/leaks.h"
 #include "vm/accelerator.h"
 #include "vm/programs.h"
 
@@ -87,6 +88,8 @@ class Stages {
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())
       machine_.accelerator = choose_accelerator(boot.cache, image_);
     append(stages_[0].modules, words("overlay configfs dummy crc32c_generic"));
+    if (boot.is_poisoned()) stages_[0].modules.emplace_back(kLeakWatch);
+    append(stages_[2].modules, boot.fabric.modules);
     // A kernel may read a disk as it boots, and QEMU cannot save every device.
     const auto has_image = [](const Disk& disk) { return !disk.image.empty(); };
     if (!boot.leg.cold && std::ranges::none_of(machine_.disks, has_image) &&
@@ -107,11 +110,7 @@ class Stages {
     key.add_identity(find_program(image_.arch.qemu)).add_identity(install::executable());
     // The guest's clock runs by this machine's.
     key.add(read_file("/proc/sys/kernel/random/boot_id"));
-    Strings edited;
-    if (boot_.leg.once && set.is_new) {
-      for (const std::string& path : set.reached()) edited.push_back(module_name(path));
-      if (contains(edited, "rdma_rxe")) edited.emplace_back("rdmasim_ib");
-    }
+    const Strings edited = boot_.leg.once && set.is_new ? set.changed_modules() : Strings();
     const ModuleIndex index(set.tree());
     bool is_worth_saving = true;
     for (Stage& stage : stages_) {
@@ -208,8 +207,9 @@ class Stages {
   const Boot& boot_;
   Machine machine_ = boot_.leg.machine;
   const BootImage image_ = image_for(boot_);
-  std::array<Stage, 3> stages_ = {
-      {{image_.sharing.modules}, {words("ib_uverbs rdma_ucm ib_umad")}, {boot_.fabric.modules}}};
+  std::array<Stage, 3> stages_ = {{{image_.sharing.modules},
+                                   {words("ib_uverbs rdma_ucm ib_umad")},
+                                   {find_fabric(boot_.leg.fabric).modules}}};
 };
 
 }  // namespace

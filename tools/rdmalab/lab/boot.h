@@ -6,7 +6,7 @@
 namespace rdmalab {
 
 // Ours that a guest has from its start, if its set has them, and keeps.
-inline const Strings kBootModules = {"stale_int3", "last_log", "dummy_parent"};
+inline const Strings kBootModules = {"stale_int3", "last_log", "lab_counts", "dummy_parent"};
 
 // The way to a guest with an active device, that has not yet seen the host's files. So nothing in
 // it is particular to one run, and as much of the way as possible comes from a snapshot.

@@ -7,10 +7,12 @@
 #include "base/install.h"
 #include "base/kmod.h"
 #include "kernel/apt.h"
+#include "lab/leaks.h"
 #include "lab/view.h"
 #include "vm/debugger.h"
 #include "vm/programs.h"
 #include "vm/root.h"
+#include "workloads/table.h"
 
 namespace rdmalab {
 namespace {
@@ -48,6 +50,7 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
   for (const fs::path& program : programs) {
     if (!contains(program.native(), ":")) path.push_back(program.parent_path());
   }
+  path.push_back(guest_helper(leg.arch(), "agent").parent_path());
   Strings python, libraries;
   Strings unpacked = leg.unpacked;
   if (!is_debian_root(leg.root)) append(unpacked, leg.packages);
@@ -62,9 +65,12 @@ Strings variables_for(Cache& cache, const Leg& leg, const FabricPlan& fabric) {
       if (leg.root.empty() && is_folder(lib)) libraries.push_back(lib);
     }
   }
-  Strings variables = {"PATH=" + join(path, ":"), "HOME=/tmp", "USER=root",
+  Strings variables = {"PATH=" + join(path, ":"),
+                       "HOME=/tmp",
+                       "USER=root",
                        fmt::format("SUDO_UID={}", getuid()),
-                       "RDMALAB_FABRIC=" + find_fabric(leg.fabric).name};
+                       "RDMALAB_FABRIC=" + find_fabric(leg.fabric).name,
+                       fmt::format("{}={}", kWorkloadsVariable, join(workload_tables(), ":"))};
   append(variables, fabric.variables);
   if (leg.build.series.stock) variables.emplace_back("RDMALAB_STOCK=1");
   if (!libraries.empty()) variables.push_back("LD_LIBRARY_PATH=" + join(libraries, ":"));
@@ -94,7 +100,8 @@ protocol::TearDown modules_to_unload(const ModuleSet& set) {
   const Strings users = set.user_module_names();
   names.insert(names.end(), users.rbegin(), users.rend());
   for (const auto& [name, file] : modules_in(set.lab_modules())) {
-    if (!contains(kBootModules, name) && name != kReleaseWatch) names.push_back(name);
+    if (!contains(kBootModules, name) && name != kReleaseWatch && name != kLeakWatch)
+      names.push_back(name);
   }
   const Strings stack = install::names_in("tools/modules/modules");
   Strings others;
@@ -227,6 +234,27 @@ int Guest::run(Job job) {
   return channel_->run(job, folder_);
 }
 
+uint64_t Guest::calls_of_change() {
+  uint64_t calls = 0;
+  if (!leg_.machine.counts) return calls;
+  const std::vector<uint32_t> counts = channel_->counts();
+  for (const CountedFunction& function : set_.counted->functions)
+    calls += function.changed.empty() ? 0 : counts.at(function.entry);
+  return calls;
+}
+
+Strings Guest::leak_suspects() {
+  if (!boot_.is_poisoned() || set_.kernel.has("DEBUG_KMEMLEAK")) return {};
+  Strings suspects = set_.changed_modules();
+  append(suspects, set_.user_module_names());
+  append(suspects, leg_.suspects);
+  if (suspects.empty() || LeakCheck::is_possible(*channel_)) return suspects;
+  progress_once(
+      fmt::format("leaks go unseen on {}, which lacks kprobes or has CFI; --debug sees them",
+                  set_.kernel.name));
+  return {};
+}
+
 Outcome Guest::tear_down() {
   if (!leg_.teardown) return listen();
   // The adapters go in one step.
@@ -242,14 +270,23 @@ Outcome Guest::tear_down() {
             channel_->allow(limit);
           },
       .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
+  std::vector<Leak> leaks;
   Outcome outcome = watch(kLongestRequest, [&] {
+    LeakCheck check(*channel_, leak_suspects());
     if (set_.kernel.has("DEBUG_KMEMLEAK")) symbols_ = channel_->read("/proc/kallsyms");
     if (contains("\n" + channel_->read("/proc/modules"), "\nib_core ")) load({kReleaseWatch});
     protocol::TearDown request = modules_to_unload(set_);
     request.validate_slabs = boot_.is_poisoned();
     channel_->call({request, own_mounts_}, steps);
+    leaks = check.leaks();
     return 0;
   });
+  // What another fault has cut short leaves its memory behind.
+  if (outcome.clean()) {
+    Outcome leaked = leak_fault(leaks);
+    leaked.fault = with_source_lines(leaked.fault, debug_files_, true);
+    outcome += leaked;
+  }
   if (!step.empty() && std::exchange(outcome.timed_out, false)) {
     outcome +=
         {.fault = fmt::format("teardown missed its deadline of {} s to {}\n", limit.count(), step),

@@ -14,6 +14,7 @@ class Guest {
   // Throws GuestFailure if those break it, or take longer than `limit`.
   Guest(Cache& cache, Leg leg, const ModuleSet& set, std::chrono::seconds limit);
 
+  const Leg& leg() const { return leg_; }
   // 1 for the second of a pair.
   unsigned rank() const { return leg_.machine.link ? leg_.machine.link->rank : 0; }
   // Until it has stopped, run out of time, or had a fault.
@@ -30,11 +31,14 @@ class Guest {
   }
   // The standard output of a command that must succeed.
   std::string output_of(const Strings& argv, std::chrono::seconds limit);
+  // How often it has called a changed function so far.
+  uint64_t calls_of_change();
   // If the leg has a debugger.
   void wait_for_debugger();
 
   // If the leg asks for it, ends the processes, removes the devices and unloads the modules. A step
-  // that takes too long is a fault. Otherwise this only listens.
+  // that takes too long is a fault, and so is a leak of a changed module. Otherwise this only
+  // listens.
   Outcome tear_down();
   // On a kernel with kmemleak, a leak is a fault. Others have none to report.
   Outcome scan_for_leaks();
@@ -50,6 +54,8 @@ class Guest {
  private:
   void check_cpus(unsigned count);
   void find_disks(size_t count);
+  // None if the guest cannot tell.
+  Strings leak_suspects();
 
   const Leg leg_;
   const Boot boot_;

@@ -42,6 +42,7 @@ Guests Lab::start(const Leg& leg, const ModuleSet& set, std::chrono::seconds lim
   }
   Guests guests;
   for (auto& rank : ranks) {
+    rank.first.machine.counts = counts_for(leg, rank.second);
     if (leg.peer) rank.first.machine.log.prefix += fmt::format("rank {}: ", guests.size());
     try {
       guests.push_back(std::make_unique<Guest>(cache(), rank.first, rank.second, limit));
@@ -50,6 +51,22 @@ Guests Lab::start(const Leg& leg, const ModuleSet& set, std::chrono::seconds lim
     }
   }
   return guests;
+}
+
+std::shared_ptr<Counts> Lab::counts_for(const Leg& leg, const ModuleSet& set) {
+  if (!set.counted) return {};
+  const std::scoped_lock guard(mutex_);
+  const auto [known, is_new] = counted_.try_emplace(leg.build.kernel.identity(), Counted{set, {}});
+  if (is_new) known->second.counts = std::make_shared<Counts>(set.counted->counters);
+  return known->second.set.folder == set.folder ? known->second.counts : nullptr;
+}
+
+std::optional<Coverage> Lab::coverage(const Leg& leg) {
+  const std::scoped_lock guard(mutex_);
+  const auto found = counted_.find(leg.build.kernel.identity());
+  if (found == counted_.end()) return {};
+  const auto& [set, counts] = found->second;
+  return Coverage{set.kernel.name, *set.counted, counts->sums(), set.counted_source()};
 }
 
 Outcome of_rank(const Leg& leg, size_t rank, Outcome outcome) {

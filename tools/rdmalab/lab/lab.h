@@ -17,6 +17,20 @@ class Lab : public Builder {
 
   // `set` is that of the leg's build. Any thread may call this.
   Guests start(const Leg& leg, const ModuleSet& set, std::chrono::seconds limit);
+  // Of the leg's guests that have ended. Nothing unless one was started, with counters.
+  std::optional<Coverage> coverage(const Leg& leg);
+
+ private:
+  struct Counted {
+    ModuleSet set;
+    std::shared_ptr<Counts> counts;
+  };
+
+  // Nothing for a peer whose lines are not those of the leg's set.
+  std::shared_ptr<Counts> counts_for(const Leg& leg, const ModuleSet& set);
+
+  std::mutex mutex_;
+  std::map<std::string, Counted> counted_;  // by the identity of the kernel
 };
 
 // Says whose fault it is, if the leg has two guests.

@@ -25,6 +25,8 @@ struct Leg {
   bool once = false;  // it is booted only once, so a snapshot of a new edit would be wasted
   bool teardown = false;
   bool poisoned = false;  // freed memory and red zones are checked, as far as the kernel can
+  Strings suspects =
+      {};  // more modules whose leaks are faults, besides its changed and users' ones
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
   std::string root = {};   // as vm/root.h names it
@@ -42,6 +44,8 @@ struct Leg {
     Build other = build;
     if (!peer->kernel.empty()) other.kernel.name = peer->kernel;
     other.series.stock = peer->stock.value_or(build.series.stock);
+    if (!peer->kernel.empty() || other.series.stock != build.series.stock)
+      other.counted_against.reset();
     return other;
   }
 };

@@ -64,6 +64,7 @@ protocol::Message view_of(const Boot& boot, const fs::path& folder) {
                  fs::canonical(set.kernel.modules / "kernel")}},
       .type = sharing_for(set.kernel).type,
       .address = split(addresses_of(leg.machine.link ? leg.machine.link->rank : 0)[0], '/')[0]};
+  for (const fs::path table : workload_tables()) view.visible.push_back(table.parent_path());
   append(view.visible, leg.visible);
   append(view.visible, fabric.visible);
   if (!view.root.empty()) move_to_root(cache, arch, fabric, view);

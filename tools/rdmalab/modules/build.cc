@@ -2,21 +2,20 @@
 #include "modules/build.h"
 
 #include "base/hash.h"
+#include "base/install.h"
 #include "series/overlay.h"
 
 namespace rdmalab {
 
-std::string Build::key(const Kernel& obtained) const {
-  Hash hash;
-  hash.add(obtained.key).add(digest_of_sources(obtained)).add(toolchain_key(arch()));
-  hash.add_all(series.left_out()).add_all({rebuilt.begin(), rebuilt.end()});
-  for (const bool flag :
-       {series.stock, allow_abi_change, for_gdb, own_kernel, for_hardware && series.has_changes()})
-    hash.add(flag ? "yes" : "no");
-  for (const auto* texts : {&series.edited_files(), &file_flags}) {
-    for (const auto& [path, text] : *texts) hash.add(path).add(text);
-    hash.add("end");
-  }
+namespace {
+
+void add_texts(Hash& hash, const std::map<std::string, std::string>& texts) {
+  for (const auto& [path, text] : texts) hash.add(path).add(text);
+  hash.add("end");
+}
+
+void add_changes(Hash& hash, const Series& series) {
+  add_texts(hash, series.edited_files());
   for (const UserPatches* list : {&series.reverts, &series.patches}) {
     for (const UserPatch& patch : *list) {
       hash.add(patch.name).add(patch.reverse ? "out" : "in");
@@ -24,6 +23,21 @@ std::string Build::key(const Kernel& obtained) const {
     }
     hash.add("end");
   }
+}
+
+}  // namespace
+
+std::string Build::key(const Kernel& obtained) const {
+  Hash hash;
+  hash.add(obtained.key).add(digest_of_sources(obtained)).add(toolchain_key(arch()));
+  hash.add_all(series.left_out()).add_all({rebuilt.begin(), rebuilt.end()});
+  for (const bool flag : {series.stock, allow_abi_change, for_gdb, own_kernel,
+                          for_hardware && series.has_changes(), missing_layers})
+    hash.add(flag ? "yes" : "no");
+  add_texts(hash, file_flags);
+  add_changes(hash, series);
+  // The tool itself decides where the counters go.
+  if (counted_against) add_changes(hash.add_identity(install::executable()), *counted_against);
   // They hold if the kernel is built again.
   if (series.has_changes() || own_kernel) hash.add(kernel.additions.text(arch()));
   return hash.hex();

@@ -22,9 +22,13 @@ struct Build {
   // ".ko", and whether the kernel is built too.
   std::set<std::string> rebuilt = {};
   bool own_kernel = false;
+  bool missing_layers = false;  // it has the upper layers that the kernel was built without
+  // The lines by which it differs from this series get counters, so it must stay in the lab.
+  std::optional<Series> counted_against = {};
   Strings modules = {};  // users' Kbuild folders, which are built on top and have keys of their own
 
   const Architecture& arch() const { return *kernel.arch; }
+  void count_changes() { counted_against = Series{series.stock, series.omit}; }
   // Of its set in the cache. `obtained` is what `kernel` names today.
   std::string key(const Kernel& obtained) const;
 };

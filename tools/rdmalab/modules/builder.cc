@@ -3,6 +3,7 @@
 
 #include "base/install.h"
 #include "kernel/built_tree.h"
+#include "kernel/debug.h"
 #include "kernel/tree.h"
 #include "modules/reach.h"
 #include "modules/set_build.h"
@@ -20,8 +21,9 @@ void check_omissions(const Strings& names, const fs::path& source) {
 }
 
 Kernel kernel_for(Cache& cache, const std::vector<Build>& builds) {
-  const KernelName& name = builds.at(0).kernel;
-  Kernel kernel = source_of(name).obtain(cache, name);
+  KernelName name = builds.at(0).kernel;
+  Kernel kernel =
+      name.debug ? obtain_debug_kernel(cache, name) : source_of(name).obtain(cache, name);
   if (!is_only_configured(kernel)) return kernel;
   Strings objects;
   for (const Build& build : builds) append(objects, reached_objects(cache, kernel, build));

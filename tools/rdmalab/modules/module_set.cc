@@ -33,6 +33,13 @@ Strings ModuleSet::user_module_names() const {
   return names;
 }
 
+bool ModuleSet::has_module(const std::string& name) const {
+  const fs::path list = tree() / "modules.builtin";
+  return !ModuleIndex(tree()).file_of(name).empty() ||
+         std::ranges::any_of(lines(fs::exists(list) ? read_file(list) : ""),
+                             [&](const std::string& path) { return module_name(path) == name; });
+}
+
 void index_modules(Cache& cache, Step& step, const ModuleSet& set) {
   const Kernel& kernel = set.kernel;
   link_within(cache, kernel.headers, set.tree() / "build");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "modules/coverage.h"
 
 namespace rdmalab {
 
@@ -13,8 +14,9 @@ struct ModuleSet {
   Kernel kernel;
   std::string key;
   fs::path folder;
-  bool own_kernel = false;  // the kernel was built again for this set
-  bool is_new = false;      // this run has built it
+  bool own_kernel = false;                           // the kernel was built again for this set
+  bool is_new = false;                               // this run has built it
+  std::shared_ptr<const CoveragePlan> counted = {};  // if its build asked for counters
 
   // What a user has added
   std::vector<fs::path> user_modules = {};            // .ko files
@@ -38,6 +40,12 @@ struct ModuleSet {
   Strings added_patches() const { return words(read_file(folder / "applied")); }
   // The modules that were built for the sake of the user's changes, as Build::rebuilt has them.
   Strings reached() const { return lines(read_file(folder / "reached")); }
+  // The names of all that have code of those changes.
+  Strings changed_modules() const { return lines(read_file(folder / "changed")); }
+  // The changed files, as they were before they got counters.
+  fs::path counted_source() const { return folder / "counted"; }
+  // As a module, or built in.
+  bool has_module(const std::string& name) const;
 };
 
 // Adds the kernel's own modules to the set's tree, and depmod's indexes.

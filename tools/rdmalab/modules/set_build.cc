@@ -3,6 +3,8 @@
 
 #include "base/install.h"
 #include "modules/abi.h"
+#include "modules/change.h"
+#include "modules/layers.h"
 #include "modules/reach.h"
 #include "modules/stage.h"
 
@@ -53,6 +55,7 @@ class SetBuild {
       check_unbuilt();
       add_header_users();
     }
+    add_layers();
     while (reach_.kernel_cause.empty() && !build()) lay_overlay();
     if (!reach_.kernel_cause.empty()) build_with_kernel();
     write_file(set_.folder / "notes", join(notes_, "\n"));
@@ -67,6 +70,8 @@ class SetBuild {
   void lay_overlay() {
     overlay_ = make_overlay(cache_, kernel_, series_, set_.folder / "patched");
     for (const std::string& note : overlay_.notes) tell(note);
+    if (build_.counted_against)
+      before_ = files_before(cache_, kernel_, *build_.counted_against, overlay_);
   }
 
   void survey() {
@@ -91,12 +96,29 @@ class SetBuild {
 
   void add_header_users() {
     Strings kept;
+    for (const Layer& layer : missing_layers(set_.kernel)) {
+      for (const std::string& module : layer.modules) reach_.by_rdma_header.erase(module);
+    }
     for (const std::string& module : reach_.by_rdma_header) {
       if (build_.for_hardware || !needs_hardware(module)) reach_.modules.insert(module);
       if (!reach_.modules.contains(module)) kept.push_back(module_name(module));
     }
     if (!kept.empty())
       tell("a changed header also reaches drivers whose devices no guest has: " + listed(kept));
+  }
+
+  // The modules of a layer need each other.
+  void add_layers() {
+    layers_.clear();
+    Sources sources(cache_, set_.kernel, overlay_);
+    for (const Layer& layer : missing_layers(set_.kernel)) {
+      if (!build_.missing_layers &&
+          std::ranges::find_first_of(layer.modules, reach_.modules) == layer.modules.end())
+        continue;
+      for (const std::string& module : layer.modules) {
+        if (sources.find_module(module)) layers_.insert(module);
+      }
+    }
   }
 
   void build_with_kernel() {
@@ -121,6 +143,7 @@ class SetBuild {
     write_file(set_.folder / "kernel", set_.kernel.key);
     survey();
     check_unbuilt();
+    add_layers();
     build();
   }
 
@@ -134,7 +157,7 @@ class SetBuild {
     bool done = false;
     Cache::update(cache_.workspace(name), [&](const Cache::BuildDir& work) {
       Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel_.name));
-      compile(step, work.folder);
+      compile_counted(step, work.folder);
       done = !widen_for_crcs(work.folder / "stage");
       if (done) publish(step, work.folder / "stage");
     });
@@ -145,7 +168,19 @@ class SetBuild {
     return series_.has_changes() && !build_.allow_abi_change && !is_unshimmed(series_);
   }
 
-  void compile(Step& step, const fs::path& work) {
+  // The compiler's complaints must be of the user's own text.
+  void compile_counted(Step& step, const fs::path& work) {
+    try {
+      compile(step, work, build_.counted_against.has_value());
+    } catch (const Error&) {
+      if (plan_.counters == 0) throw;
+      lay_overlay();
+      compile(step, work, false);
+      plan_ = {.uncounted = {"all of it, which does not compile with counters"}};
+    }
+  }
+
+  void compile(Step& step, const fs::path& work, bool counted) {
     // Each rebuilt kernel has headers of its own, and their times say nothing.
     if (set_.own_kernel) fs::remove_all(work / "stage");
     // Nor does Kbuild notice another compiler.
@@ -154,12 +189,14 @@ class SetBuild {
       fs::remove_all(work / "stage");
     write_file(work / "tools", tools);
     Paths modules = reach_.modules;
+    modules.insert(layers_.begin(), layers_.end());
     if (!set_.kernel.has("RDMA_RXE")) modules.insert("drivers/infiniband/sw/rxe/rdma_rxe");
     if (!set_.kernel.has("RDMA_SIW")) modules.insert("drivers/infiniband/sw/siw/siw");
     Sources sources(cache_, set_.kernel, overlay_);
     const std::string folders =
         stage_modules(sources, modules, reach_.headers, !series_.stock || build_.for_gdb, work);
     add_file_flags(sources, build_.file_flags);
+    if (counted) plan_ = count_change(sources, before_, set_.own_kernel, set_.counted_source());
     Strings argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
                     work / "stage"};
     argv.emplace_back("CONFIG_WERROR=");
@@ -225,11 +262,17 @@ class SetBuild {
                  fmt::format("--add-section={}=/dev/null", kOurMark), module,
                  (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename()}});
       fs::copy_file(module, set_.unstripped() / module.filename());
-      if (!is_lab && !is_staged(module.parent_path().lexically_relative(stage) / "Makefile"))
+      const fs::path path = module.lexically_relative(stage).replace_extension();
+      if (!is_lab && !is_staged(path.parent_path() / "Makefile") && !layers_.contains(path))
         outer.push_back(module_name(module));
     }
     if (!outer.empty()) tell("these take the place of the kernel's own modules: " + listed(outer));
     write_file(set_.folder / "reached", join({reach_.modules.begin(), reach_.modules.end()}, "\n"));
+    Strings changed;
+    for (const std::string& path : reach_.modules) changed.push_back(module_name(path));
+    if (contains(changed, "rdma_rxe")) changed.emplace_back("rdmasim_ib");
+    write_file(set_.folder / "changed", join(changed, "\n"));
+    write_file(set_.folder / "plan", plan_.text());
     publish_sources(stage);
     index_modules(cache_, step, set_);
   }
@@ -257,6 +300,9 @@ class SetBuild {
   const Kernel kernel_;  // as the user named it
   Overlay overlay_;
   Reach reach_;
+  Paths layers_;  // their modules, which the kernel lacks
+  Texts before_;
+  CoveragePlan plan_;
   Strings notes_;
 };
 
@@ -285,7 +331,11 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Build& bui
         kernel.name, read_file(folder / "broken"));
   }
   for (const std::string& note : lines(read_file(folder / "notes"))) tell_once(kernel, note);
-  return {*booted, key, folder, own_kernel, is_new};
+  ModuleSet set{*booted, key, folder, own_kernel, is_new};
+  if (build.counted_against)
+    set.counted =
+        std::make_shared<CoveragePlan>(CoveragePlan::from_text(read_file(folder / "plan")));
+  return set;
 }
 
 }  // namespace rdmalab

@@ -2,6 +2,7 @@
 #include "modules/sources.h"
 
 #include "base/install.h"
+#include "modules/layers.h"
 
 namespace rdmalab {
 
@@ -18,6 +19,10 @@ fs::path Sources::makefile(const fs::path& folder) const {
   return folder / (plain ? "Makefile" : "Kbuild");
 }
 
+std::string Sources::layer_options() const {
+  return options_of_missing_layers(kernel_);
+}
+
 Sources::Items Sources::items_in(const fs::path& folder, bool with_overlay) {
   const auto [known, is_new] = listed_.try_emplace({folder, with_overlay});
   const fs::path name = makefile(folder);
@@ -25,7 +30,7 @@ Sources::Items Sources::items_in(const fs::path& folder, bool with_overlay) {
   if (!is_new || !fs::exists(text)) return known->second;
 
   // make cannot include a path with a space in it.
-  const Fd config = memory_file(read_file(kernel_.headers / ".config"));
+  const Fd config = memory_file(read_file(kernel_.headers / ".config") + layer_options());
   const Fd rules = memory_file(read_file(text));
   const Output listing =
       capture({.argv = {"make", "-srf", install::data("tools/modules/owners.mk"),

@@ -34,6 +34,8 @@ class Sources {
   // The path of a folder's Kbuild or Makefile.
   fs::path makefile(const fs::path& folder) const;
 
+  // Lines for make, by which the upper layers that the kernel lacks count as built.
+  std::string layer_options() const;
   // What the kernel's configuration builds in `folder`. An item for a subfolder ends in a slash.
   Items items_in(const fs::path& folder, bool with_overlay = true);
   // Those that a .c file is a part of.

@@ -96,7 +96,8 @@ std::string stage_modules(Sources& sources, const Paths& modules, const Paths& h
     fs::remove(work / "whole");
     fs::create_directory_symlink(sources.whole(), work / "whole");
     write_file(top / "reached.mk",
-               fmt::format("export WHOLE := {}\n{}", (work / "whole").string(), others));
+               fmt::format("export WHOLE := {}\n{}{}", (work / "whole").string(),
+                           sources.layer_options(), others));
   }
   drop_shadowed_objects(top, work / "stage");
   return whole_stack ? "core rxe siw" : join(own, " ");

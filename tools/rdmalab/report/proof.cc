@@ -3,6 +3,7 @@
 
 #include "base/codec.h"
 #include "base/pattern.h"
+#include "report/coverage.h"
 #include "report/faults.h"
 #include "report/table.h"
 
@@ -84,7 +85,8 @@ std::string kernel_text(const KernelProof& proof) {
     }
   }
   if (passing > 0) text += fmt::format("tests that pass on both sides: {}\n", passing);
-  return text + indent(join(proof.skipped, "\n"), "skipped ");
+  return text + indent(join(proof.skipped, "\n"), "skipped ") +
+         coverage_text(coverages_of({proof}));
 }
 
 std::string patches_text(const UserPatches& patches) {
@@ -138,6 +140,14 @@ Strings witnesses_of(const PatchProof& one) {
 
 }  // namespace
 
+Coverages coverages_of(const Proofs& proofs) {
+  Coverages all;
+  for (const KernelProof& proof : proofs) {
+    if (proof.coverage) all.push_back(*proof.coverage);
+  }
+  return all;
+}
+
 std::string proof_text(const Proofs& proofs) {
   std::string text, patches;
   for (const KernelProof& proof : proofs) {
@@ -170,6 +180,7 @@ Json proof_json(const Proofs& proofs) {
                        {"patches", patches},
                        {"tests", tests},
                        {"skipped", proof.skipped}});
+    kernels.back().update(coverage_json(coverages_of({proof})));
   }
   return {{"outcome", finding_json(finding_of(proofs))},
           {"ok", finding_of(proofs) == Finding::kProven},

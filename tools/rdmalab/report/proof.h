@@ -3,10 +3,13 @@
 
 #include "base/json.h"
 #include "experiment/series_proof.h"
+#include "report/coverage.h"
 
 namespace rdmalab {
 
 using Proofs = std::vector<KernelProof>;
+
+Coverages coverages_of(const Proofs& proofs);
 
 // Plain text, which a mail can quote.
 std::string proof_text(const Proofs& proofs);

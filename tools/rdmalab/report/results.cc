@@ -99,7 +99,7 @@ std::string closing_line(const Results& results) {
                      count_failed(results), count(results, Verdict::kSkipped));
 }
 
-std::string text_report(const Results& results) {
+std::string text_report(const Results& results, const Coverages& coverages) {
   const Strings kernels = distinct(results, &Result::kernel);
   std::map<std::pair<std::string, std::string>, std::string> cells;
   std::map<std::string, int> skips, errors;
@@ -129,7 +129,8 @@ std::string text_report(const Results& results) {
     text += fmt::format("{} skipped on {}\n", times, reason);
   for (const auto& [cause, times] : errors)
     failures += fmt::format("\nERROR: {} could not run on {}", times, cause);
-  return printable(text + failures) + "\n" + closing_line(results);
+  return printable(text + failures) + (coverages.empty() ? "" : "\n") + coverage_text(coverages) +
+         "\n" + closing_line(results);
 }
 
 std::string tap_report(const Results& results) {
@@ -165,7 +166,8 @@ std::string junit_report(const Results& results) {
   return text.str();
 }
 
-std::string json_report(const Results& results, const std::optional<Changes>& changes) {
+std::string json_report(const Results& results, const std::optional<Changes>& changes,
+                        const Coverages& coverages) {
   Json tests = Json::array();
   for (const Result& result : results) {
     tests.push_back({{"name", result.name},
@@ -187,6 +189,7 @@ std::string json_report(const Results& results, const std::optional<Changes>& ch
                           {"flaky", changes_json(changes->flaky)},
                           {"not_run", changes->not_run}};
   }
+  report.update(coverage_json(coverages));
   return json_document(report);
 }
 

@@ -7,7 +7,7 @@ namespace {
 // Shorter lists are not worth the start of another guest.
 constexpr size_t kFewestInShare = 4;
 
-const std::array kNamedKinds = {&kRdmaCore, &kBlktests, &kSelftests};
+const std::array kNamedKinds = {&kWorkloads, &kRdmaCore, &kBlktests, &kSelftests};
 
 // Each once.
 std::vector<std::pair<const SuiteKind*, fs::path>> parse_suites(const Strings& given) {

@@ -23,7 +23,7 @@ struct SuiteKind {
   Suite (*benchmark)(const fs::path& path) = nullptr;
 };
 
-extern const SuiteKind kRdmaCore, kBlktests, kSelftests, kExecutables;
+extern const SuiteKind kWorkloads, kRdmaCore, kBlktests, kSelftests, kExecutables;
 
 Strings suite_names();
 // `given` has the values of --suite. This refuses what cannot work, before any long work begins.

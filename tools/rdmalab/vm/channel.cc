@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "lastlog/last_log.h"
+#include "watch/lab_counts.h"
 
 namespace rdmalab {
 namespace {
@@ -60,7 +61,14 @@ protocol::Resize size_of_terminal(int fd) {
 }  // namespace
 
 Channel::Channel(const Machine& machine, const BootImage& image, const fs::path& snapshot)
-    : qemu_(machine, image, snapshot), log_(machine.log), restored_(!snapshot.empty()) {}
+    : qemu_(machine, image, snapshot),
+      log_(machine.log),
+      restored_(!snapshot.empty()),
+      sums_(machine.counts) {}
+
+Channel::~Channel() {
+  if (sums_) sums_->add(counts());
+}
 
 void Channel::allow(std::chrono::seconds limit) {
   deadline_ = limit.count() > 0 ? std::optional(waking_time() + limit) : std::nullopt;
@@ -143,6 +151,21 @@ void Channel::wake() {
   checked(getrandom(seed.data(), seed.size(), 0), "getrandom");
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   last_log_ = value_of(call({protocol::Wake{now.count()}, seed}));
+  if (sums_ && chunks_.empty())
+    chunks_ = split(trim(read("/sys/module/lab_counts/parameters/chunks")), ',');
+}
+
+std::vector<uint32_t> Channel::counts() {
+  std::vector<uint32_t> counts(sums_ ? sums_->size() : 0);
+  attempt([&] {
+    for (size_t i = 0; i < counts.size() / LAB_COUNTS_PER_CHUNK; ++i) {
+      const std::string chunk = qemu_.read_memory(
+          std::stoll(chunks_.at(i)) * LAB_COUNTS_CHUNK_BYTES, LAB_COUNTS_CHUNK_BYTES);
+      chunk.copy(reinterpret_cast<char*>(&counts[i * LAB_COUNTS_PER_CHUNK]),
+                 LAB_COUNTS_CHUNK_BYTES);
+    }
+  });
+  return counts;
 }
 
 int Channel::run(const Job& job, const fs::path& folder) {

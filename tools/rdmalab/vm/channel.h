@@ -28,6 +28,9 @@ struct Job {
 class Channel {
  public:
   Channel(const Machine& machine, const BootImage& image, const fs::path& snapshot);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
 
   Qemu& qemu() { return qemu_; }
   KernelLog& log() { return log_; }
@@ -45,6 +48,8 @@ class Channel {
   }
   // Gives the guest the time and new randomness.
   void wake();
+  // Those of lab_counts, in any state of a guest that has been woken. None if QEMU has died.
+  std::vector<uint32_t> counts();
   // If a stream of ours fails, the command's is closed, and the error is thrown when it has ended.
   int run(const Job& job, const fs::path& folder);
 
@@ -94,6 +99,8 @@ class Channel {
     Outcome failure;  // to write; it ends the capture, and not the work
   } capture_;
   int64_t last_log_ = 0;  // its address in the guest's memory
+  std::shared_ptr<Counts> sums_;
+  Strings chunks_;  // as lab_counts lists them
 };
 
 }  // namespace rdmalab

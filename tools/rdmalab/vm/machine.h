@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/architecture.h"
+#include "vm/counts.h"
 #include "vm/kernel_log.h"
 #include "vm/sharing.h"
 
@@ -47,6 +48,7 @@ struct Machine {
   unsigned cpus = kUsualCpus;
   std::vector<Disk> disks = {};
   Strings qemu_arguments = {};
+  std::shared_ptr<Counts> counts = {};  // gets its own at its end, however that comes
 };
 
 // What a machine starts from, and what that kernel needs of it.

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/install.h"
 #include "vm/root.h"
+#include "workloads/table.h"
 
 namespace rdmalab {
 namespace {
@@ -135,6 +136,19 @@ std::map<std::string, std::string> portable_copies(Cache& cache, const Architect
   std::map<std::string, std::string> copies;
   for (const fs::path program : programs) copies[program] = folder / program.filename();
   return copies;
+}
+
+Strings workload_tables() {
+  Strings tables = {install::data("qemu/workloads/table")};
+  for (const std::string& name : split(environment(kWorkloadsVariable), ':')) {
+    if (name.empty()) continue;
+    if (!fs::is_regular_file(name))
+      throw Error("{}: there is no file {}", kWorkloadsVariable, name);
+    // In a guest, it has the table of the tool that started that.
+    if (!contains(tables, fs::canonical(name).native()) && !name.ends_with("/qemu/workloads/table"))
+      tables.push_back(fs::canonical(name));
+  }
+  return tables;
 }
 
 }  // namespace rdmalab

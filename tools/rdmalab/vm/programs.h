@@ -12,6 +12,9 @@ namespace rdmalab {
 fs::path guest_helper(const Architecture& arch, const std::string& name);
 fs::path guest_tool(const Architecture& arch);
 
+// Ours, and then those that the user's environment names.
+Strings workload_tables();
+
 // The loader and the libraries of a program for guests: by their paths there, those on the host.
 std::map<fs::path, fs::path> libraries_of(const Architecture& arch, const fs::path& program);
 

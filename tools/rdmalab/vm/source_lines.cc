@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "vm/source_lines.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
 #include <memory>
@@ -35,8 +36,34 @@ std::optional<Frame> parse_frame(std::string_view line) {
   return std::nullopt;
 }
 
+void leave_headers(Dwfl_Module* file, Dwarf_Addr address, const char*& source, int& line) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(file, address, &bias);
+  Dwarf_Files* names = nullptr;
+  if (unit == nullptr || dwarf_getsrcfiles(unit, &names, nullptr) != 0) return;
+  // From the function inwards, up to the first call that a header makes
+  Dwarf_Die scope;
+  for (int end = dwarf_child(unit, &scope); end == 0;) {
+    if (dwarf_haspc(&scope, address - bias) != 1) {
+      end = dwarf_siblingof(&scope, &scope);
+      continue;
+    }
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0, number = 0;
+    if (dwarf_formudata(dwarf_attr(&scope, DW_AT_call_file, &attribute), &index) == 0 &&
+        dwarf_formudata(dwarf_attr(&scope, DW_AT_call_line, &attribute), &number) == 0) {
+      const char* caller = dwarf_filesrc(names, index, nullptr, nullptr);
+      if (caller == nullptr || contains(caller, "include/")) return;
+      source = caller;
+      line = static_cast<int>(number);
+    }
+    end = dwarf_child(&scope, &scope);
+  }
+}
+
 // Empty if the file has no line for it, or several functions of that name.
-std::string place_of(Dwfl_Module* file, const std::string& function, uint64_t offset) {
+std::string place_of(Dwfl_Module* file, const std::string& function, uint64_t offset,
+                     bool of_caller) {
   std::vector<Dwarf_Addr> starts;
   for (int i = dwfl_module_getsymtab(file) - 1; i > 0; --i) {
     GElf_Sym symbol{};
@@ -47,6 +74,8 @@ std::string place_of(Dwfl_Module* file, const std::string& function, uint64_t of
   Dwfl_Line* entry = starts.size() == 1 ? dwfl_module_getsrc(file, starts[0] + offset) : nullptr;
   int line = 0;
   const char* source = dwfl_lineinfo(entry, nullptr, &line, nullptr, nullptr, nullptr);
+  if (of_caller && source != nullptr && contains(source, "include/"))
+    leave_headers(file, starts[0] + offset, source, line);
   return source != nullptr ? fmt::format(" at {}:{}", fs::path(source).filename().string(), line)
                            : "";
 }
@@ -78,7 +107,7 @@ std::string with_module_symbols(const std::string& report, const std::string& ka
   return result;
 }
 
-std::string with_source_lines(const std::string& report, const DebugFiles& files) {
+std::string with_source_lines(const std::string& report, const DebugFiles& files, bool of_callers) {
   // The standard search for debug information would also ask servers.
   static const Dwfl_Callbacks kOffline = {nullptr, [](auto...) { return -1; },
                                           dwfl_offline_section_address, nullptr};
@@ -110,8 +139,8 @@ std::string with_source_lines(const std::string& report, const DebugFiles& files
       // Other than the instruction pointer, a frame is the address after its call.
       const bool exact =
           contains(line, "RIP: ") || contains(line, "pc : ") || contains(line, "WARNING: ");
-      result +=
-          place_of(file, frame->function, frame->offset - (exact || frame->offset == 0 ? 0 : 1));
+      result += place_of(file, frame->function,
+                         frame->offset - (exact || frame->offset == 0 ? 0 : 1), of_callers);
     }
     result += "\n";
   }

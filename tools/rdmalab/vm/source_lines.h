@@ -12,7 +12,9 @@ namespace rdmalab {
 using DebugFiles = std::map<std::string, fs::path>;
 
 // `report` with a file and line after each frame that `files` can place.
-std::string with_source_lines(const std::string& report, const DebugFiles& files);
+// With `of_callers`, what was inlined from the kernel's headers gets the line that calls it.
+std::string with_source_lines(const std::string& report, const DebugFiles& files,
+                              bool of_callers = false);
 
 // `report` with a frame in place of each bare address in a module, from an earlier /proc/kallsyms.
 std::string with_module_symbols(const std::string& report, const std::string& kallsyms);

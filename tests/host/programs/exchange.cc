@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// workload active|passive DEVICE OWN PEER: one end of a conversation that uses none of our
+// exchange active|passive DEVICE OWN PEER: one end of a conversation that uses none of our
 // features. It prints all that it sees, as "ROLE LINK STEP: what", for a comparison of stock with
 // patched.
 
@@ -12,9 +12,9 @@ namespace {
 // A TCP connection on this port keeps the two ends in step.
 constexpr uint16_t kControlPort = 7599;
 
-class Workload {
+class Exchange {
  public:
-  explicit Workload(const Strings& arguments)
+  explicit Exchange(const Strings& arguments)
       : role_(arguments.at(0)),
         device_(arguments.at(1)),
         own_(arguments.at(2)),
@@ -261,5 +261,5 @@ class Workload {
 }  // namespace rdmalab::test
 
 int main(int argc, char** argv) {
-  return rdmalab::test::guarded([&] { rdmalab::test::Workload({argv + 1, argv + argc}).play(); });
+  return rdmalab::test::guarded([&] { rdmalab::test::Exchange({argv + 1, argv + argc}).play(); });
 }

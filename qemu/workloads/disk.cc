@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "workloads/disk.h"
+
+#include <fcntl.h>
+
+namespace rdmalab::test {
+namespace {
+
+constexpr const char* kBackingFile = "/dev/shm/workload-disk";
+constexpr size_t kBackingBytes = 16 << 20;
+constexpr size_t kAlignment = 4096, kLargestTransfer = 512 << 10;
+
+}  // namespace
+
+fs::path backing_file(Setup& setup) {
+  write_file(kBackingFile, "");
+  setup.at_end([] { fs::remove(kBackingFile); });
+  fs::resize_file(kBackingFile, kBackingBytes);
+  return kBackingFile;
+}
+
+fs::path scsi_backing(Setup& setup) {
+  const fs::path file = backing_file(setup);
+  fs::path device = setup.folder(setup.folder("/sys/kernel/config/target/core/fileio_7") / "disk");
+  put(device / "control",
+      fmt::format("fd_dev_name={},fd_dev_size={}", file.string(), kBackingBytes));
+  put(device / "enable", "1");
+  return device;
+}
+
+void exercise(const fs::path& file, unsigned seed) {
+  const Fd disk = open_file(file, O_RDWR | O_DIRECT);
+  const std::unique_ptr<char, void (*)(void*)> room(
+      static_cast<char*>(made(aligned_alloc(kAlignment, kLargestTransfer), "aligned_alloc")), free);
+  // The first stays at the start, where the caller can look for it.
+  off_t offset = 0;
+  for (const size_t size : {kAlignment, 2 * kAlignment, size_t{68 << 10}, kLargestTransfer}) {
+    const std::string data = pattern(size, seed++);
+    data.copy(room.get(), size);
+    require(checked(pwrite(disk.get(), room.get(), size, offset),
+                    "cannot write to " + file.string()) == static_cast<ssize_t>(size),
+            "a write is whole");
+    memset(room.get(), 0, size);
+    const ssize_t got =
+        checked(pread(disk.get(), room.get(), size, offset), "cannot read " + file.string());
+    compare({room.get(), static_cast<size_t>(got)}, data, file);
+    offset += static_cast<off_t>(size);
+  }
+  checked(fsync(disk.get()), "cannot flush " + file.string());
+}
+
+Strings NewDisk::disks() {
+  Strings names;
+  for (const auto& entry : fs::directory_iterator("/sys/block")) {
+    const std::string own = entry.path().filename();
+    if (!own.starts_with("loop") && fs::exists("/dev/" + own)) names.push_back(own);
+  }
+  return names;
+}
+
+void NewDisk::use(unsigned seed) {
+  await("a new disk", [&] {
+    for (const std::string& disk : disks()) {
+      if (!contains(others_, disk)) name = disk;
+    }
+    // Its node is there a moment before it can be opened.
+    const Fd disk(name.empty() ? -1 : open(("/dev/" + name).c_str(), O_RDONLY | O_CLOEXEC));
+    return disk && lseek(disk.get(), 0, SEEK_END) == kBackingBytes;
+  });
+  exercise("/dev/" + name, seed);
+  std::string start(kAlignment, '\0');
+  checked(read(open_file(kBackingFile, O_RDONLY).get(), start.data(), start.size()), "read");
+  compare(start, pattern(kAlignment, seed), "the target's own file");
+  require(rc_qps() >= other_qps_ + 2, "the disk is served over RDMA");
+}
+
+void NewDisk::await_end() const {
+  await("the disk and its QPs to go",
+        [&] { return !contains(disks(), name) && rc_qps() <= other_qps_; });
+}
+
+}  // namespace rdmalab::test

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+// iSCSI over RDMA, with open-iscsi's own daemon.
+
+#include <sched.h>
+#include <sys/mount.h>
+
+#include "workloads/disk.h"
+
+namespace rdmalab::test {
+namespace {
+
+const std::string kIqn = "iqn.2026-01.invalid.lab:";
+
+// Returns the folder of its portal group, which admits nobody yet.
+fs::path serve_iser(Setup& setup) {
+  const fs::path device = scsi_backing(setup),
+                 top = setup.folder("/sys/kernel/config/target/iscsi");
+  fs::path group = setup.folder(setup.folder(top / (kIqn + "disk")) / "tpgt_1");
+  setup.link(device, setup.folder(group / "lun/lun_0") / "disk");
+  put(setup.folder(group / "np" / (address() + ":3267")) / "iser", "1");
+  put(group / "attrib/authentication", "0");
+  put(group / "attrib/demo_mode_write_protect", "0");
+  put(group / "enable", "1");
+  setup.at_end([=] { put(group / "enable", "0"); });
+  return group;
+}
+
+// open-iscsi writes its records to one of these, and only this process is to see them.
+void hide_system_folders() {
+  checked(unshare(CLONE_NEWNS), "unshare");
+  checked(mount("", "/", "", MS_REC | MS_PRIVATE, ""), "cannot make the mounts private");
+  for (const char* folder : {"/etc", "/var/lib"})
+    checked(mount("tmpfs", folder, "tmpfs", 0, ""), std::string("cannot mount ") + folder);
+  fs::create_directories("/run/lock");
+  put_file("/etc/passwd", "root:x:0:0::/:/bin/sh\n");
+  put_file("/etc/iscsi/initiatorname.iscsi", "InitiatorName=" + kIqn + "initiator\n");
+  put_file("/etc/iscsi/iscsid.conf", "node.session.cmds_max = 16\n");
+}
+
+WORKLOAD(iser) {
+  if (find_program("iscsid").empty())
+    throw Unavailable("the guest has no iscsid; it comes with --package open-iscsi");
+  hide_system_folders();
+  const Fd said = memory_file();
+  const Process daemon(
+      {.argv = words("iscsid --foreground"), .out = said.get(), .err = said.get()});
+  NewDisk disk;
+  Setup setup;
+  const fs::path group = serve_iser(setup);
+  const std::string node =
+      fmt::format("iscsiadm -m node -I iser -p {}:3267,1 -T {}disk ", address(), kIqn);
+  run(node + "-o new");
+  await("iscsid to listen", [] { return contains(read_file("/proc/net/unix"), "@ISCSIADM"); });
+  require(capture({words(node + "--login")}).status != 0, "an initiator without rights is refused");
+  put(group / "attrib/generate_node_acls", "1");
+  run(node + "--login");
+  setup.at_end([=, &disk] {
+    run(node + "--logout");
+    disk.await_end();
+  });
+  disk.use(1);
+  setup.end();
+}
+
+}  // namespace
+}  // namespace rdmalab::test

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+// What an administrator does with iproute2's rdma.
+
+#include "lib/devices.h"
+#include "workloads/pair.h"
+
+namespace rdmalab::test {
+namespace {
+
+void require_in(const std::string& command, const std::string& part) {
+  const std::string said = run(command);
+  require(contains(said, part), fmt::format("\"{}\" shows {}; it shows:\n{}", command, part, said));
+}
+
+void look_at_a_connection(const SoftDevice& device) {
+  std::unique_ptr<Listener> server;
+  keep_trying([&] { server = std::make_unique<Listener>(device.address); });
+  Pair pair(std::move(server));
+  pair.exchange();
+  require_in("rdma -d resource show qp link " + device.name + "/1", "type RC");
+  require_in("rdma resource show cm_id", "state LISTEN");
+  for (const char* kind : {"cq", "mr", "pd"})
+    require_in(fmt::format("rdma resource show {} dev {}", kind, device.name), "comm workload");
+  if (fabric() == "roce") {
+    require_in(fmt::format("rdma statistic show link {}/1", device.name), "sent_pkts");
+    const auto sent =
+        fmt::format("/sys/class/infiniband/{}/ports/1/hw_counters/sent_pkts", device.name);
+    await("the port to count its packets", [&] { return read_number(sent) > 0; });
+  }
+  // Neither driver has counters to bind, so the kernel may refuse.
+  capture({words(fmt::format("rdma statistic qp set link {}/1 auto type on", device.name))});
+  pair.disconnect();
+}
+
+WORKLOAD(netlink) {
+  const std::string driver = fabric() == "roce" ? "rxe" : "siw";
+  const SoftDevice device(driver, 50);
+  require_in("rdma link show " + device.name + "/1", "netdev " + device.link);
+  require(
+      capture({words(fmt::format("rdma link add twice type {} netdev {}", driver, device.link))})
+              .status != 0,
+      "an interface cannot have two devices");
+  const std::string failure = in_child([&] { return look_at_a_connection(device), std::string(); });
+  if (!failure.empty()) throw Error("{}", failure);
+
+  run(fmt::format("rdma dev set {} name renamed", device.name));
+  Setup setup;
+  setup.at_end([&] { run("rdma dev set renamed name " + device.name); });
+  require(capture({words("rdma dev set renamed name " + device_name())}).status != 0,
+          "a name that is taken is refused");
+  const std::string mode = contains(run("rdma system show"), "shared") ? "shared" : "exclusive";
+  if (mode == "shared") require_in("unshare --net rdma dev show", "renamed");
+  setup.at_end([=] { keep_trying([&] { run("rdma system set netns " + mode); }); });
+  {
+    // Neither driver lets its devices move.
+    const Namespace other;
+    const SimDevice movable("switchdev", "movable");
+    other.take(movable.name()).check("cannot move a device");
+    require(!fs::exists("/sys/class/infiniband/movable"), "a device leaves its namespace");
+    other.give_back(movable.name()).check("cannot move a device back");
+  }
+  setup.end();
+}
+
+}  // namespace
+}  // namespace rdmalab::test

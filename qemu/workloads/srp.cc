@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+// SRP, through IB CM on InfiniBand and through RDMA CM elsewhere.
+
+#include "lib/infiniband.h"
+#include "workloads/disk.h"
+#include "workloads/pair.h"
+
+namespace rdmalab::test {
+namespace {
+
+constexpr const char* kSrpInitiator = "0123456789abcdef";
+
+std::string first_gid(const std::string& device) {
+  return replace_all(port_attribute(device, "gids/0"), ":", "");
+}
+
+// Returns how the initiator finds it.
+std::string serve_srp(Setup& setup) {
+  const fs::path device = scsi_backing(setup), top = setup.folder("/sys/kernel/config/target/srpt");
+  const std::string gid =
+      first_gid(has_second_adapter() ? from_lab("RDMALAB_DEV2") : device_name());
+  const fs::path group = setup.folder(setup.folder(top / ("0x" + gid)) / "tpgt_1");
+  const fs::path unit = setup.folder(group / "lun/lun_0");
+  setup.link(device, unit / "disk");
+  const fs::path rights =
+      setup.folder(group / "acls" / ("0x" + (kSrpInitiator + first_gid(device_name()).substr(16))));
+  setup.link(unit, setup.folder(rights / "lun_0") / "disk");
+  put(group / "enable", "1");
+  setup.at_end([=] { put(group / "enable", "0"); });
+
+  const std::string service =
+      trim(read_file("/sys/module/ib_srpt/parameters/srpt_service_guid")).substr(2);
+  const std::string names =
+      fmt::format("id_ext={0},ioc_guid={0},ch_count=1,queue_size=16,", service);
+  if (fabric() == "ib") return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
+  put(top / "discovery_auth/rdma_cm_port", "5557");
+  setup.at_end([=] { put(top / "discovery_auth/rdma_cm_port", "0"); });
+  return names + fmt::format("dest={}:5557", address());
+}
+
+WORKLOAD(srp) {
+  NewDisk disk;
+  Setup setup;
+  const std::string target = serve_srp(setup) + ",initiator_ext=";
+  const fs::path login =
+      fmt::format("/sys/class/infiniband_srp/srp-{}-1/add_target", device_name());
+  require(try_write(login, target + "1").value != 0, "an initiator without rights is refused");
+  put(login, target + kSrpInitiator);
+  setup.at_end([&] {
+    for (const auto& port : fs::directory_iterator("/sys/class/srp_remote_ports"))
+      put(port.path() / "delete", "1");
+    disk.await_end();
+  });
+  disk.use(1);
+  setup.end();
+}
+
+}  // namespace
+}  // namespace rdmalab::test

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/change.h"
+
+namespace rdmalab {
+namespace {
+
+bool is_c(const fs::path& path) {
+  return path.extension() == ".c" || path.extension() == ".h";
+}
+
+std::string text_or_nothing(const fs::path& file) {
+  return fs::is_regular_file(file) ? read_file(file) : "";
+}
+
+bool is_only_in_modules(Sources& sources, const fs::path& path) {
+  if (is_staged(path)) return true;
+  const Sources::Items owners = sources.owners_of(path);
+  return !owners.empty() && std::ranges::all_of(owners, &Sources::Item::is_module);
+}
+
+}  // namespace
+
+Texts files_before(Cache& cache, const Kernel& kernel, const Series& other, Overlay& overlay) {
+  const ScratchFolder scratch;
+  Overlay old;
+  try {
+    old = make_overlay(cache, kernel, other, scratch.path() / "other");
+  } catch (const Error&) {
+    // The user's change may be what lets our patches apply.
+    Series stock = other;
+    stock.stock = true;
+    old = make_overlay(cache, kernel, stock, scratch.path() / "other");
+  }
+  const Sources then(cache, kernel, old), now(cache, kernel, overlay);
+  Paths paths = overlay.changed;
+  paths.insert(old.changed.begin(), old.changed.end());
+  Texts before;
+  for (const std::string& path : paths) {
+    if (!is_c(path) && !path.ends_with(".S")) continue;
+    const std::string was = text_or_nothing(then.file(path)), is = text_or_nothing(now.file(path));
+    if (was == is || is.empty()) continue;
+    before[path] = was;
+    put_file(overlay.folder / path, is);
+    overlay.changed.insert(path);
+  }
+  return before;
+}
+
+CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const fs::path& copies) {
+  const fs::path& top = sources.overlay.folder;
+  Strings uncounted;
+  for (const auto& [path, was] : Texts(before)) {
+    Texts now = {{path, read_file(top / path)}};
+    if (is_c(path) && (!own_kernel || is_only_in_modules(sources, path))) {
+      put_file(copies / path, now[path]);
+      continue;
+    }
+    before.erase(path);
+    if (!is_c(path)) {
+      uncounted.push_back(path + ", which is not C");
+    } else if (std::ranges::any_of(add_counters({{path, was}}, now).functions,
+                                   [](const auto& one) { return !one.changed.empty(); })) {
+      uncounted.push_back(path + ", which the kernel's image may have");
+    }
+  }
+  Texts files;
+  for (const fs::path& path : files_below(top)) {
+    if (is_c(path)) files[path] = read_file(top / path);
+  }
+  CoveragePlan plan = add_counters(before, files);
+  append(plan.uncounted, uncounted);
+  for (const auto& [path, text] : files) write_file(top / path, text);
+  return plan;
+}
+
+}  // namespace rdmalab

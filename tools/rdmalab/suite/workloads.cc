@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "suite/workloads.h"
+
+#include "base/install.h"
+#include "kernel/apt.h"
+#include "suite/program.h"
+#include "vm/programs.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr const char* kHelper = "workload";
+
+// Without apt, the workload finds its programs on the machine, or says which it lacks.
+void add_packages(const Workload& workload, Leg& leg) {
+  for (const std::string& package : workload.packages) {
+    if (has_apt() && !contains(leg.packages, package)) leg.packages.push_back(package);
+  }
+}
+
+Result run_workload(Guest& guest, const Strings& argv, std::chrono::seconds limit) {
+  std::string output;
+  const uint64_t before = guest.calls_of_change();
+  Result result{.name = "", .outcome = guest.run(job_into(output, argv), limit)};
+  const int status = result.outcome.status;
+  result.value = static_cast<double>(guest.calls_of_change() - before);
+  result.verdict = status == 0                ? Verdict::kPassed
+                   : status == kWorkloadSkips ? Verdict::kSkipped
+                                              : Verdict::kFailed;
+  // As a shell gives them, those are for a program that could not be started.
+  result.asserted = status != 126 && status != 127;
+  if (status != 0 || !result.outcome.clean()) result.detail = trim(output);
+  if (status == kWorkloadSkips) result.detail.erase(0, result.detail.rfind('\n') + 1);
+  return result;
+}
+
+void prepare_workloads(const fs::path& path, Leg& leg) {
+  if (!path.empty())
+    throw Error("--suite workloads takes no folder; {} names your tables", kWorkloadsVariable);
+  all_workloads();
+  add_upper_layers(leg);
+}
+
+Suites all_workload_suites(const SuiteRequest& request) {
+  return workload_suites(workload_runs(request.legs.at(0), request.filter), request);
+}
+
+}  // namespace
+
+const SuiteKind kWorkloads = {"workloads", prepare_workloads, all_workload_suites};
+
+std::vector<Workload> all_workloads() {
+  std::vector<Workload> all = read_workloads(workload_tables());
+  for (const Workload& workload : all) {
+    const Outcome wrong = attempt([&] {
+      std::ranges::for_each(workload.fabrics, find_fabric);
+      std::ranges::for_each(workload.packages, check_package_name);
+    });
+    if (!wrong.clean()) throw Error("the workload {}: {}", workload.name, trim(wrong.error));
+  }
+  return all;
+}
+
+std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter) {
+  std::vector<WorkloadRun> runs;
+  for (const Workload& workload : all_workloads()) {
+    for (const std::string& fabric : workload.fabrics) {
+      const WorkloadRun run{workload, fabric};
+      if ((leg.fabric.empty() || leg.fabric == fabric) &&
+          matches_filter(filter, run.name(), run.test()))
+        runs.push_back(run);
+    }
+  }
+  return runs;
+}
+
+Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest request,
+                       const std::string& label) {
+  Suites suites;
+  request.filter = "*";
+  for (const std::string& fabric : fabric_names()) {
+    std::vector<WorkloadRun> own = runs;
+    std::erase_if(own, [&](const WorkloadRun& run) { return run.fabric != fabric; });
+    if (own.empty()) continue;
+    const auto run = [](Guest& guest, const std::string& test, std::chrono::seconds limit) {
+      return run_workload(guest, {helper_of(guest.leg(), kHelper), test.substr(test.find('.') + 1)},
+                          limit);
+    };
+    const auto adapt = [own](Leg& leg) {
+      needing_helper(kHelper)(leg);
+      for (const WorkloadRun& one : own) add_packages(one.workload, leg);
+    };
+    TestList list{label, {}, {fabric}, run, adapt, true};
+    for (const WorkloadRun& one : own) list.tests.push_back(one.test());
+    append(suites, dealt_out(list, request));
+  }
+  return suites;
+}
+
+void add_upper_layers(Leg& leg) {
+  leg.build.kernel.additions.fragments.insert("upper");
+  leg.build.missing_layers = true;
+}
+
+Strings prepare_workload(const std::string& name, Leg& leg) {
+  const Workload workload = find_workload(all_workloads(), name);
+  if (leg.fabric.empty()) leg.fabric = workload.fabrics[0];
+  if (!contains(workload.fabrics, leg.fabric)) {
+    throw Error("the workload {} runs on {}, and not on {}", name, join(workload.fabrics, " and "),
+                leg.fabric);
+  }
+  // Every kernel of the lab has these.
+  Strings usual = install::names_in("tools/modules/modules");
+  usual.emplace_back("ib_ipoib");
+  if (std::ranges::any_of(workload.modules,
+                          [&](const Strings& module) { return !contains(usual, module[0]); }))
+    add_upper_layers(leg);
+  add_packages(workload, leg);
+  return {helper_of(leg, kHelper), name};
+}
+
+}  // namespace rdmalab

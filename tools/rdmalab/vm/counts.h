@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+namespace rdmalab {
+
+// The sums of lab_counts over the guests that have ended. Any thread may use it.
+class Counts {
+ public:
+  explicit Counts(size_t size) : sums_(size) {}
+
+  size_t size() const { return sums_.size(); }
+
+  void add(const std::vector<uint32_t>& more) {
+    const std::scoped_lock guard(mutex_);
+    for (size_t i = 0; i < more.size(); ++i) sums_.at(i) += more[i];
+  }
+
+  std::vector<uint64_t> sums() {
+    const std::scoped_lock guard(mutex_);
+    return sums_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<uint64_t> sums_;
+};
+
+}  // namespace rdmalab
