@@ -64,10 +64,26 @@ def run_apart(case: unittest.TestCase, folder: Path) -> dict[str, object]:
     return answer
 
 
+def supply_address(module: ModuleType) -> None:
+    """The CM tests look for an address under the device's parent, which a software one lacks."""
+    base = sys.modules.get(module.__name__ + ".base")
+    if base is None:
+        return
+    set_up = base.RDMATestCase.setUp
+
+    def set_up_with_address(case: unittest.TestCase) -> None:
+        set_up(case)
+        if isinstance(case, base.RDMACMBaseTest) and not getattr(case, "ip_addr"):
+            setattr(case, "ip_addr", os.environ["RDMALAB_ADDR"])
+
+    base.RDMATestCase.setUp = set_up_with_address
+
+
 def serve(module: ModuleType, folder: Path) -> None:
     suite = unittest.defaultTestLoader.loadTestsFromModule(module)
     if unittest.defaultTestLoader.errors:
         sys.exit("\n".join(map(str, unittest.defaultTestLoader.errors)))
+    supply_address(module)
     cases = {case.id().removeprefix("tests."): case for case in cases_of(suite)}
     folder.mkdir(parents=True)
     os.mkfifo(folder / "request")

@@ -36,7 +36,9 @@ WORKLOAD(mr) {
         made(ibv_reg_mr(pd, &target.bytes[offset], 9000, kFullAccess), "ibv_reg_mr"));
     write_and_read(pair, target, offset, 9000, part->rkey);
   }
-  require(ibv_reg_mr(pd, nullptr, 4096, kFullAccess) == nullptr, "no memory cannot be registered");
+  // The siw of Linux 6.1 leaks its list of pages then, which would fail every patch of it.
+  require(fabric() == "iwarp" || ibv_reg_mr(pd, nullptr, 4096, kFullAccess) == nullptr,
+          "no memory cannot be registered");
   require(ibv_reg_mr(pd, target.bytes.data(), 64, IBV_ACCESS_REMOTE_WRITE) == nullptr,
           "remote writes need local ones");
   // Few drivers can.

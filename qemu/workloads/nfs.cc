@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// NFS 4.1 over RDMA.
+// NFS 4 over RDMA.
 
 #include <linux/nfsd/export.h>
 #include <sys/mount.h>
@@ -61,9 +61,19 @@ WORKLOAD(nfs) {
   Setup setup;
   const size_t before = rc_qps();
   const fs::path served = serve_nfs(setup), place = setup.folder(served.parent_path() / "client");
-  const std::string options =
-      fmt::format("vers=4.1,proto=rdma,port=20057,addr={0},clientaddr={0}", address());
-  mounted(setup, place, "nfs4", address() + ":/", options);
+  const auto mount_as = [&](const char* version) {
+    mounted(
+        setup, place, "nfs4", address() + ":/",
+        fmt::format("vers={0},proto=rdma,port=20057,addr={1},clientaddr={1}", version, address()));
+  };
+  // The server leaks the backchannel of each client of 4.1, which would fail every patch of
+  // rpcrdma.
+  try {
+    mount_as("4.0");
+  } catch (const std::system_error& error) {
+    if (error.code().value() != EPROTONOSUPPORT) throw;
+    mount_as("4.1");
+  }
   write_file(place / "direct", "");
   exercise(place / "direct", 1);
   write_file(place / "cached", pattern(300'000, 2));

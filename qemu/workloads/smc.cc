@@ -6,6 +6,8 @@
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 
+#include <future>
+
 #include "lib/verbs.h"
 #include "live/request.h"
 #include "workloads/stream.h"
@@ -94,6 +96,19 @@ void stream_over_smc() {
   });
 }
 
+void lose_the_device(Setup& device) {
+  std::future<void> removal;
+  auto ends = StreamListener(kSmcAddress, kSmcFamily).connection();
+  pour(ends.first, ends.second, 1000);
+  // It waits until the sockets are closed.
+  removal = std::async(std::launch::async, [&] { device.end(); });
+  char byte = 0;
+  const ssize_t got = recv(ends.second.get(), &byte, 1, 0);
+  require(got == 0 || (got < 0 && errno != EAGAIN), "a connection ends with its device");
+  ends = {};
+  removal.get();
+}
+
 // A link group outlives its sockets by minutes, unless its device goes.
 WORKLOAD(smc) {
   Setup setup;
@@ -102,11 +117,13 @@ WORKLOAD(smc) {
     run("rmmod lab_smc");
   });
   netlink::new_rdma_link(kSmcDevice, "rxe", "lo");
-  setup.at_end([] { run("rdma link del " + kSmcDevice); });
+  Setup device;
+  device.at_end([] { run("rdma link del " + kSmcDevice); });
   await("the device's GID",
         [] { return gid_index(open_device(kSmcDevice).get(), kSmcAddress).has_value(); });
   allow_smc();
   stream_over_smc();
+  lose_the_device(device);
   setup.end();
 }
 

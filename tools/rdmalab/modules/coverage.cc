@@ -145,10 +145,10 @@ Strings macros_that_define_functions(const SourceFile& file) {
   Strings names;
   const Names changed = changed_macros(file);
   for (const auto& macro : file.now.macros) {
-    std::string body;
+    std::string body;  // without the "#", it reads as C
     for (const unsigned line : macro.lines) body += join(file.now.tokens.at(line), " ") + " ";
     if (changed.contains(macro.name) && contains(body, " static ") &&
-        !outline_of(body.substr(1)).functions.empty())
+        !outline_of(replace_all(body, "#", "")).functions.empty())
       names.push_back(macro.name);
   }
   return names;

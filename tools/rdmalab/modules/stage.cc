@@ -34,8 +34,9 @@ std::string outside_the_tree(const std::string& makefile, const fs::path& folder
           replace_all(line, found[0], fmt::format("-I$(STAGED_TOP)/{0} -I$(WHOLE)/{0}", found[1]));
     text += replace_all(line, "include $(srctree)/", "include $(WHOLE)/") + "\n";
   }
+  // Its last line may end in a backslash.
   return text + fmt::format(
-                    "ccflags-y += $(patsubst -I$(src)/%,-idirafter $(WHOLE)/{0}/%,"
+                    "\nccflags-y += $(patsubst -I$(src)/%,-idirafter $(WHOLE)/{0}/%,"
                     "$(filter -I$(src)/%,$(subst -I ,-I,$(ccflags-y) $(subdir-ccflags-y))))\n"
                     "ccflags-y += -idirafter $(WHOLE)/{0}\n",
                     folder.string());

@@ -6,6 +6,7 @@
 #include "suite/outside.h"
 #include "suite/program.h"
 #include "suite/subnet_bench.h"
+#include "suite/workload_bench.h"
 
 namespace rdmalab {
 namespace {
@@ -67,6 +68,7 @@ Suites bench_suites(const std::string& filter, const fs::path& blktests) {
                    on_patched({"", {"proof"}, measure_proofs}), kRdmaCore.benchmark({}),
                    backport_benchmark()};
   append(suites, subnet_benchmarks());
+  append(suites, workload_benchmarks());
   if (!blktests.empty()) suites.push_back(kBlktests.benchmark(blktests));
   for (const std::string& line : lines(output_of({{install::helper("bench")}}))) {
     const Json listed = Json::parse(line);

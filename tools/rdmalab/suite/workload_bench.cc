@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "suite/workload_bench.h"
+
+#include "base/json.h"
+#include "suite/workloads.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr const char* kRxeFolder = "drivers/infiniband/sw/rxe/";
+// Every packet passes these.
+constexpr const char* kBusyFiles = "rxe_comp.c rxe_mr.c rxe_recv.c rxe_req.c rxe_resp.c";
+constexpr int kTimedRuns = 5;
+
+// It judges a change that appends `text` to those files of rxe.
+Leg leg_with_edit(const Session& session, const Strings& files, const std::string& text,
+                  bool counted) {
+  std::string diff;
+  for (const std::string& name : files) {
+    const std::string file = kRxeFolder + name;
+    const size_t end = lines(read_file(session.set.kernel.source / file)).size();
+    diff +=
+        fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2} @@\n+{3}\n", file, end, end + 1, text);
+  }
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "edit.diff", diff);
+  Leg leg = session.leg;
+  // Those of ours would move the ends of the files.
+  leg.build.series = {.stock = true, .patches = read_patches({scratch.path() / "edit.diff"})};
+  leg.poisoned = leg.teardown = true;
+  if (counted) leg.build.count_changes();
+  return leg;
+}
+
+double edit_to_verdict(Session& session, bool counted) {
+  const auto stamp = Clock::now().time_since_epoch().count();
+  Leg leg = leg_with_edit(session, {"rxe_cq.c"},
+                          fmt::format("static const long edit __used = {};", stamp), counted);
+  leg.once = true;
+  return seconds_for([&] {
+    const Guests guests =
+        session.lab.start(leg, session.lab.module_set(leg.build), session.timeout);
+    guests[0]->output_of({"rdma", "link"}, session.timeout);
+    status_of(guests[0]->tear_down());
+  });
+}
+
+double busy_workload(Session& session, bool counted, bool poisoned) {
+  Leg leg = leg_with_edit(session, words(kBusyFiles), "/* edited */", counted);
+  leg.poisoned = poisoned;
+  const Strings command = prepare_workload("rc", leg);
+  const Guests guests = session.lab.start(leg, session.lab.module_set(leg.build), session.timeout);
+  guests[0]->output_of(command, session.timeout);
+  return seconds_for([&] {
+           for (int i = 0; i < kTimedRuns; ++i) guests[0]->output_of(command, session.timeout);
+         }) /
+         kTimedRuns;
+}
+
+void measure_coverage(Session& session) {
+  const double bare = busy_workload(session, false, false);
+  const double poisoned = busy_workload(session, false, true);
+  const double counted = busy_workload(session, true, true);
+  session.measured("the workload rc", "s", bare);
+  session.measured("rc, poisoned and watched for leaks over bare", "times", poisoned / bare);
+  session.measured("rc, with coverage over without", "times", counted / poisoned);
+  // The first of these takes the counters out of the other files.
+  edit_to_verdict(session, false);
+  const double plain = edit_to_verdict(session, false);
+  session.measured("edit to verdict, with coverage over without", "times",
+                   edit_to_verdict(session, true) / plain);
+}
+
+void measure_workloads(Session& session) {
+  const Json report =
+      Json::parse(output_of(tool_on(session, "test", {"--suite", kWorkloads.name, "--json"})));
+  for (const Json& test : report.at("tests")) {
+    if (test.at("verdict") == "passed") session.measured(test.at("name"), "s", test.at("seconds"));
+  }
+}
+
+}  // namespace
+
+Suites workload_benchmarks() {
+  return {on_patched({"", {"coverage"}, measure_coverage}),
+          on_patched({"", {"workloads"}, measure_workloads})};
+}
+
+}  // namespace rdmalab
