@@ -94,6 +94,20 @@
 /* Every caller there has the QP by this name. */
 #define rxe_cq_post(...)	simib_complete_receive(qp, __VA_ARGS__)
 #define skb_peek(queue)		simib_next_request(container_of(queue, struct rxe_qp, req_pkts))
+
+/*
+ * rxe reports a QP's last WQE under that QP's lock, and IPoIB answers by posting to it. So the
+ * kernel's own consumers go without that event, as they do on an older rxe.
+ */
+static inline void simib_responder_event(struct ib_event *event, void *context)
+{
+	if (event->event == IB_EVENT_SRQ_LIMIT_REACHED)
+		event->element.srq->event_handler(event, context);
+	else if (event->event != IB_EVENT_QP_LAST_WQE_REACHED || event->element.qp->uobject)
+		event->element.qp->event_handler(event, context);
+}
+
+#define event_handler(...)	event_handler ? simib_responder_event(__VA_ARGS__) : (void)0
 #endif
 
 #ifdef SIMIB_REQUESTER

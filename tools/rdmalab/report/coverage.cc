@@ -43,22 +43,28 @@ std::string one_kernels_text(const Coverage& coverage) {
 
 std::string lcov_record(const Coverage& coverage, const std::string& file) {
   std::string starts, calls, lines;
-  size_t functions = 0, called = 0, found = 0, hit = 0;
+  std::map<std::string, uint64_t> functions;
+  std::map<unsigned, uint64_t> counts;
   for (const CountedFunction& function : coverage.plan.functions) {
     if (function.file != file) continue;
-    starts += fmt::format("FN:{},{}\n", function.line, function.name);
-    calls += fmt::format("FNDA:{},{}\n", coverage.counts.at(function.entry), function.name);
-    ++functions;
-    called += coverage.counts.at(function.entry) > 0 ? 1U : 0U;
-    for (const auto& [number, counter] : function.code) {
-      lines += fmt::format("DA:{},{}\n", number, coverage.counts.at(counter));
-      ++found;
-      hit += coverage.counts.at(counter) > 0 ? 1U : 0U;
-    }
+    // Each branch of an #if may have one of that name.
+    const std::string name = functions.contains(function.name)
+                                 ? fmt::format("{}:{}", function.name, function.line)
+                                 : function.name;
+    // As with gcov, its first line has its calls.
+    counts[function.line] = functions[name] = coverage.counts.at(function.entry);
+    starts += fmt::format("FN:{},{}\n", function.line, name);
+    calls += fmt::format("FNDA:{},{}\n", functions[name], name);
+    for (const auto& [number, counter] : function.code)
+      counts[number] = coverage.counts.at(counter);
   }
+  for (const auto& [number, count] : counts) lines += fmt::format("DA:{},{}\n", number, count);
+  const auto hit = [](const auto& all) {
+    return std::ranges::count_if(all, [](const auto& one) { return one.second > 0; });
+  };
   return fmt::format("TN:\nSF:{}\n{}{}FNF:{}\nFNH:{}\n{}LF:{}\nLH:{}\nend_of_record\n",
-                     (coverage.source / file).string(), starts, calls, functions, called, lines,
-                     found, hit);
+                     (coverage.source / file).string(), starts, calls, functions.size(),
+                     hit(functions), lines, counts.size(), hit(counts));
 }
 
 }  // namespace
