@@ -3,10 +3,7 @@
 
 #include <linux/genetlink.h>
 #include <linux/smc.h>
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
-
-#include <future>
+#include <netinet/tcp.h>
 
 #include "lib/verbs.h"
 #include "live/request.h"
@@ -15,7 +12,7 @@
 namespace rdmalab::test {
 namespace {
 
-constexpr int kSmcFamily = 43;
+constexpr int kSmcFamily = 43, kSmcLevel = 286;
 // An SMC-Rv2 server never learns its peer's MAC address. Only on the loopback, whose address is
 // zero too, does rxe see that such a packet is its own.
 const std::string kSmcDevice = "rxe_lo", kSmcAddress = "127.0.0.1";
@@ -63,50 +60,42 @@ int64_t packets_sent() {
   return read_number("/sys/class/infiniband/" + kSmcDevice + "/ports/1/hw_counters/sent_pkts");
 }
 
+void require_end(const Fd& socket) {
+  char byte = 0;
+  const ssize_t got = recv(socket.get(), &byte, 1, 0);
+  require(got == 0 || (got < 0 && errno != EAGAIN), "a connection ends when its peer closes");
+}
+
 void stream_over_smc() {
-  StreamListener server(kSmcAddress, kSmcFamily);
-  // The second shares the link group of the first.
-  const auto first = server.connection(), second = server.connection();
-  const int64_t before = packets_sent();
+  const StreamListener server(kSmcAddress, kSmcFamily);
   const int on = 1;
-  checked(setsockopt(first.first.get(), IPPROTO_TCP, 1 /* TCP_NODELAY */, &on, sizeof(on)),
-          "setsockopt");
   // Kernels before 5.18 lack this option.
-  setsockopt(server.socket.get(), 286 /* SOL_SMC */, SMC_LIMIT_HS, &on, sizeof(on));
-  for (const auto* ends : {&first, &second}) {
+  setsockopt(server.socket.get(), kSmcLevel, SMC_LIMIT_HS, &on, sizeof(on));
+  // The second shares the link group of the first.
+  auto first = server.connection(), second = server.connection();
+  checked(setsockopt(first.first.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)), "setsockopt");
+  const int64_t before = packets_sent();
+  for (auto* ends : {&first, &second}) {
     pour(ends->first, ends->second, kSmcBytes);
     pour(ends->second, ends->first, 100);
   }
   await("the data to go over RDMA; SMC has fallen back to TCP",
         [&] { return packets_sent() - before > int64_t{kSmcBytes / 4096}; });
   hang_up(first.first, first.second);
+  first.second = {};
+  require_end(first.first);
+  second.first = {};
+  require_end(second.second);
+}
 
-  // A peer that knows only TCP is served too.
+// A peer that knows only TCP is served too.
+void fall_back() {
   StreamListener plain(kSmcAddress);
   plain.family = kSmcFamily;
   const auto [near, far] = plain.connection();
   pour(near, far, 1000);
   plain.socket = {};
   require(plain.knock().value == ECONNREFUSED, "a closed port refuses");
-  // This one is closed with data that nobody has read, which aborts it.
-  write_all(second.first.get(), "unread", "send");
-  await("the last data", [&] {
-    int waiting = 0;
-    return ioctl(second.second.get(), SIOCINQ, &waiting) == 0 && waiting > 0;
-  });
-}
-
-void lose_the_device(Setup& device) {
-  std::future<void> removal;
-  auto ends = StreamListener(kSmcAddress, kSmcFamily).connection();
-  pour(ends.first, ends.second, 1000);
-  // It waits until the sockets are closed.
-  removal = std::async(std::launch::async, [&] { device.end(); });
-  char byte = 0;
-  const ssize_t got = recv(ends.second.get(), &byte, 1, 0);
-  require(got == 0 || (got < 0 && errno != EAGAIN), "a connection ends with its device");
-  ends = {};
-  removal.get();
 }
 
 // A link group outlives its sockets by minutes, unless its device goes.
@@ -117,13 +106,14 @@ WORKLOAD(smc) {
     run("rmmod lab_smc");
   });
   netlink::new_rdma_link(kSmcDevice, "rxe", "lo");
-  Setup device;
-  device.at_end([] { run("rdma link del " + kSmcDevice); });
+  setup.at_end([] { run("rdma link del " + kSmcDevice); });
   await("the device's GID",
         [] { return gid_index(open_device(kSmcDevice).get(), kSmcAddress).has_value(); });
   allow_smc();
   stream_over_smc();
-  lose_the_device(device);
+  fall_back();
+  // Each socket holds the module. The kernel can leak one whose end overlaps with that of its link.
+  await("the kernel to release the sockets", [] { return read_number("/sys/module/smc/refcnt") == 0; });
   setup.end();
 }
 

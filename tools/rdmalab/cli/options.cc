@@ -12,6 +12,8 @@
 
 extern "C" {
 #include "rdmasim/spec.h"
+#include "suite/program.h"
+#include "suite/workloads.h"
 }
 
 namespace rdmalab::cli {
@@ -230,6 +232,7 @@ Suites SuiteOptions::make(Lab& lab, const std::vector<Leg>& legs, size_t guests)
 }
 
 void show_program(Leg& leg, const std::string& program) {
+  if (program == kWorkloadHelper) needing_helper(program)(leg);
   if (std::error_code ignored; contains(program, "/") && fs::is_regular_file(program, ignored))
     leg.visible.push_back(fs::canonical(program));
 }

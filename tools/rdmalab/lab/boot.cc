@@ -88,7 +88,7 @@ class Stages {
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())
       machine_.accelerator = choose_accelerator(boot.cache, image_);
     append(stages_[0].modules, words("overlay configfs dummy crc32c_generic"));
-    if (boot.is_poisoned()) stages_[0].modules.emplace_back(kLeakWatch);
+    if (boot.watches_leaks()) stages_[0].modules.emplace_back(kLeakWatch);
     append(stages_[2].modules, boot.fabric.modules);
     // A kernel may read a disk as it boots, and QEMU cannot save every device.
     const auto has_image = [](const Disk& disk) { return !disk.image.empty(); };

@@ -23,6 +23,8 @@ struct Boot {
   void load(Channel& channel, const Strings& wanted) const;
   // KASAN does that better, and the user has the last word.
   bool is_poisoned() const;
+  // Not beside kmemleak, which would find a pointer to each object in lab_leaks.
+  bool watches_leaks() const { return is_poisoned() && !set.kernel.has("DEBUG_KMEMLEAK"); }
   std::string parameters_of(const std::string& module) const;
 };
 

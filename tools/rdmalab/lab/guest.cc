@@ -244,7 +244,7 @@ uint64_t Guest::calls_of_change() {
 }
 
 Strings Guest::leak_suspects() {
-  if (!boot_.is_poisoned() || set_.kernel.has("DEBUG_KMEMLEAK")) return {};
+  if (!boot_.watches_leaks()) return {};
   Strings suspects = set_.changed_modules();
   append(suspects, set_.user_module_names());
   append(suspects, leg_.suspects);

@@ -9,8 +9,6 @@
 namespace rdmalab {
 namespace {
 
-constexpr const char* kHelper = "workload";
-
 // Without apt, the workload finds its programs on the machine, or says which it lacks.
 void add_packages(const Workload& workload, Leg& leg) {
   for (const std::string& package : workload.packages) {
@@ -83,11 +81,11 @@ Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest reques
     std::erase_if(own, [&](const WorkloadRun& run) { return run.fabric != fabric; });
     if (own.empty()) continue;
     const auto run = [](Guest& guest, const std::string& test, std::chrono::seconds limit) {
-      return run_workload(guest, {helper_of(guest.leg(), kHelper), test.substr(test.find('.') + 1)},
+      return run_workload(guest, {helper_of(guest.leg(), kWorkloadHelper), test.substr(test.find('.') + 1)},
                           limit);
     };
     const auto adapt = [own](Leg& leg) {
-      needing_helper(kHelper)(leg);
+      needing_helper(kWorkloadHelper)(leg);
       for (const WorkloadRun& one : own) add_packages(one.workload, leg);
     };
     TestList list{label, {}, {fabric}, run, adapt, true};
@@ -116,7 +114,7 @@ Strings prepare_workload(const std::string& name, Leg& leg) {
                           [&](const Strings& module) { return !contains(usual, module[0]); }))
     add_upper_layers(leg);
   add_packages(workload, leg);
-  return {helper_of(leg, kHelper), name};
+  return {helper_of(leg, kWorkloadHelper), name};
 }
 
 }  // namespace rdmalab

@@ -7,6 +7,7 @@
 
 namespace rdmalab {
 
+inline constexpr const char* kWorkloadHelper = "workload";
 inline constexpr const char* kWorkloadPrefix = "Workload.";
 
 // Ours, and then the user's.
