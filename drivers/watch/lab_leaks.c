@@ -15,6 +15,13 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
+/* The first or the second argument of a function that a kprobe has stopped */
+#ifdef CONFIG_X86
+#define argument_in(state, n)	((n) ? (state)->si : (state)->di)
+#else
+#define argument_in(state, n)	((state)->regs[n])
+#endif
+
 /* What does not fit is not followed. */
 #define MOST_MODULES	256
 #define MOST_OBJECTS	(1 << 17)
@@ -125,8 +132,7 @@ static void lab_leaks_freed(void *data, unsigned long caller, const void *start)
 /* kfree_rcu() frees in batches, which pass no tracepoint. An object need not have a head. */
 static int lab_leaks_freed_later(struct kprobe *probe, struct pt_regs *regs)
 {
-	lab_leaks_forget((void *)(regs_get_kernel_argument(regs, 0) ?:
-				  regs_get_kernel_argument(regs, 1)), true);
+	lab_leaks_forget((void *)(argument_in(regs, 0) ?: argument_in(regs, 1)), true);
 	return 0;
 }
 

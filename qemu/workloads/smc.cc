@@ -113,7 +113,8 @@ WORKLOAD(smc) {
   stream_over_smc();
   fall_back();
   // Each socket holds the module. The kernel can leak one whose end overlaps with that of its link.
-  await("the kernel to release the sockets", [] { return read_number("/sys/module/smc/refcnt") == 0; });
+  await("the kernel to release the sockets",
+        [] { return read_number("/sys/module/smc/refcnt") == 0; });
   setup.end();
 }
 

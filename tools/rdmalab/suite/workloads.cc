@@ -81,8 +81,8 @@ Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest reques
     std::erase_if(own, [&](const WorkloadRun& run) { return run.fabric != fabric; });
     if (own.empty()) continue;
     const auto run = [](Guest& guest, const std::string& test, std::chrono::seconds limit) {
-      return run_workload(guest, {helper_of(guest.leg(), kWorkloadHelper), test.substr(test.find('.') + 1)},
-                          limit);
+      return run_workload(
+          guest, {helper_of(guest.leg(), kWorkloadHelper), test.substr(test.find('.') + 1)}, limit);
     };
     const auto adapt = [own](Leg& leg) {
       needing_helper(kWorkloadHelper)(leg);
