@@ -2,6 +2,8 @@
 #include "workloads/disk.h"
 
 #include <fcntl.h>
+#include <scsi/sg.h>
+#include <sys/ioctl.h>
 
 namespace rdmalab::test {
 namespace {
@@ -72,6 +74,24 @@ void NewDisk::use(unsigned seed) {
   checked(read(open_file(kBackingFile, O_RDONLY).get(), start.data(), start.size()), "read");
   compare(start, pattern(kAlignment, seed), "the target's own file");
   require(rc_qps() >= other_qps_ + 2, "the disk is served over RDMA");
+}
+
+void NewDisk::read_past_the_end() const {
+  constexpr uint8_t kRead10 = 0x28, kIllegalRequest = 5;
+  std::array<uint8_t, 10> command = {kRead10, 0, 0x7f, 0, 0, 0, 0, 0, 1, 0};
+  std::array<uint8_t, 512> block{};
+  std::array<uint8_t, 32> sense{};
+  sg_io_hdr_t request{};
+  request.interface_id = 'S';
+  request.dxfer_direction = SG_DXFER_FROM_DEV;
+  request.cmd_len = command.size();
+  request.cmdp = command.data();
+  request.dxfer_len = block.size();
+  request.dxferp = block.data();
+  request.mx_sb_len = sense.size();
+  request.sbp = sense.data();
+  checked(ioctl(open_file("/dev/" + name, O_RDONLY).get(), SG_IO, &request), "SG_IO");
+  require((sense[2] & 0xf) == kIllegalRequest, "the target refuses a read past the end");
 }
 
 void NewDisk::await_end() const {

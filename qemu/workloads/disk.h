@@ -19,6 +19,8 @@ class NewDisk {
  public:
   // Waits for it, exercises it, and throws unless the data has reached the backing file by RC QPs.
   void use(unsigned seed);
+  // Of a SCSI disk. Throws unless the target refuses that, with its reason.
+  void read_past_the_end() const;
   // Waits until it and those QPs are gone.
   void await_end() const;
 

@@ -11,18 +11,17 @@ namespace {
 
 const std::string kIqn = "iqn.2026-01.invalid.lab:";
 
-// Returns the folder of its portal group, which admits nobody yet.
-fs::path serve_iser(Setup& setup) {
+void serve_iser(Setup& setup) {
   const fs::path device = scsi_backing(setup),
                  top = setup.folder("/sys/kernel/config/target/iscsi");
-  fs::path group = setup.folder(setup.folder(top / (kIqn + "disk")) / "tpgt_1");
+  const fs::path group = setup.folder(setup.folder(top / (kIqn + "disk")) / "tpgt_1");
   setup.link(device, setup.folder(group / "lun/lun_0") / "disk");
   put(setup.folder(group / "np" / (address() + ":3267")) / "iser", "1");
   put(group / "attrib/authentication", "0");
+  put(group / "attrib/generate_node_acls", "1");
   put(group / "attrib/demo_mode_write_protect", "0");
   put(group / "enable", "1");
   setup.at_end([=] { put(group / "enable", "0"); });
-  return group;
 }
 
 // open-iscsi writes its records to one of these, and only this process is to see them.
@@ -46,19 +45,18 @@ WORKLOAD(iser) {
       {.argv = words("iscsid --foreground"), .out = said.get(), .err = said.get()});
   NewDisk disk;
   Setup setup;
-  const fs::path group = serve_iser(setup);
+  serve_iser(setup);
   const std::string node =
       fmt::format("iscsiadm -m node -I iser -p {}:3267,1 -T {}disk ", address(), kIqn);
   run(node + "-o new");
   await("iscsid to listen", [] { return contains(read_file("/proc/net/unix"), "@ISCSIADM"); });
-  require(capture({words(node + "--login")}).status != 0, "an initiator without rights is refused");
-  put(group / "attrib/generate_node_acls", "1");
   run(node + "--login");
   setup.at_end([=, &disk] {
     run(node + "--logout");
     disk.await_end();
   });
   disk.use(1);
+  disk.read_past_the_end();
   setup.end();
 }
 

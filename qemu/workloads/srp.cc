@@ -52,6 +52,7 @@ WORKLOAD(srp) {
     disk.await_end();
   });
   disk.use(1);
+  disk.read_past_the_end();
   setup.end();
 }
 

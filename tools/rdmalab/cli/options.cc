@@ -7,13 +7,13 @@
 #include "modules/module_sources.h"
 #include "report/results.h"
 #include "suite/gtest.h"
+#include "suite/program.h"
+#include "suite/workloads.h"
 #include "vm/arguments.h"
 #include "vm/root.h"
 
 extern "C" {
 #include "rdmasim/spec.h"
-#include "suite/program.h"
-#include "suite/workloads.h"
 }
 
 namespace rdmalab::cli {
