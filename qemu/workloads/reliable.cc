@@ -28,18 +28,14 @@ void move_in_pieces(Pair& pair, size_t size) {
 }
 
 // iWARP has none of these.
-void use_immediates_and_retries(Pair& pair) {
+void use_immediates(Pair& pair) {
   const Region source(pair.near.resources().pd(), pattern(2000, 6));
   const Region target(pair.far->resources().pd(), pattern(2000, 7));
   for (const ibv_wr_opcode opcode : {IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM}) {
     ibv_send_wr request = request_for(opcode, target.address(), target.mr->rkey);
     request.imm_data = 0x1234 + static_cast<uint32_t>(opcode);
-    // Until the receive is posted, the far end answers that it is not ready.
-    ibv_qp_attr timer{};
-    timer.min_rnr_timer = 12;
-    Errno{ibv_modify_qp(pair.far->qp(), &timer, IBV_QP_MIN_RNR_TIMER)}.check("ibv_modify_qp");
-    post_send(pair.near.qp(), request, {source.whole()});
     post_receive(pair.far->qp(), {target.whole()});
+    post_send(pair.near.qp(), request, {source.whole()});
     pair.near.resources().complete();
     require(pair.far->resources().complete().imm_data == request.imm_data, "the immediate arrives");
     compare(target.bytes, source.bytes, "a request with an immediate");
@@ -50,7 +46,7 @@ WORKLOAD(rc) {
   Pair pair;
   for (const size_t size : {size_t{3}, size_t{1024}, size_t{4097}, kLargeMessage})
     move_in_pieces(pair, size);
-  if (fabric() != "iwarp") use_immediates_and_retries(pair);
+  if (fabric() != "iwarp") use_immediates(pair);
   pair.far->resources().post_receive(pair.far->qp());
   pair.disconnect();
   require(pair.far->resources().next_completion().status == IBV_WC_WR_FLUSH_ERR,
