@@ -77,6 +77,15 @@ void connect_qp(ibv_qp* qp, const ibv_ah_attr& address, uint32_t peer_qpn, uint8
                                       IBV_QP_MAX_QP_RD_ATOMIC));
 }
 
+void start_datagrams(ibv_qp* qp, uint32_t qkey) {
+  ibv_qp_attr attributes{};
+  attributes.port_num = 1;
+  attributes.qkey = qkey;
+  move_qp(qp, IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
+  move_qp(qp, IBV_QPS_RTR, attributes, 0);
+  move_qp(qp, IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN);
+}
+
 Resources::Resources(ibv_context* context)
     : pd_(made(ibv_alloc_pd(context), "ibv_alloc_pd")), cq_(new_cq()), mr_(new_mr()) {}
 

@@ -38,6 +38,9 @@ ibv_ah_attr ethernet_address(ibv_context* context, const std::string& own, const
 void connect_qp(ibv_qp* qp, const ibv_ah_attr& address, uint32_t peer_qpn, uint8_t timeout,
                 uint8_t retries);
 
+// Takes a UD QP to RTS.
+void start_datagrams(ibv_qp* qp, uint32_t qkey);
+
 // What one end of a connection needs: a PD, a CQ and a registered buffer.
 class Resources {
  public:

@@ -26,15 +26,6 @@ struct BareEnd {
     return way;
   }
 
-  void start_datagrams() const {
-    ibv_qp_attr attributes{};
-    attributes.port_num = 1;
-    attributes.qkey = kLabQkey;
-    move_qp(qp.get(), IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
-    move_qp(qp.get(), IBV_QPS_RTR, attributes, 0);
-    move_qp(qp.get(), IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN);
-  }
-
   void require_flush() {
     resources.post_receive(qp.get());
     move_qp(qp.get(), IBV_QPS_ERR, {}, 0);
@@ -83,8 +74,8 @@ WORKLOAD(uc) {
 
 WORKLOAD(ud) {
   BareEnd near(false, IBV_QPT_UD), far(true, IBV_QPT_UD);
-  near.start_datagrams();
-  far.start_datagrams();
+  start_datagrams(near.qp.get(), kLabQkey);
+  start_datagrams(far.qp.get(), kLabQkey);
   far.resources.post_receive(far.qp.get());
   // The first has the wrong key, and is dropped.
   send_pattern(near.resources, near.qp.get(), {nullptr, 0, near.way_to(far), far.qp->qp_num, 1}, 1);

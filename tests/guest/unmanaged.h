@@ -21,12 +21,7 @@ class Unmanaged : public OnFabric {
       address.dlid = static_cast<uint16_t>(std::stoi(lid_of(device)));
       address.port_num = 1;
       if (type != IBV_QPT_UD) return;
-      ibv_qp_attr attributes{};
-      attributes.port_num = 1;
-      attributes.qkey = kQkey;
-      move_qp(qp.get(), IBV_QPS_INIT, attributes, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
-      move_qp(qp.get(), IBV_QPS_RTR, attributes, 0);
-      move_qp(qp.get(), IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN);
+      start_datagrams(qp.get(), kQkey);
       own.post_receive(qp.get());
     }
 

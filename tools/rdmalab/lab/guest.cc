@@ -29,6 +29,8 @@ constexpr const char* kReleaseWatch = "lab_release";
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
 // kmemleak reports no object younger than five seconds.
 constexpr auto kLeakAge = 5100ms;
+// On a busy host, they take minutes after the upper layers have run.
+constexpr auto kLongestScans = 600s;
 
 // A folder that has each of them under its own name.
 fs::path folder_of(Cache& cache, const Architecture& arch, const Strings& packages) {
@@ -300,7 +302,7 @@ Outcome Guest::tear_down() {
 Outcome Guest::scan_for_leaks() {
   if (!set_.kernel.has("DEBUG_KMEMLEAK")) return {};
   std::string leaks;
-  Outcome outcome = watch(kLongestRequest, [&] {
+  Outcome outcome = watch(kLongestScans, [&] {
     // An object counts as leaked once two scans have found it unchanged.
     const auto old_enough = Clock::now() + kLeakAge;
     channel_->write(kLeaks, "scan");
