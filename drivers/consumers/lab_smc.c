@@ -9,8 +9,9 @@
 
 #include "compat.h"
 
-static typeof(((struct ib_device_ops *)NULL)->query_qp) rxe_query_qp;
-static typeof(((struct ib_device_ops *)NULL)->req_notify_cq) rxe_notify_cq;
+static int (*rxe_query_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+			   struct ib_qp_init_attr *init_attr);
+static int (*rxe_notify_cq)(struct ib_cq *cq, enum ib_cq_notify_flags flags);
 
 static int lab_smc_query(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 			      struct ib_qp_init_attr *init_attr)

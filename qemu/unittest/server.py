@@ -69,11 +69,11 @@ def supply_address(module: ModuleType) -> None:
     base = sys.modules.get(module.__name__ + ".base")
     if base is None:
         return
-    set_up = base.RDMATestCase.setUp
+    set_up, cm_test = base.RDMATestCase.setUp, base.RDMACMBaseTest
 
     def set_up_with_address(case: unittest.TestCase) -> None:
         set_up(case)
-        if isinstance(case, base.RDMACMBaseTest) and not getattr(case, "ip_addr"):
+        if isinstance(case, cm_test) and not getattr(case, "ip_addr"):
             setattr(case, "ip_addr", os.environ["RDMALAB_ADDR"])
 
     base.RDMATestCase.setUp = set_up_with_address

@@ -45,7 +45,7 @@ TEST_F(SuiteInput, IsRefusedWithItsCause) {
   write("unbuilt/tests/run_tests.py", "");
   write("unbuilt/src/discontiguous-io.cpp", "");
   for (const auto& [suite, cause] : std::map<std::string, std::string>{
-           {"rdmacore", "no such file; name an executable, a folder of them, or rdma-core"},
+           {"rdmacore", "no such file; name an executable, a folder of them, or workloads"},
            {"plain", "no file in it is executable"},
            {"plain/notes", "not executable"},
            {"blktests", "name your built checkout"},

@@ -34,7 +34,7 @@ std::string one_kernels_text(const Coverage& coverage) {
     ran += coverage.changed_lines(function, true).size();
     all += function.changed.size();
   }
-  const std::string uncounted = indent(join(coverage.plan.uncounted, "\n"), "Not counted: ");
+  std::string uncounted = indent(join(coverage.plan.uncounted, "\n"), "Not counted: ");
   if (all == 0 && !uncounted.empty()) return uncounted;
   if (all == 0) return fmt::format("The change has no code on {}.\n", coverage.kernel);
   return fmt::format("{} of {} changed lines ran on {}.\n{}{}{}", ran, all, coverage.kernel,

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kRxeFolder = "drivers/infiniband/sw/rxe/";
 // Every packet passes these.
 constexpr const char* kBusyFiles = "rxe_comp.c rxe_mr.c rxe_recv.c rxe_req.c rxe_resp.c";
-constexpr int kTimedRuns = 5;
+constexpr int kTimedRuns = 20;
 
 // It judges a change that appends `text` to those files of rxe.
 Leg leg_with_edit(const Session& session, const Strings& files, const std::string& text,
