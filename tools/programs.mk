@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Werror
 LANGUAGE := -std=c++20 -Itools/rdmalab -Iqemu -Idrivers -Iinclude/uapi -Itests -DRDMALAB_VERSION='"$(VERSION)"'
 
 # From the top down. A folder of tools/rdmalab may include only those after it.
-LAYERS := cli report experiment suite lab fabric vm backport modules series kernel live base
+LAYERS := cli report experiment suite lab fabric disturbance vm backport modules series kernel live base
 
 # All that the programs in guests share with the tool.
 COMMON := $(addprefix tools/rdmalab/,base/files.cc base/process.cc base/text.cc live/nldev.cc) \
@@ -30,7 +30,7 @@ sources_of = $(addprefix -include ,$(filter-out $(lastword $(SOURCES_$(1))),$(SO
 
 TEST_PROGRAMS := $(basename $(notdir $(wildcard tests/host/programs/*.cc)))
 $(foreach name,$(LAYERS),$(eval $(call unit,$(name),$(call in,tools/rdmalab/$(name)))))
-$(foreach name,agent lib observe bench soak workloads,$(eval $(call unit,$(name),$(call in,qemu/$(name)))))
+$(foreach name,agent lib observe bench soak workloads careless,$(eval $(call unit,$(name),$(call in,qemu/$(name)))))
 $(foreach name,guest host,$(eval $(call unit,$(name)-tests,$(call in,tests/$(name)))))
 $(foreach name,$(TEST_PROGRAMS),$(eval $(call unit,$(name),tests/host/programs/$(name).cc)))
 $(eval $(call unit,common,$(COMMON)))
@@ -40,7 +40,7 @@ $(eval $(call unit,planted-tests,$(call in,tests/host/planted)))
 $(eval $(call unit,fuzzer,$(call in,tests/fuzz)))
 
 # The other units only wait for child processes and guests, and optimising triples their build time.
-OPTIMISED := common live backport bench soak agent protocol
+OPTIMISED := common live backport bench soak agent protocol careless
 $(call units,$(filter-out $(OPTIMISED),$(UNITS))): CXXFLAGS := -O0
 
 $(call units,$(UNITS)): build/obj/%.o: VERSION tools/programs.mk
@@ -57,7 +57,7 @@ TOOL_LIBS := -larchive -ldw -lfmt -lfuse3 -licuuc -lkmod -lmnl -lpugixml -lxxhas
 GUEST := $(call units,common lib)
 GUEST_LIBS := -lrdmacm -libverbs -lmnl -lfmt -pthread
 
-HELPERS := $(addprefix build/libexec/,agent observe bench soak workload guest-tests)
+HELPERS := $(addprefix build/libexec/,agent observe bench soak workload careless.so guest-tests)
 # The largest units come first, so that none is left to compile alone.
 PROGRAMS := build/host-tests build/libexec/guest-tests build/rdmalab $(filter-out %/guest-tests,$(HELPERS)) \
 	build/planted-tests $(addprefix build/,$(TEST_PROGRAMS))
@@ -72,6 +72,10 @@ $(addprefix build/libexec/,observe bench soak): build/libexec/%: build/obj/%.o $
 $(addprefix build/,$(TEST_PROGRAMS)): build/%: build/obj/%.o $(GUEST)
 build/libexec/workload: $(call units,workloads) $(GUEST)
 $(addprefix build/,libexec/observe libexec/bench libexec/soak libexec/workload $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
+
+build/libexec/careless.so: $(call units,careless)
+build/libexec/careless.so: LIBS := -shared -Wl,--as-needed
+$(call units,careless): WARNINGS += -fPIC -fno-exceptions
 
 build/libexec/guest-tests: $(call units,guest-tests) $(GUEST)
 build/libexec/guest-tests: LIBS := -lgmock_main -lgmock -lgtest -libmad $(GUEST_LIBS)

@@ -168,13 +168,15 @@ int run_job(const protocol::Run& job, Port& port) {
     make_pipe(ours.err, theirs.err);
   }
 
-  const sigset_t children = child_signals();
+  const sigset_t children = job_signals();
   const Fd exits(signalfd(-1, &children, SFD_CLOEXEC), "signalfd");
   Relay relay(port, std::move(ours));
   if (job.marks) relay.mark_output();
   const pid_t command = check(fork(), "fork");
   if (command == 0) become(job, theirs);
   theirs = {};
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(job.limit);
+  alarm(job.limit);
 
   for (;;) {
     if (!relay.step(exits.get())) continue;
@@ -185,6 +187,11 @@ int run_job(const protocol::Run& job, Port& port) {
       if (child != command) continue;
       relay.drain();
       return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+    if (job.limit > 0 && std::chrono::steady_clock::now() >= end) {
+      kill(-command, SIGKILL);
+      relay.drain();
+      return protocol::kKilledAtLimit;
     }
   }
 }

@@ -117,7 +117,7 @@ bool is_for_a_command(const protocol::Message& message) {
   const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
   check(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
   // In every thread, so that it stays pending for the signalfd of a job.
-  const sigset_t children = child_signals();
+  const sigset_t children = job_signals();
   sigprocmask(SIG_BLOCK, &children, nullptr);
   Port port(protocol::kRequestPort);
   Port log(protocol::kLogPort);

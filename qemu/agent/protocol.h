@@ -93,6 +93,8 @@ struct Run {
   Strings variables, arguments;
   // After output that may end a TAP test, log kPrinted and the count of bytes so far.
   bool marks = false;
+  // Seconds after which it is killed and counts as ended, though it may be stuck in the kernel.
+  unsigned limit = 0;
 };
 
 // To a running command. Input comes one message at a time, each answered by InputTaken.
@@ -142,6 +144,7 @@ struct Message {
   std::string data = {};
 };
 
+inline constexpr int kKilledAtLimit = 124;
 inline constexpr const char* kHostName = "rdmalab";
 inline constexpr int kRequestPort = 1, kLogPort = 2;
 inline constexpr std::string_view kPrinted = "rdmalab: bytes printed: ";

@@ -31,10 +31,11 @@ inline void write_file(const fs::path& path, std::string_view content) {
             path);
 }
 
-inline sigset_t child_signals() {
+inline sigset_t job_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, SIGALRM);
   return signals;
 }
 

@@ -16,8 +16,9 @@ namespace rdmalab::test {
 
 using namespace std::chrono_literals;
 
-// Long, because it only runs out when a test fails.
-inline constexpr std::chrono::milliseconds kPatience = 30s;
+// Long, because it only runs out when a test fails. A disturbance makes many fail, and shortens it.
+inline const std::chrono::milliseconds kPatience =
+    std::chrono::seconds(std::stoi(environment("RDMALAB_PATIENCE", "30")));
 
 // The result of a call that may fail: 0 or an errno.
 struct Errno {

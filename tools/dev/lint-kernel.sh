@@ -37,7 +37,7 @@ cp drivers/core/nldev_raw.[ch] "$scratch/stage/drivers/infiniband/core"
 echo 'ib_core-y += nldev_raw.o' >>"$scratch/stage/drivers/infiniband/core/Makefile"
 objects=()
 for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o")"); done
-for file in drivers/{consumers,dummy,lastlog,rdmasim,rdmasim/ib,tcg,watch}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
+for file in drivers/{consumers,disturb,dummy,lastlog,rdmasim,rdmasim/ib,tcg,watch}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
 # Asked for single objects, Kbuild does not read the flags of a folder within a module's folder.

@@ -6,7 +6,7 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 tree=$1
 
 mkdir -p "$tree/lab/include"
-for folder in compat consumers dummy lastlog rdmasim tcg watch; do
+for folder in compat consumers disturb dummy lastlog rdmasim tcg watch; do
 	cp -R --no-preserve=mode "$top/drivers/$folder" "$tree/lab"
 done
 cp -R --no-preserve=mode "$top/drivers/core/kunit" "$tree/lab/kunit"
@@ -23,7 +23,7 @@ for part in icrc mcast net ns recv sl tap; do rm -f "$transport/rxe_$part.c"; do
 echo "subdir-ccflags-y += -g$([ -n "${FOR_GDB-}" ] && echo 2 || echo 1)" >>"$tree/folders.mk"
 cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
-obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/
+obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
 obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += \
 	lab/kunit/ lab/rdmasim/ib/kunit/

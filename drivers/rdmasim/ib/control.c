@@ -296,6 +296,7 @@ static int __init simib_init(void)
 	for (i = 0; i < ARRAY_SIZE(simib_kinds); i++)
 		xa_init(&simib_kinds[i].nodes);
 	simib_rate_init();
+	simib_receive_init();
 	simib_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	simib_capture_init(simib_dir);
 	simib_mads_init(simib_dir);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The way of a packet from the port to rxe's transport. */
 
+#include "../../disturb/tamper.h"
 #include "multicast.h"
 #include "receive.h"
 
@@ -8,6 +9,9 @@
 #define SIMIB_MOST_WAITING	2048
 
 struct net_device *simib_netdev;
+
+/* If lab_disturb was there first */
+static typeof(lab_tamper) *simib_tamper;
 
 static void simib_count_violation(__be16 *counter)
 {
@@ -114,7 +118,7 @@ static void simib_receive_multicast(struct simib_adapter *adapter, struct sk_buf
 		simib_deliver(SKB_TO_PKT(skb)->qp, skb);
 }
 
-void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
+static void simib_receive_whole(struct ib_device *ibdev, struct sk_buff *skb)
 {
 	struct simib_adapter *adapter = to_adapter(ibdev);
 	u32 qpn = simib_qpn(simib_packet(skb));
@@ -133,6 +137,36 @@ void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
 		simib_deliver(qp, skb);
 	else
 		kfree_skb(skb);
+}
+
+static bool simib_has_its_headers(const struct sk_buff *skb)
+{
+	int length = rxe_opcode[simib_packet(skb)->opcode].length;
+
+	return length && skb->len >= SIMIB_LINK_HEADER + length + RXE_ICRC_SIZE;
+}
+
+void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
+{
+	struct sk_buff_head instead;
+
+	__skb_queue_head_init(&instead);
+	if (!simib_tamper || !simib_tamper(skb, SIMIB_LINK_HEADER, ibdev, &instead))
+		return simib_receive_whole(ibdev, skb);
+
+	kfree_skb(skb);
+	while ((skb = __skb_dequeue(&instead))) {
+		if (simib_has_its_headers(skb))
+			simib_receive_whole(ibdev, skb);
+		else
+			kfree_skb(skb);
+	}
+}
+
+/* lab_disturb never goes, so the reference to it is not given back. */
+void simib_receive_init(void)
+{
+	simib_tamper = symbol_get(lab_tamper);
 }
 
 /* A program's completion has the kernel's fields in other places. */

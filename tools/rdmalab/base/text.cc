@@ -61,6 +61,17 @@ std::string indent(std::string_view text, std::string_view prefix) {
   return result;
 }
 
+std::string shell_text(const Strings& argv) {
+  Strings quoted;
+  for (const std::string& word : argv) {
+    const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
+      return isalnum(c) != 0 || contains("_-./=:,+@", std::string(1, static_cast<char>(c)));
+    });
+    quoted.push_back(plain ? word : "'" + replace_all(word, "'", "'\\''") + "'");
+  }
+  return join(quoted, " ");
+}
+
 std::string text_between(const std::string& text, const std::string& before,
                          const std::string& after) {
   const size_t start = text.find(before);

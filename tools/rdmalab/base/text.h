@@ -21,6 +21,8 @@ std::string join(const Strings& parts, std::string_view separator);
 std::string trim(std::string_view text);
 std::string replace_all(const std::string& text, std::string_view from, std::string_view to);
 std::string indent(std::string_view text, std::string_view prefix);
+// As a shell takes them.
+std::string shell_text(const Strings& argv);
 // The part of `text` after `before` and up to `after`. Empty without `before`.
 std::string text_between(const std::string& text, const std::string& before,
                          const std::string& after);

@@ -132,6 +132,13 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
   return all;
 }
 
+void take_back_to(const std::string& base, Leg& leg) {
+  if (base.empty()) return;
+  if (!is_tree(leg.build.kernel.name))
+    throw Error("--base goes with -k and the path of a git tree");
+  leg.build.series.reverts = reversed(patches_since(leg.build.kernel.name, base));
+}
+
 Coverages coverages_of(Lab& lab, const std::vector<Leg>& legs) {
   Coverages all;
   for (const Leg& leg : legs) {

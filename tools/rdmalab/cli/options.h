@@ -34,6 +34,9 @@ struct SetOptions {
   std::vector<Leg> legs(const Leg& base = {}, const std::string& usual = {}) const;
 };
 
+// For --base, unless that is empty.
+void take_back_to(const std::string& base, Leg& leg);
+
 Coverages coverages_of(Lab& lab, const std::vector<Leg>& legs);
 
 // The failure to write the log of `leg`, if there was one.

@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 // A reproducer on legs before and after a user's patches, or our own tests around ours.
 
+#include <csignal>
+
 #include "base/codec.h"
 #include "cli/options.h"
 #include "report/proof.h"
 #include "report/results.h"
 #include "suite/command.h"
 #include "suite/gtest.h"
+#include "experiment/search.h"
+#include "experiment/selection.h"
+#include "suite/workloads.h"
 
 namespace rdmalab::cli {
 namespace {
 
-constexpr unsigned kUsualRepeats = 3;
+constexpr unsigned kUsualRepeats = 3, kUsualSearchSeconds = 600;
 constexpr const char* kUsage = "as in \"rdmalab prove --patch fix.mbox -- ./reproduce\"";
 
 // This command line as a shell takes it, without the files that it writes.
 std::string command_to_repeat() {
   const Strings given = split(read_file("/proc/self/cmdline"), '\0');
-  std::string text = "rdmalab";
+  Strings kept = {"rdmalab"};
   bool is_ours = true;
   for (size_t i = 1; i < given.size(); ++i) {
     const std::string& word = given[i];
@@ -27,12 +32,25 @@ std::string command_to_repeat() {
       if (word != "--json" && !contains(word, "=")) ++i;
       continue;
     }
-    const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
-      return isalnum(c) != 0 || contains("_-./=:,+@", std::string(1, static_cast<char>(c)));
-    });
-    text += plain ? " " + word : " '" + replace_all(word, "'", "'\\''") + "'";
+    kept.push_back(word);
   }
-  return printable(text);
+  return printable(shell_text(kept));
+}
+
+// Those that `parser` was given, apart from `dropped`.
+Strings options_without(const CLI::App& parser, const std::string& dropped) {
+  Strings kept;
+  std::map<const CLI::Option*, size_t> uses;
+  for (const CLI::Option* given : parser.parse_order()) {
+    if (contains(words(dropped), given->get_name())) continue;
+    kept.push_back(given->get_name());
+    if (given->get_expected_min() > 0) kept.push_back(given->results().at(uses[given]++));
+  }
+  return kept;
+}
+
+bool is_interrupted(const Proofs& proofs) {
+  return proofs.back().search && proofs.back().search->is_interrupted;
 }
 
 struct Prove {
@@ -41,7 +59,8 @@ struct Prove {
   Strings features, command;
   SuiteOptions tests;
   std::string base, report, junit;
-  std::optional<unsigned> repeat;
+  std::optional<unsigned> repeat, search;
+  unsigned seed = 1;
   bool gdb = false, json = false;
   const CLI::App* parser = nullptr;
 
@@ -53,15 +72,18 @@ struct Prove {
     tests.add_to(app);
     option(app, "--repeat", "N", repeat, "How often each side runs; by default 3")
         ->check(CLI::Range(1, 1000).description(""));
+    option(app, "--search", "SECONDS", search, "How long to seek a disturbance; by default 600")
+        ->check(CLI::Range(1, 1'000'000).description(""));
+    option(app, "--seed", "N", seed, "For the search; by default 1");
     guest.add_to(app);
     guest.add_guests_option(app);
     app.add_flag("--gdb", gdb, "Wait for gdb on each side")
-        ->excludes("--program", "--suite", "--guests", "--timeout", "--lcov");
+        ->excludes("--program", "--suite", "--guests", "--timeout", "--lcov", "--search");
     option(app, "--report", "FILE", report, "Also write text for a review mail");
     option(app, "--junit", "FILE", junit, "Also write a JUnit report");
     option(app, "--feature", "NAME", features, "With no patch of yours: which of ours to prove");
     json_flag(app, json);
-    app.footer("The command that reproduces the fault follows, after \"--\".");
+    app.footer("A command that reproduces the fault may follow, after \"--\".");
   }
 
   Experiment experiment_on(const Leg& leg, const Suites& suites) const {
@@ -104,9 +126,45 @@ struct Prove {
     return std::ranges::all_of(proofs, &PatchProof::is_settled) ? 0 : kExitFailed;
   }
 
+  bool searches() const { return search || (command.empty() && !tests.any()); }
+
+  void check_search() const {
+    if (!searches() && parser->count("--seed") > 0) throw Error("--seed goes with --search");
+    if (!searches()) return;
+    if (gdb) throw Error("--gdb goes with a command, {}", kUsage);
+    if (guest.guests > 1) throw Error("the search has both ends in one guest; --guests 2 goes with a command");
+    if (guest.teardown == false) throw Error("the search needs teardown to see leaks");
+  }
+
+  SearchRequest search_on(Lab& lab, const Leg& leg) const {
+    SearchRequest request{static_cast<double>(search.value_or(kUsualSearchSeconds)), seed, {}, tests.filter, {}};
+    if (!command.empty()) request.subjects = {command_subject(command)};
+    if (tests.any() && (tests.suites != Strings{kWorkloads.name} || !tests.program.empty())) {
+      Strings replay = {"test", "--filter", tests.filter};
+      for (const std::string& suite : tests.suites) append(replay, {"--suite", suite});
+      if (!tests.program.empty()) append(replay, {"--program", tests.program});
+      for (const Suite& suite : tests.make(lab, {leg}, 1))
+        request.subjects.push_back({"the suite of " + suite.names.at(0), suite, replay});
+      if (request.subjects.empty()) throw Error("no test matches \"{}\"", tests.filter);
+    }
+    const std::string both =
+        "--kernel --repeat --search --seed --report --junit --json --log --lcov --suite --program "
+        "--filter --fabric --timeout ";
+    const Series& series = leg.build.series;
+    const bool reverting = series.patches.empty() && !series.reverts.empty();
+    request.options = {
+        options_without(*parser, both + (reverting ? "" : series.patches.empty() ? "--source" : "--patch")),
+        options_without(*parser, both + (reverting ? "--revert --base" : ""))};
+    for (Strings& options : request.options) {
+      if (!set.kernels.empty()) options.insert(options.begin(), {"-k", leg.build.kernel.name});
+    }
+    return request;
+  }
+
   std::vector<Leg> legs() const {
     if (!features.empty()) throw Error("--feature proves our own patches, by our own tests");
-    if (command.empty() != tests.any())
+    check_search();
+    if (!command.empty() && tests.any())
       throw Error("name either a command, or a --suite or --program, {}", kUsage);
     if (!command.empty() && tests.filter != "*")
       throw Error("--filter goes with --suite or --program");
@@ -118,22 +176,27 @@ struct Prove {
     for (Leg& leg : all) {
       leg.build.for_gdb = gdb;
       if (!command.empty()) show_program(leg, command[0]);
-      if (base.empty()) continue;
-      if (!is_tree(leg.build.kernel.name))
-        throw Error("--base goes with -k and the path of a git tree");
-      leg.build.series.reverts = reversed(patches_since(leg.build.kernel.name, base));
+      take_back_to(base, leg);
+      if (searches()) prepare_selection(leg);
     }
     return all;
   }
 
   Proofs prove(std::vector<Leg>& all) const {
     Lab lab(all);
+    Proofs proofs;
+    if (searches()) {
+      for (const Leg& leg : all) {
+        proofs.push_back(search_changes(lab, experiment_on(leg, {}), search_on(lab, leg)));
+        if (is_interrupted(proofs)) break;
+      }
+      return proofs;
+    }
     const Suites suites = tests.any() ? tests.make(lab, all, 1) : Suites{reproducer_suite(command)};
     if (suites.empty()) throw Error("no test matches \"{}\"", tests.filter);
     // Not in TMPDIR, which may be too long for the address of a socket.
     std::optional<ScratchFolder> for_gdb;
     if (gdb) for_gdb.emplace("/tmp");
-    Proofs proofs;
     for (Leg& leg : all) {
       if (for_gdb) leg.machine.debugger = for_gdb->path() / "socket";
       proofs.push_back(prove_changes(lab, experiment_on(leg, suites)));
@@ -147,7 +210,7 @@ struct Prove {
   }
 
   int run() const {
-    if (!set.has_changes() && command.empty() && !tests.any()) return run_ours();
+    if (!set.has_changes() && command.empty() && !tests.any() && !search) return run_ours();
     void_reports("the run has not finished");
     std::vector<Leg> all;
     Proofs proofs;
@@ -168,6 +231,7 @@ struct Prove {
     print(json, proof_json(proofs), any ? text : "");
     for (const KernelProof& proof : proofs) trouble += {.error = proof.error};
     status_of(trouble);
+    if (is_interrupted(proofs)) return 128 + SIGINT;
     return finding_of(proofs) == Finding::kProven ? 0 : kExitFailed;
   }
 };

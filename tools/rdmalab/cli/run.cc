@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "suite/command.h"
 #include "suite/workloads.h"
+#include "cli/disturbance_options.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -29,13 +30,17 @@ Job job_for(const Strings& argv, int input, bool terminal = false) {
 struct Shell {
   SetOptions set;
   GuestOptions guest = {.given = {}, .timeout = 0};
-  std::string workload;
+  DisturbanceOptions disturbances;
+  std::string workload, base;
   bool gdb = false;
   Strings command;
 
   void add_to(CLI::App& app) {
     set.add_set_options(app);
     guest.add_to(app);
+    option(app, "--base", "REV", base, "Take out a tree's commits since this one")
+        ->excludes("--patch", "--revert", "--source");
+    disturbances.add_to(app);
     app.add_flag("--gdb", gdb, "Wait for gdb before the command starts")
         ->excludes("--timeout", "--lcov");
     option(app, "--workload", "NAME", workload, "Give the guest all that this workload needs");
@@ -45,13 +50,16 @@ struct Shell {
   // A command that judges a user's code gets a teardown.
   Leg leg(bool judges) {
     Leg leg = set.legs(guest.leg(false))[0];
-    guest.begin_lcov(set.has_changes());
+    take_back_to(base, leg);
+    const bool has_changes = leg.build.series.has_changes();
+    guest.begin_lcov(has_changes);
     if (!workload.empty()) {
       const Strings own = prepare_workload(workload, leg);
       if (command.empty()) command = own;
     }
     // A debugger would step through the counters.
-    if (set.has_changes() && !gdb) leg.build.count_changes();
+    if (has_changes && !gdb) leg.build.count_changes();
+    disturbances.apply_to(leg);
     leg.teardown = guest.teardown.value_or(judges && leg.poisoned);
     leg.build.for_gdb = gdb;
     leg.once = true;

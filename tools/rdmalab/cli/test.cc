@@ -9,6 +9,7 @@
 #include "report/results.h"
 #include "suite/command.h"
 #include "suite/gtest.h"
+#include "cli/disturbance_options.h"
 
 namespace rdmalab::cli {
 namespace {
@@ -20,6 +21,7 @@ struct Test {
   SetOptions set;
   GuestOptions guest;
   SuiteOptions tests;
+  DisturbanceOptions disturbances;
   std::string junit, baseline;
   double soak_minutes = 0;
   std::optional<unsigned> seed;
@@ -30,6 +32,7 @@ struct Test {
     guest.add_to(app);
     guest.add_guests_option(app);
     tests.add_to(app);
+    disturbances.add_to(app);
     app.add_flag("--list", list, "Only print the names");
     option(app, "--soak", "MINUTES", soak_minutes, "Run random operations in place of the suites")
         ->check(CLI::Range(0.01, 10'000.0).description(""))
@@ -154,6 +157,7 @@ struct Test {
       for (Leg& leg : legs) {
         if (set.has_changes()) leg.build.count_changes();
         if (selects()) prepare_selection(leg);
+        disturbances.apply_to(leg);
       }
       if (list) return print_names(legs);
       const Results earlier = baseline.empty() ? Results() : read_baseline(baseline);

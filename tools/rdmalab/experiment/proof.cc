@@ -15,32 +15,6 @@ bool fails_sometimes(const Tally& tally) {
   return tally.failures > 0 && tally.failures < tally.runs;
 }
 
-UserPatches patches_to_prove(const Series& series) {
-  return series.patches.empty() ? reversed(series.reverts) : series.patches;
-}
-
-// Each gets our build of all that any of them changes, so that only the patches differ.
-void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
-  const auto build = [&](const Leg& leg) {
-    ModuleSet set;
-    if (const Outcome built = attempt([&] { set = lab.module_set(leg.build); }); !built.clean())
-      throw Error("cannot build \"{}\": {}", leg.label, built.error);
-    return set;
-  };
-  const ModuleSet set = build(steps[fullest]);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    steps[i].suspects = set.changed_modules();
-    if (i == fullest) continue;
-    Build& other = steps[i].build;
-    other.own_kernel = set.own_kernel;
-    for (const fs::path module : set.reached()) {
-      if (other.series.stock || !is_staged(module.parent_path() / "Makefile"))
-        other.rebuilt.insert(module);
-    }
-    build(steps[i]);
-  }
-}
-
 // A kernel fault is a failure of its run, even where it keeps the test from starting.
 void check_that_all_ran(const Results& results, const Strings& steps) {
   for (const Result& result : results) {
@@ -146,6 +120,35 @@ std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs) {
   return wrong.empty() ? Finding::kProven : *wrong.begin();
 }
 
+UserPatches patches_to_prove(const Series& series) {
+  return series.patches.empty() ? reversed(series.reverts) : series.patches;
+}
+
+void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
+  const auto build = [&](const Leg& leg) {
+    ModuleSet set;
+    if (const Outcome built = attempt([&] { set = lab.module_set(leg.build); }); !built.clean())
+      throw Error("cannot build \"{}\": {}", leg.label, built.error);
+    return set;
+  };
+  const ModuleSet set = build(steps[fullest]);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i].suspects = set.changed_modules();
+    if (i == fullest) continue;
+    Build& other = steps[i].build;
+    other.own_kernel = set.own_kernel;
+    for (const fs::path module : set.reached()) {
+      if (other.series.stock || !is_staged(module.parent_path() / "Makefile"))
+        other.rebuilt.insert(module);
+    }
+    build(steps[i]);
+  }
+}
+
+size_t fullest_step(const Series& given, size_t steps) {
+  return given.patches.empty() && !given.reverts.empty() ? 0 : steps - 1;
+}
+
 std::vector<Leg> steps_of(const Leg& given) {
   const UserPatches patches = patches_to_prove(given.build.series);
   std::vector<Leg> steps(std::max<size_t>(patches.size(), 1) + 1, given);
@@ -204,11 +207,9 @@ KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {
 KernelProof prove_changes(Lab& lab, Experiment experiment) {
   const Series given = experiment.legs.at(0).build.series;
   experiment.legs = steps_of(experiment.legs[0]);
-  for (Leg& step : experiment.legs) step.build.counted_against.reset();
   if (!experiment.legs[0].build.for_gdb)
     experiment.legs.back().build.counted_against = experiment.legs[0].build.series;
-  const bool reverting = given.patches.empty() && !given.reverts.empty();
-  KernelProof proof = prove_steps(lab, experiment, reverting ? 0 : experiment.legs.size() - 1);
+  KernelProof proof = prove_steps(lab, experiment, fullest_step(given, experiment.legs.size()));
   proof.patches = patches_to_prove(given);
   return proof;
 }

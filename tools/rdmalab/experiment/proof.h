@@ -4,6 +4,7 @@
 
 #include "experiment/experiment.h"
 #include "experiment/tally.h"
+#include "experiment/search_record.h"
 
 namespace rdmalab {
 
@@ -34,6 +35,7 @@ struct KernelProof {
   Strings skipped = {};
   std::string error = {};                 // why nothing is known
   std::optional<Coverage> coverage = {};  // of "after"
+  std::optional<SearchRecord> search = {};
 
   std::optional<Finding> finding() const;
 };
@@ -47,11 +49,16 @@ std::optional<Finding> finding_of(const std::vector<KernelProof>& proofs);
 void judge_steps(const Strings& steps, unsigned rounds, unsigned most,
                  const std::function<Results(unsigned rounds)>& run, KernelProof& proof);
 
+UserPatches patches_to_prove(const Series& series);
 // A leg before the first of the user's changes, and one after each.
 std::vector<Leg> steps_of(const Leg& given);
 
-// The legs of `experiment` are the steps: one before the first patch, and one after each. Step
-// `fullest` has the most changes to the kernel's source.
+// The one with the most changes to the kernel's source.
+size_t fullest_step(const Series& given, size_t steps);
+// Each gets our build of all that any of them changes, so that only the patches differ.
+void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest);
+
+// The legs of `experiment` are the steps: one before the first patch, and one after each.
 KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest);
 // The one leg of `experiment` has all of the user's changes. With `patches` among them, those are
 // proven. Otherwise what the `reverts` take out is, or else the edited files.

@@ -6,7 +6,6 @@
 #include "suite/loading.h"
 
 namespace rdmalab {
-namespace {
 
 std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
                                      const std::string& filter) {
@@ -33,8 +32,6 @@ std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
   }
   return candidates;
 }
-
-}  // namespace
 
 std::vector<WorkloadRun> first_runs(const std::vector<Candidate>& candidates) {
   const bool any_direct = std::ranges::any_of(candidates, &Candidate::is_direct);
@@ -64,11 +61,7 @@ std::vector<WorkloadRun> further_runs(const std::vector<Candidate>& candidates,
 }
 
 void prepare_selection(Leg& leg) {
-  const Series& series = leg.build.series;
-  Strings paths = each(series.edited_files(), &EditedFiles::value_type::first);
-  for (const UserPatches* list : {&series.reverts, &series.patches}) {
-    for (const UserPatch& patch : *list) append(paths, patch.paths());
-  }
+  const Strings paths = leg.build.series.changed_paths();
   if (std::ranges::any_of(
           paths, [](const auto& path) { return !is_staged(path) && !is_documentation(path); }))
     leg.build.kernel.additions.fragments.insert("upper");

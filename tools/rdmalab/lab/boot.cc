@@ -8,6 +8,7 @@
 #include "lab/leaks.h"
 #include "vm/accelerator.h"
 #include "vm/programs.h"
+#include "lab/trial.h"
 
 namespace rdmalab {
 namespace {
@@ -85,6 +86,7 @@ class Stages {
   explicit Stages(const Boot& boot) : boot_(boot) {
     append(machine_.arguments, boot.parameters.built_in);
     if (boot.is_poisoned()) machine_.arguments.emplace_back("slub_debug=FZP");
+    if (boot.leg.build.hooked) add_disturber();
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())
       machine_.accelerator = choose_accelerator(boot.cache, image_);
     append(stages_[0].modules, words("overlay configfs dummy crc32c_generic"));
@@ -100,6 +102,14 @@ class Stages {
   std::unique_ptr<Channel> last() { return reach(stages_.size() - 1); }
 
  private:
+  void add_disturber() {
+    if (!boot_.set.has_module(kDisturber))
+      throw Error("a disturbance needs kprobes and no CFI, which {} does not have; --debug compiles it so", boot_.set.kernel.name);
+    stages_[0].modules.emplace_back(kDisturber);
+    // It calls functions at the addresses of their probes.
+    machine_.arguments.emplace_back("ibt=off");
+  }
+
   void name_snapshots() {
     const ModuleSet& set = boot_.set;
     Hash key = Hash().add(set.kernel.key).add(image_.initramfs).add_all(machine_.arguments);

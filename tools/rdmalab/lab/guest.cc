@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
-constexpr auto kLongestStep = 30s;
+constexpr auto kLongestStep = 30s, kHurriedStep = 6s;
 // It goes with ib_core, and then reports the devices that were never released.
 constexpr const char* kReleaseWatch = "lab_release";
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
@@ -102,7 +102,7 @@ protocol::TearDown modules_to_unload(const ModuleSet& set) {
   const Strings users = set.user_module_names();
   names.insert(names.end(), users.rbegin(), users.rend());
   for (const auto& [name, file] : modules_in(set.lab_modules())) {
-    if (!contains(kBootModules, name) && name != kReleaseWatch && name != kLeakWatch)
+    if (!contains(kBootModules, name) && name != kReleaseWatch && name != kLeakWatch && name != kDisturber)
       names.push_back(name);
   }
   const Strings stack = install::names_in("tools/modules/modules");
@@ -230,7 +230,34 @@ std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
   return output;
 }
 
+Outcome Guest::run(Job job, std::chrono::seconds limit) {
+  if (trial_ && limit > 0s) {
+    job.limit = static_cast<unsigned>(limit.count());
+    limit += kLongestStep;
+  }
+  return watch(limit, [&] { return run(job); });
+}
+
+void Guest::begin_trial(const Trial& trial) {
+  channel_->allow(kLongestRequest);
+  if (trial.needs_library() && !std::exchange(has_library_, true))
+    channel_->write(kCarelessLibrary, read_file(guest_helper(leg_.arch(), "careless.so")));
+  channel_->log().remark("trial: " + sentence_of(trial.disturbances));
+  trial.begin(*channel_);
+  trial_ = trial;
+}
+
+std::optional<Trace> Guest::end_trial() {
+  const std::optional<Trial> trial = std::exchange(trial_, {});
+  std::optional<Trace> trace;
+  channel_->allow(kLongestStep);
+  // If it dies now, the next work hears why.
+  if (trial && usable_) attempt([&] { trace = trial->end(*channel_); });
+  return trace;
+}
+
 int Guest::run(Job job) {
+  if (trial_) trial_->adapt(job, set_.kernel.has("KASAN"));
   append(job.variables, variables_);
   job.variables.push_back("PWD=" + folder_.string());
   return channel_->run(job, folder_);
@@ -250,6 +277,8 @@ Strings Guest::leak_suspects() {
   Strings suspects = set_.changed_modules();
   append(suspects, set_.user_module_names());
   append(suspects, leg_.suspects);
+  // On an error path, it is often what a callee has allocated that leaks.
+  if (leg_.build.hooked) append(suspects, install::names_in("tools/modules/modules"));
   if (suspects.empty() || LeakCheck::is_possible(*channel_)) return suspects;
   progress_once(
       fmt::format("leaks go unseen on {}, which lacks kprobes or has CFI; --debug sees them",
@@ -261,7 +290,8 @@ Outcome Guest::tear_down() {
   if (!leg_.teardown) return listen();
   // The adapters go in one step.
   const std::chrono::seconds more(std::max<size_t>(leg_.subnet.topology.adapters().size(), 2) - 2);
-  const auto limit = leg_.machine.debugger.empty() ? kLongestStep + more : 0s;
+  const bool hurried = leg_.hurried && !set_.kernel.has("KASAN");
+  const auto limit = leg_.machine.debugger.empty() ? (hurried ? kHurriedStep : kLongestStep) + more : 0s;
   std::string step;
   const Job steps{
       .argv = {},

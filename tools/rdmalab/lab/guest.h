@@ -3,6 +3,7 @@
 
 #include "lab/boot.h"
 #include "vm/source_lines.h"
+#include "lab/trial.h"
 
 namespace rdmalab {
 
@@ -22,9 +23,11 @@ class Guest {
 
   // As Channel::watch(), with files and lines in a fault.
   Outcome watch(std::chrono::seconds limit, const std::function<int()>& work);
-  Outcome run(const Job& job, std::chrono::seconds limit) {
-    return watch(limit, [&] { return run(job); });
-  }
+  // In a trial the command is killed at the limit, and the guest goes on.
+  Outcome run(Job job, std::chrono::seconds limit);
+  // The commands between these are disturbed. There is no trace unless the guest is still usable.
+  void begin_trial(const Trial& trial);
+  std::optional<Trace> end_trial();
   // What the kernel has reported since the last work.
   Outcome listen() {
     return watch(kLongestRequest, [] { return 0; });
@@ -65,6 +68,8 @@ class Guest {
   fs::path folder_ = fs::current_path();
   std::unique_ptr<Channel> channel_;
   bool usable_ = true;
+  std::optional<Trial> trial_;
+  bool has_library_ = false;
   std::string own_mounts_;  // from before the user's work
   std::string symbols_;     // from before the modules were unloaded
 };

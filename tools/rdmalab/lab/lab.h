@@ -30,7 +30,7 @@ class Lab : public Builder {
   std::shared_ptr<Counts> counts_for(const Leg& leg, const ModuleSet& set);
 
   std::mutex mutex_;
-  std::map<std::string, Counted> counted_;  // by the identity of the kernel
+  std::map<std::string, Counted> counted_;  // by the identity of the kernel, and the label
 };
 
 // Says whose fault it is, if the leg has two guests.

@@ -4,6 +4,7 @@
 #include "fabric/fabric.h"
 #include "modules/build.h"
 #include "modules/parameters.h"
+#include "disturbance/disturbance.h"
 
 namespace rdmalab {
 
@@ -27,6 +28,8 @@ struct Leg {
   bool poisoned = false;  // freed memory and red zones are checked, as far as the kernel can
   Strings suspects =
       {};  // more modules whose leaks are faults, besides its changed and users' ones
+  Disturbances disturbances = {};  // of each test; the build must be hooked
+  bool hurried = false;            // teardown gives up early, so that a hang is only a suspicion
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
   std::string root = {};   // as vm/root.h names it

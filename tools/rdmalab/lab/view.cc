@@ -40,7 +40,9 @@ void move_to_root(Cache& cache, const Architecture& arch, const FabricPlan& fabr
   });
   Strings programs = {guest_tool(arch)};
   const fs::path helpers = guest_helper(arch, "agent").parent_path();
-  for (const fs::path& helper : files_below(helpers)) programs.push_back(helpers / helper);
+  for (const fs::path& helper : files_below(helpers)) {
+    if (helper.extension() != ".so") programs.push_back(helpers / helper);
+  }
   for (const fs::path& program : fabric.programs) programs.push_back(program);
   view.binds.merge(portable_copies(cache, arch, programs));
   view.binds[kHostInGuest] = "/";

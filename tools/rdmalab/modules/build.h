@@ -25,6 +25,8 @@ struct Build {
   bool missing_layers = false;  // it has the upper layers that the kernel was built without
   // The lines by which it differs from this series get counters, so it must stay in the lab.
   std::optional<Series> counted_against = {};
+  // With a value it can be disturbed, and those .c files of a kernel tree get hooks for that.
+  std::optional<std::set<std::string>> hooked = {};
   Strings modules = {};  // users' Kbuild folders, which are built on top and have keys of their own
 
   const Architecture& arch() const { return *kernel.arch; }

@@ -73,4 +73,14 @@ CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const
   return plan;
 }
 
+Hooks hook_files(Sources& sources, const Paths& files, bool own_kernel) {
+  Hooks hooks;
+  for (const std::string& path : files) {
+    const fs::path file = sources.overlay.folder / path;
+    if (fs::is_regular_file(file) && (!own_kernel || is_only_in_modules(sources, path)))
+      write_file(file, with_hooks(path, read_file(file), hooks));
+  }
+  return hooks;
+}
+
 }  // namespace rdmalab

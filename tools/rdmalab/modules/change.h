@@ -4,6 +4,7 @@
 
 #include "modules/coverage.h"
 #include "modules/sources.h"
+#include "modules/hooks.h"
 
 namespace rdmalab {
 
@@ -13,5 +14,8 @@ Texts files_before(Cache& cache, const Kernel& kernel, const Series& other, Over
 // Puts counters into the files of the overlay, which has all that is to be compiled. It first saves
 // the changed ones below `copies`. A kernel that was built for the change has no counters itself.
 CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const fs::path& copies);
+
+// Gives hooks to those of `files` that are staged, and are only in modules.
+Hooks hook_files(Sources& sources, const Paths& files, bool own_kernel);
 
 }  // namespace rdmalab

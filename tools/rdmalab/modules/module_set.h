@@ -3,6 +3,7 @@
 
 #include "kernel/kernel.h"
 #include "modules/coverage.h"
+#include "modules/hooks.h"
 
 namespace rdmalab {
 
@@ -44,6 +45,7 @@ struct ModuleSet {
   Strings changed_modules() const { return lines(read_file(folder / "changed")); }
   // The changed files, as they were before they got counters.
   fs::path counted_source() const { return folder / "counted"; }
+  Hooks hooks() const { return hooks_from(read_file(folder / "hooks")); }
   // As a module, or built in.
   bool has_module(const std::string& name) const;
 };

@@ -9,16 +9,17 @@
 namespace rdmalab {
 namespace {
 
-constexpr const char* kPrologue = R"(#pragma GCC diagnostic ignored "-Wpragmas"
+constexpr const char* kPragmas = R"(#pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"
 #pragma GCC diagnostic ignored "-Wdangling-else"
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #pragma GCC diagnostic ignored "-Wimplicit-fallthrough"
 #pragma GCC diagnostic ignored "-Wmisleading-indentation"
 #pragma GCC diagnostic ignored "-Wswitch-unreachable"
-#define LAB_COUNT(n) ({ extern unsigned int lab_counts[]; ++((volatile unsigned int *)lab_counts)[n]; })
-#line 1
 )";
+constexpr const char* kCounter =
+    "#define LAB_COUNT(n) ({ extern unsigned int lab_counts[]; ++((volatile unsigned int "
+    "*)lab_counts)[n]; })\n";
 
 struct Token {
   std::string text;
@@ -239,6 +240,17 @@ class Scanner {
     }
   }
 
+  void add_call() {
+    if (!state_.is_code || !is_word_part(token().text[0]) || ahead(1).text != "(") return;
+    size_t end = at_;
+    for (int open = 0; end + 1 < tokens_.size() && (open > 0 || end == at_);) {
+      const std::string& next = tokens_[++end].text;
+      open += next == "(" ? 1 : next == ")" ? -1 : 0;
+    }
+    outline.functions.back().calls.push_back(
+        {token().text, token().line, token().offset, tokens_[end].offset + 1, state_.place});
+  }
+
   void begin_statement() {
     const std::string& word = token().text;
     const bool is_body = state_.expects == Expects::kBody;
@@ -254,6 +266,7 @@ class Scanner {
     state_.is_code = !is_declaration();
     state_.may_control = !ends_loop && word != "return" && ahead(1).text == "(";
     add_line(token().line, state_.is_code);
+    add_call();
     end_waiting();
     state_.expects = word == "do" ? Expects::kBody : Expects::kRest;
     if (word == "do") state_.loops.push_back(state_.depth);
@@ -276,6 +289,7 @@ class Scanner {
       return read_start();
     }
     add_line(token().line, state_.is_code);
+    add_call();
     nest();
     if (state_.nesting > 0) return;
     if (word == ";") state_.expects = Expects::kStatement;
@@ -299,22 +313,36 @@ Outline outline_of(const std::string& text) {
   first.erase(first.begin());
   if (first.empty()) outline.tokens.erase(1);
   for (Outline::Place& place : outline.places) --place.offset;
+  for (Outline::Function& function : outline.functions) {
+    for (Outline::Call& call : function.calls) --call.offset, --call.end;
+  }
   return outline;
+}
+
+std::string insertion(Outline::Place::Form form, const std::string& expression) {
+  constexpr std::array kForms = {"{}; ", "if ({}, 0) {{}} else ", "{}, "};
+  return fmt::format(fmt::runtime(kForms.at(form)), expression);
+}
+
+std::string with_insertions(const std::string& text, const std::string& prologue,
+                            const std::multimap<size_t, std::string>& insertions) {
+  std::string all = kPragmas + prologue + "#line 1\n";
+  size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  for (const auto& [offset, more] : insertions) {
+    all += text.substr(done, offset - done) + more;
+    done = offset;
+  }
+  return all + text.substr(done);
 }
 
 std::string with_counters(const std::string& text, const Outline& outline,
                           const std::set<size_t>& places, size_t first) {
-  constexpr std::array kForms = {"LAB_COUNT({}); ", "if (LAB_COUNT({}), 0) {{}} else ",
-                                 "LAB_COUNT({}), "};
-  std::string counted = kPrologue;
-  size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  std::multimap<size_t, std::string> counters;
   for (const size_t place : places) {
     const auto [offset, form] = outline.places.at(place);
-    counted += text.substr(done, offset - done);
-    counted += fmt::format(fmt::runtime(kForms.at(form)), first + place);
-    done = offset;
+    counters.emplace(offset, insertion(form, fmt::format("LAB_COUNT({})", first + place)));
   }
-  return counted + text.substr(done);
+  return with_insertions(text, kCounter, counters);
 }
 
 }  // namespace rdmalab

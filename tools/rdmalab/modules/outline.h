@@ -20,6 +20,13 @@ struct Outline {
     size_t offset;
     Form form;
   };
+  // The use of a function or of a macro, up to its closing bracket.
+  struct Call {
+    std::string name;
+    unsigned line;
+    size_t offset, end;
+    size_t place;  // of its statement
+  };
   // One of a function's.
   struct Line {
     size_t place;
@@ -29,6 +36,7 @@ struct Outline {
   struct Function {
     std::string name;
     std::map<unsigned, Line> lines = {};
+    std::vector<Call> calls = {};
   };
   struct Macro {
     std::string name;
@@ -44,8 +52,13 @@ struct Outline {
 
 Outline outline_of(const std::string& text);
 
-// `text` with a counter at each of `places`, whose number is `first` plus that of the place. Its
-// lines keep their numbers.
+// What makes `expression` run at a place of that form, if it is put there.
+std::string insertion(Outline::Place::Form form, const std::string& expression);
+// `text` with those at their offsets, and after `prologue`. Its lines keep their numbers.
+std::string with_insertions(const std::string& text, const std::string& prologue,
+                            const std::multimap<size_t, std::string>& insertions);
+
+// `text` with a counter at each of `places`, whose number is `first` plus that of the place.
 std::string with_counters(const std::string& text, const Outline& outline,
                           const std::set<size_t>& places, size_t first);
 

@@ -114,6 +114,11 @@ Reach find_reach(Sources& sources, const Build& build) {
       throw Error("{} cannot have flags of its own: no module is built from it", path);
     for (const Sources::Item& owner : owners) search.reach.modules.insert(owner.path);
   }
+  for (const std::string& path : build.hooked.value_or(Paths())) {
+    for (const Sources::Item& owner : sources.owners_of(path)) {
+      if (owner.is_module) search.reach.modules.insert(owner.path);
+    }
+  }
   return search.reach;
 }
 

@@ -197,6 +197,7 @@ class SetBuild {
         stage_modules(sources, modules, reach_.headers, !series_.stock || build_.for_gdb, work);
     add_file_flags(sources, build_.file_flags);
     if (counted) plan_ = count_change(sources, before_, set_.own_kernel, set_.counted_source());
+    if (build_.hooked) hooks_ = hook_files(sources, *build_.hooked, set_.own_kernel);
     Strings argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
                     work / "stage"};
     argv.emplace_back("CONFIG_WERROR=");
@@ -273,6 +274,7 @@ class SetBuild {
     if (contains(changed, "rdma_rxe")) changed.emplace_back("rdmasim_ib");
     write_file(set_.folder / "changed", join(changed, "\n"));
     write_file(set_.folder / "plan", plan_.text());
+    write_file(set_.folder / "hooks", hooks_text(hooks_));
     publish_sources(stage);
     index_modules(cache_, step, set_);
   }
@@ -303,6 +305,7 @@ class SetBuild {
   Paths layers_;  // their modules, which the kernel lacks
   Texts before_;
   CoveragePlan plan_;
+  Hooks hooks_;
   Strings notes_;
 };
 

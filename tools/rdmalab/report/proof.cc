@@ -6,6 +6,7 @@
 #include "report/coverage.h"
 #include "report/faults.h"
 #include "report/table.h"
+#include "report/search.h"
 
 namespace rdmalab {
 namespace {
@@ -72,6 +73,12 @@ std::string test_text(const KernelProof& proof, const TestProof& test) {
 
 std::string kernel_text(const KernelProof& proof) {
   if (!proof.error.empty()) return proof.error;
+  if (proof.search) {
+    return (proof.finding() == Finding::kNotReproduced
+                ? fruitless_text(*proof.search)
+                : test_text(proof, proof.tests.at(0)) + witness_text(*proof.search)) +
+           other_faults_text(*proof.search) + coverage_text(coverages_of({proof}));
+  }
   std::string text;
   size_t passing = 0;
   for (const TestProof& test : proof.tests) {
@@ -181,6 +188,7 @@ Json proof_json(const Proofs& proofs) {
                        {"tests", tests},
                        {"skipped", proof.skipped}});
     kernels.back().update(coverage_json(coverages_of({proof})));
+    kernels.back().update(search_json(proof.search));
   }
   return {{"outcome", finding_json(finding_of(proofs))},
           {"ok", finding_of(proofs) == Finding::kProven},

@@ -102,6 +102,14 @@ const EditedFiles& Series::edited_files() const {
   return edited ? *edited : kNone;
 }
 
+Strings Series::changed_paths() const {
+  Strings paths = each(edited_files(), &EditedFiles::value_type::first);
+  for (const UserPatches* list : {&reverts, &patches}) {
+    for (const UserPatch& patch : *list) append(paths, patch.paths());
+  }
+  return paths;
+}
+
 Strings Series::left_out() const {
   if (omit.empty()) return {};
   Strings names = omit;

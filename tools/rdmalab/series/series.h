@@ -62,6 +62,7 @@ struct Series {
 
   const EditedFiles& edited_files() const;
   bool has_changes() const { return edited || !reverts.empty() || !patches.empty(); }
+  Strings changed_paths() const;
   // `omit`, and every patch that needs one of those.
   Strings left_out() const;
 };

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "base/text.h"
 #include "vm/outcome.h"
 
 namespace rdmalab {
+
+struct Trace;
 
 // An error is a failure of the lab, and says nothing of the test.
 enum class Verdict { kPassed, kFailed, kSkipped, kError };
@@ -20,6 +23,8 @@ struct Result {
   Outcome outcome = {};     // of its guest
   bool asserted = false;    // the test ran, and a check of its own failed
   bool frame = false;       // of what surrounds tests, and so no test unless it fails
+
+  std::shared_ptr<const Trace> trace = {};  // of a trial
 
   // For an observation
   std::string device = {}, seen = {}, wanted = {};

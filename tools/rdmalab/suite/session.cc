@@ -19,6 +19,22 @@ Guest& Session::guest() {
   return *running[0];
 }
 
+Results Session::disturbed(const std::function<Results(Guest&)>& test) {
+  Guest& own = guest();
+  own.begin_trial(trial);
+  Results results = test(own);
+  const std::optional<Trace> trace = own.end_trial();
+  if (!trace) return results;
+  const bool met = std::ranges::count(trace->met, false) == 0;
+  for (Result& result : results) {
+    result.trace = std::make_shared<Trace>(*trace);
+    if (met || result.verdict == Verdict::kSkipped) continue;
+    result.verdict = Verdict::kSkipped;
+    result.detail = trial.why_unmet(*trace, set.hooks());
+  }
+  return results;
+}
+
 Results Session::run_all(const std::string& name, const std::function<Results(Guest&)>& test) {
   guest();
   announce(name);
@@ -26,7 +42,7 @@ Results Session::run_all(const std::string& name, const std::function<Results(Gu
     one->channel().log().remark("running " + name);
     one->channel().abandon_after({});
   }
-  if (!leg.peer) return test(guest());
+  if (!leg.peer) return leg.build.hooked ? disturbed(test) : test(guest());
 
   std::atomic<bool> has_failed = false;
   size_t first = 0;

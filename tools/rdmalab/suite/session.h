@@ -13,7 +13,7 @@ class Session {
   Lab& lab;
   const Leg leg;
   const ModuleSet& set;
-  const std::chrono::seconds timeout;
+  std::chrono::seconds timeout;
   std::function<void(Result)> report;
   std::function<void(const std::string&)> announce = [](const std::string&) {};
 
@@ -31,10 +31,13 @@ class Session {
   // The same, but it records "Teardown.`label`", and "LeakScan.`label`" on a kernel that can tell.
   void conclude(const std::string& label);
 
+  Trial trial = {leg.disturbances};  // for each test, if the build is hooked
   Guests running = {};
   Clock::time_point start = Clock::now();
 
  private:
+  // A test that does not meet its disturbances is skipped.
+  Results disturbed(const std::function<Results(Guest&)>& test);
   // In each guest that is still usable.
   Outcome in_each(Outcome (Guest::*check)());
 };

@@ -72,6 +72,13 @@ std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter
   return runs;
 }
 
+std::function<void(Leg&)> needing_workloads(const std::vector<WorkloadRun>& runs) {
+  return [runs](Leg& leg) {
+    needing_helper(kWorkloadHelper)(leg);
+    for (const WorkloadRun& one : runs) add_packages(one.workload, leg);
+  };
+}
+
 Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest request,
                        const std::string& label) {
   Suites suites;
@@ -84,11 +91,7 @@ Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest reques
       return run_workload(
           guest, {helper_of(guest.leg(), kWorkloadHelper), test.substr(test.find('.') + 1)}, limit);
     };
-    const auto adapt = [own](Leg& leg) {
-      needing_helper(kWorkloadHelper)(leg);
-      for (const WorkloadRun& one : own) add_packages(one.workload, leg);
-    };
-    TestList list{label, {}, {fabric}, run, adapt, true};
+    TestList list{label, {}, {fabric}, run, needing_workloads(own), true};
     for (const WorkloadRun& one : own) list.tests.push_back(one.test());
     append(suites, dealt_out(list, request));
   }

@@ -23,6 +23,8 @@ struct WorkloadRun {
 
 // Each on each of its fabrics, as far as the filter and the leg's own fabric let it.
 std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter);
+// As Suite::adapt: gives the guest their program and their packages.
+std::function<void(Leg&)> needing_workloads(const std::vector<WorkloadRun>& runs);
 // The value of a result is how often it called a changed function.
 Suites workload_suites(const std::vector<WorkloadRun>& runs, SuiteRequest request,
                        const std::string& label = kWorkloads.name);

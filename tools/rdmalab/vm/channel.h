@@ -20,7 +20,9 @@ struct Job {
   bool terminal = false;
   Sink out = {};
   Sink err = {};
-  bool marks = false;  // as protocol::Run has it
+  // As protocol::Run has them
+  bool marks = false;
+  unsigned limit = 0;
 };
 
 // The conversation with one guest: its agent, and its kernel's log. Every wait throws GuestFailure

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Holds a task or an interrupt at a place while its rival works. A read of the file "pause"
+ * returns a line when that begins, or nothing when the trial ends. A write lets it go on.
+ */
+
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+#include <linux/uaccess.h>
+#include <linux/wait.h>
+
+#include "trial.h"
+
+/* Both are far below the times after which the kernel reports a stall. */
+#define LAB_LONGEST_SLEEP_MS	1500
+#define LAB_LONGEST_SPIN_MS	500
+
+static DECLARE_WAIT_QUEUE_HEAD(lab_rivals);
+static bool lab_is_paused;
+
+/* Without CONFIG_PREEMPT_COUNT nothing is preemptible(). */
+static bool lab_may_sleep(void)
+{
+	return preemptible() && !rcu_preempt_depth() && !task_state_index(current) &&
+	       !is_idle_task(current);
+}
+
+void lab_pause(unsigned int milliseconds)
+{
+	bool sleeps = lab_may_sleep();
+	u64 end = min_t(u64, milliseconds, sleeps ? LAB_LONGEST_SLEEP_MS : LAB_LONGEST_SPIN_MS);
+
+	end = end * NSEC_PER_MSEC + ktime_get_mono_fast_ns();
+	WRITE_ONCE(lab_is_paused, true);
+	wake_up(&lab_rivals);
+	while (READ_ONCE(lab_is_paused) && ktime_get_mono_fast_ns() < end) {
+		if (sleeps)
+			schedule_timeout_uninterruptible(1);
+		else
+			cpu_relax();
+	}
+}
+
+void lab_end_pause(void)
+{
+	WRITE_ONCE(lab_is_paused, false);
+	wake_up(&lab_rivals);
+}
+
+static ssize_t lab_pause_read(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	if (wait_event_interruptible(lab_rivals, READ_ONCE(lab_is_paused) || !lab_is_on()))
+		return -ERESTARTSYS;
+	return lab_is_on() ? simple_read_from_buffer(to, size, position, "\n", 1) : 0;
+}
+
+static ssize_t lab_pause_write(struct file *file, const char __user *from, size_t size,
+			       loff_t *position)
+{
+	lab_end_pause();
+	return size;
+}
+
+const struct file_operations lab_pause_fops = {
+	.owner = THIS_MODULE,
+	.read = lab_pause_read,
+	.write = lab_pause_write,
+};

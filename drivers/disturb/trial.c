@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Counts the events of a trial, and says at which of them its plan has a step. Nothing here
+ * takes a lock, which would order the very tasks whose races are sought.
+ */
+
+#include <linux/module.h>
+
+#include "trial.h"
+
+/* Of each key */
+#define LAB_KEPT_SAMPLES	24
+#define LAB_KEPT_READS		8
+
+struct lab_trace lab_trace;
+struct lab_survey lab_survey;
+bool lab_is_silent;
+
+static struct lab_plan lab_plan;
+static u32 lab_mode;
+static struct lab_sample *lab_last_packet, *lab_last_request;
+
+void lab_begin(const struct lab_plan *plan)
+{
+	WRITE_ONCE(lab_mode, LAB_OFF);
+	WRITE_ONCE(lab_is_silent, false);
+	if (plan->mode == LAB_OFF)
+		return;
+
+	lab_plan = *plan;
+	memset(&lab_trace, 0, sizeof(lab_trace));
+	if (plan->mode == LAB_SURVEY)
+		memset(&lab_survey, 0, sizeof(lab_survey));
+	lab_last_packet = NULL;
+	lab_last_request = NULL;
+	/* Whoever sees the mode sees the plan. */
+	smp_store_release(&lab_mode, plan->mode);
+}
+
+bool lab_is_on(void)
+{
+	/* Pairs with lab_begin(). */
+	return smp_load_acquire(&lab_mode) != LAB_OFF;
+}
+
+static u32 lab_increase(u32 *count)
+{
+	return atomic_inc_return((atomic_t *)count);
+}
+
+/* Zero if there is no room for another key. */
+static u32 lab_count(u32 key)
+{
+	unsigned int i;
+
+	for (i = 0; i < LAB_MOST_KEYS / 16; i++) {
+		struct lab_tally *tally = &lab_trace.tallies[(key % 2039 + i) % LAB_MOST_KEYS];
+		u32 owner = READ_ONCE(tally->key) ?: cmpxchg(&tally->key, 0, key);
+
+		if (!owner || owner == key)
+			return lab_increase(&tally->count);
+	}
+	return 0;
+}
+
+static const struct lab_step *lab_step_at(u32 key, u32 nth)
+{
+	unsigned int i;
+
+	for (i = 0; i < LAB_MOST_STEPS; i++) {
+		if (lab_plan.steps[i].key == key && lab_plan.steps[i].nth == nth) {
+			lab_trace.met[i] = 1;
+			return &lab_plan.steps[i];
+		}
+	}
+	return NULL;
+}
+
+static void lab_note_focus(u32 key)
+{
+	struct lab_sample *packet = READ_ONCE(lab_last_packet);
+	struct lab_sample *request = READ_ONCE(lab_last_request);
+	unsigned int i;
+
+	for (i = 0; i < LAB_MOST_FOCUSED && lab_plan.focus[i]; i++) {
+		if (lab_plan.focus[i] != key)
+			continue;
+		if (packet)
+			packet->leads_to_focus = 1;
+		if (request)
+			request->leads_to_focus = 1;
+	}
+}
+
+const struct lab_step *lab_event(u32 key)
+{
+	if (!lab_is_on())
+		return NULL;
+	if (lab_mode == LAB_SURVEY)
+		lab_note_focus(key);
+	return lab_step_at(key, lab_count(key));
+}
+
+static struct lab_sample *lab_keep_sample(u32 key, u32 nth, const void *bytes, u32 size)
+{
+	struct lab_sample *sample;
+	u32 index;
+
+	if (nth > LAB_KEPT_SAMPLES)
+		return NULL;
+	index = lab_increase(&lab_survey.sample_count) - 1;
+	if (index >= LAB_MOST_SAMPLES)
+		return NULL;
+
+	sample = &lab_survey.samples[index];
+	sample->key = key;
+	sample->nth = nth;
+	sample->size = size;
+	memcpy(sample->bytes, bytes, min_t(u32, size, LAB_SAMPLE_BYTES));
+	return sample;
+}
+
+/* For a packet or a request. Of its @size, @bytes need have no more than a sample takes. */
+const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size)
+{
+	bool is_packet = (key & ~LAB_KEY_NUMBER) == LAB_KEY_PACKET;
+	struct lab_sample **last = is_packet ? &lab_last_packet : &lab_last_request;
+	u32 nth;
+
+	if (!lab_is_on())
+		return NULL;
+	nth = lab_count(key);
+	if (lab_mode == LAB_SURVEY)
+		WRITE_ONCE(*last, lab_keep_sample(key, nth, bytes, size));
+	return lab_step_at(key, nth);
+}
+
+/**
+ * lab_read() - tells a survey of a number that came from a wire
+ * @place: where it was converted
+ * @value: in the host's byte order
+ */
+void lab_read(unsigned int place, unsigned long long value)
+{
+	u32 index;
+
+	if (READ_ONCE(lab_mode) != LAB_SURVEY || lab_count(LAB_KEY_PLACE | place) > LAB_KEPT_READS)
+		return;
+	index = lab_increase(&lab_survey.read_count) - 1;
+	if (index < LAB_MOST_READS)
+		lab_survey.reads[index] = (struct lab_read){ value, place, lab_survey.sample_count };
+}
+EXPORT_SYMBOL(lab_read);

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of lab_disturb share. */
+#ifndef _LAB_TRIAL_H
+#define _LAB_TRIAL_H
+
+#include <linux/fs.h>
+#include <linux/kprobes.h>
+
+#include "lab_disturb.h"
+
+/* trial.c: any context may call these. */
+extern struct lab_trace lab_trace;
+extern struct lab_survey lab_survey;
+extern bool lab_is_silent;
+
+void lab_begin(const struct lab_plan *plan);
+bool lab_is_on(void);
+const struct lab_step *lab_event(u32 key);
+const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size);
+void lab_read(unsigned int place, unsigned long long value);
+
+/* pause.c */
+extern const struct file_operations lab_pause_fops;
+
+void lab_pause(unsigned int milliseconds);
+void lab_end_pause(void);
+
+/* places.c: tools/rdmalab/modules/hooks.cc declares these in the files that it hooks. */
+struct lab_frame {
+	void *context;
+	unsigned int depth, exit;
+};
+
+void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
+void lab_at(struct lab_frame *frame, unsigned int place);
+void lab_leave(struct lab_frame *frame);
+bool lab_call_fails(void);
+
+/* failure.c */
+void lab_probe_calls(void);
+
+/* packets.c */
+void lab_watch_packets(bool watch);
+
+/* These are for a probe at the entry of a function. */
+static inline unsigned long *lab_argument(struct pt_regs *regs, unsigned int n)
+{
+#ifdef CONFIG_X86
+	unsigned long *all[] = { &regs->di, &regs->si, &regs->dx, &regs->cx, &regs->r8 };
+
+	return all[n];
+#else
+	return (unsigned long *)&regs->regs[n];
+#endif
+}
+
+/* The caller gets @function in its place. That holds only for a probe with a post_handler. */
+static inline int lab_divert(struct pt_regs *regs, void *function)
+{
+	instruction_pointer_set(regs, (unsigned long)function);
+	return 1;
+}
+
+static inline void lab_after_probe(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+#endif

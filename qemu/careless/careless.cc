@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+// Preloaded, this makes a program careless. It tells lab_disturb of each request to the RDMA stack,
+// and makes that request as the answer says. It needs nothing of the C++ library.
+
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdarg>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
+#include "disturb/lab_disturb.h"
+
+namespace {
+
+// A system call, and the bytes of it that are the request. Without a key it is none of ours.
+struct Request {
+  long number;
+  std::array<long, 6> arguments;
+  uint32_t key = 0;
+  char* bytes = nullptr;
+  size_t size = 0;
+
+  long make() const {
+    const auto [a, b, c, d, e, f] = arguments;
+    return syscall(number, a, b, c, d, e, f);
+  }
+};
+
+template <typename T>
+T* pointer_at(uint64_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+long address_of(const void* pointer) {
+  return reinterpret_cast<long>(pointer);
+}
+
+bool is_device(int fd, const char* start) {
+  std::array<char, 64> link{}, name{};
+  snprintf(link.data(), link.size(), "/proc/self/fd/%d", fd);
+  return readlink(link.data(), name.data(), name.size() - 1) > 0 &&
+         strncmp(name.data(), start, strlen(start)) == 0;
+}
+
+int socket_option(int fd, int option) {
+  int value = -1;
+  socklen_t size = sizeof(value);
+  getsockopt(fd, SOL_SOCKET, option, &value, &size);
+  return value;
+}
+
+lab_step step_for(const Request& request) {
+  lab_request told{};
+  told.sample.key = LAB_KEY_REQUEST | request.key;
+  told.sample.size = static_cast<uint32_t>(request.size);
+  std::copy_n(request.bytes, std::min(request.size, sizeof(told.sample.bytes)), told.sample.bytes);
+  const int plan = open(LAB_DISTURB_FOLDER "plan", O_WRONLY | O_CLOEXEC);
+  syscall(SYS_ioctl, plan, LAB_TELL_REQUEST, &told);
+  close(plan);
+  return told.step;
+}
+
+// A request that waits for the next one, with what it had on its caller's stack.
+class Delayed {
+ public:
+  void keep(const Request& request) {
+    request_ = request;
+    const bool is_ioctl = request.number == SYS_ioctl;
+    long& buffer = is_ioctl ? request_.arguments[2] : request_.arguments[1];
+    if (is_ioctl && request.arguments[1] == static_cast<long>(RDMA_VERBS_IOCTL)) {
+      buffer = keep_method(pointer_at<ib_uverbs_ioctl_hdr>(static_cast<uint64_t>(buffer)));
+    } else {
+      buffer = address_of(copy_of(request.bytes, request.size));
+    }
+    is_waiting_ = true;
+  }
+
+  void make() {
+    if (is_waiting_.exchange(false)) request_.make();
+  }
+
+ private:
+  char* copy_of(const void* bytes, size_t size) {
+    char* copy = room_.data() + used_;
+    size = std::min(size, room_.size() - used_);
+    memcpy(copy, bytes, size);
+    used_ += (size + 7) & ~size_t{7};
+    return copy;
+  }
+
+  long keep_method(const ib_uverbs_ioctl_hdr* given) {
+    constexpr long kDeepestStack = 64 << 10;
+    auto* method = reinterpret_cast<ib_uverbs_ioctl_hdr*>(copy_of(given, given->length));
+    for (ib_uverbs_attr* field = method->attrs; field < method->attrs + method->num_attrs;
+         ++field) {
+      if (labs(static_cast<long>(field->data) - address_of(given)) < kDeepestStack)
+        field->data =
+            static_cast<uint64_t>(address_of(copy_of(pointer_at<char>(field->data), field->len)));
+    }
+    return address_of(method);
+  }
+
+  Request request_{};
+  std::atomic<bool> is_waiting_ = false;
+  alignas(8) std::array<char, 64 << 10> room_{};
+  size_t used_ = 0;
+};
+
+constinit Delayed delayed;
+
+long make_altered(const Request& request, const lab_step& step) {
+  if (step.offset + step.length > request.size) return request.make();
+  std::array<char, sizeof(step.bytes)> given{};
+  memcpy(given.data(), request.bytes + step.offset, step.length);
+  memcpy(request.bytes + step.offset, step.bytes, step.length);
+  const long result = request.make();
+  memcpy(request.bytes + step.offset, given.data(), step.length);
+  return result;
+}
+
+// `success` is what the call returns if it works.
+long make_carelessly(Request request, size_t success) {
+  if (request.key == 0) return request.make();
+  const lab_step step = step_for(request);
+  const bool is_flat = request.number != SYS_sendmsg;
+  if (step.action == LAB_DELAY && is_flat) delayed.keep(request);
+  if (step.action == LAB_DELAY || step.action == LAB_DROP) return static_cast<long>(success);
+  if (step.action == LAB_CUT && is_flat && request.number != SYS_ioctl)
+    request.arguments[2] = std::min<long>(request.arguments[2], step.length);
+  if (step.action == LAB_REPEAT) request.make();
+  const long result = step.action == LAB_ALTER ? make_altered(request, step) : request.make();
+  const int error = errno;
+  delayed.make();
+  errno = error;
+  return result >= 0 && step.action == LAB_CUT ? static_cast<long>(success) : result;
+}
+
+// libibverbs wraps most of the older commands in one method.
+void describe_method(Request& request, ib_uverbs_ioctl_hdr* method) {
+  request.key = LAB_REQUEST_METHOD | (method->object_id & 0xffU) << 8 | (method->method_id & 0xffU);
+  request.size = method->length;
+  if (method->object_id != UVERBS_OBJECT_DEVICE || method->method_id != UVERBS_METHOD_INVOKE_WRITE)
+    return;
+  for (ib_uverbs_attr* field = method->attrs; field < method->attrs + method->num_attrs; ++field) {
+    if (field->attr_id == UVERBS_ATTR_WRITE_CMD)
+      request.key = LAB_REQUEST_VERB | static_cast<uint8_t>(field->data);
+    if (field->attr_id != UVERBS_ATTR_CORE_IN) continue;
+    request.size = field->len;
+    request.bytes = field->len > sizeof(field->data) ? pointer_at<char>(field->data)
+                                                     : reinterpret_cast<char*>(&field->data);
+  }
+}
+
+Request with_buffer(long number, int fd, const void* bytes, size_t size) {
+  return {number,
+          {fd, address_of(bytes), static_cast<long>(size)},
+          0,
+          static_cast<char*>(const_cast<void*>(bytes)),
+          size};
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+ssize_t write(int fd, const void* bytes, size_t size) {
+  Request request = with_buffer(SYS_write, fd, bytes, size);
+  if (size >= sizeof(uint32_t) && is_device(fd, "/dev/infiniband/")) {
+    const auto command = static_cast<uint8_t>(request.bytes[0]);
+    request.key = is_device(fd, "/dev/infiniband/uverbs")    ? LAB_REQUEST_VERB | command
+                  : is_device(fd, "/dev/infiniband/rdma_cm") ? LAB_REQUEST_UCMA | command
+                                                             : LAB_REQUEST_UMAD;
+  }
+  return make_carelessly(request, size);
+}
+
+int ioctl(int fd, unsigned long command, ...) noexcept {
+  va_list rest;
+  va_start(rest, command);
+  char* argument = va_arg(rest, char*);
+  va_end(rest);
+  Request request{SYS_ioctl, {fd, static_cast<long>(command), address_of(argument)}, 0, argument};
+  if (command == RDMA_VERBS_IOCTL) {
+    describe_method(request, reinterpret_cast<ib_uverbs_ioctl_hdr*>(argument));
+  } else if (_IOC_TYPE(command) == RDMA_IOCTL_MAGIC && is_device(fd, "/dev/infiniband/umad")) {
+    request.key = LAB_REQUEST_UMAD | _IOC_NR(command);
+    request.size = _IOC_SIZE(command);
+  }
+  return static_cast<int>(make_carelessly(request, 0));
+}
+
+ssize_t sendto(int fd, const void* bytes, size_t size, int flags, const sockaddr* to,
+               socklen_t to_size) {
+  Request request = with_buffer(SYS_sendto, fd, bytes, size);
+  request.arguments[3] = flags;
+  request.arguments[4] = address_of(to);
+  request.arguments[5] = to_size;
+  if (size >= sizeof(nlmsghdr) && socket_option(fd, SO_DOMAIN) == AF_NETLINK &&
+      socket_option(fd, SO_PROTOCOL) == NETLINK_RDMA) {
+    request.key = LAB_REQUEST_NETLINK | static_cast<const nlmsghdr*>(bytes)->nlmsg_type;
+    // It can only be the kernel, and a delay would outlive the address.
+    request.arguments[4] = request.arguments[5] = 0;
+  }
+  return make_carelessly(request, size);
+}
+
+// RDS has its verbs in control messages.
+ssize_t sendmsg(int fd, const msghdr* message, int flags) {
+  Request request{SYS_sendmsg, {fd, address_of(message), flags}};
+  size_t size = 0;
+  if (socket_option(fd, SO_DOMAIN) == AF_RDS) {
+    const cmsghdr* control = CMSG_FIRSTHDR(message);
+    request.key = LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
+    request.bytes = static_cast<char*>(message->msg_control);
+    request.size = message->msg_controllen;
+    for (size_t i = 0; i < message->msg_iovlen; ++i) size += message->msg_iov[i].iov_len;
+  }
+  return make_carelessly(request, size);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

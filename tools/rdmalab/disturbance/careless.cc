@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+// A careless program. qemu/careless makes one of any that libc serves.
+
+#include <cmath>
+
+#include "base/error.h"
+#include "disturbance/edit.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kLongestRequestEdited = 160;
+
+const SampleNames& request_names() {
+  static const SampleNames kNames = [] {
+    SampleNames names = {{LAB_REQUEST_UMAD, "umad-write"}, {LAB_REQUEST_RDS, "rds-send"}};
+    add_names(names, LAB_REQUEST_VERB, "",
+              "get-context query-device query-port alloc-pd dealloc-pd create-ah modify-ah "
+              "query-ah destroy-ah reg-mr - rereg-mr - dereg-mr alloc-mw bind-mw dealloc-mw "
+              "create-comp-channel create-cq resize-cq destroy-cq poll-cq - req-notify-cq "
+              "create-qp query-qp modify-qp destroy-qp post-send post-recv attach-mcast "
+              "detach-mcast create-srq modify-srq query-srq destroy-srq post-srq-recv");
+    // By their objects
+    uint32_t first = LAB_REQUEST_METHOD;
+    for (const std::string& object : words("device pd comp-channel cq qp srq ah mr mw")) {
+      add_names(names, first, object + "-method-", "0 1 2 3 4 5 6");
+      first += 0x100;
+    }
+    add_names(names, LAB_REQUEST_UCMA, "ucma-",
+              "create-id destroy-id bind-ip resolve-ip resolve-route query-route connect listen "
+              "accept reject disconnect init-qp-attr get-event get-option set-option notify "
+              "join-ip-mcast leave-mcast migrate-id query bind resolve-addr join-mcast");
+    add_names(names, LAB_REQUEST_UMAD + 1, "umad-", "register unregister enable-pkey register2");
+    add_names(names, LAB_REQUEST_NETLINK + (5U << 10) + 1, "netlink-",
+              "get set newlink dellink port-get sys-get sys-set - res-get res-qp res-cm-id res-cq "
+              "res-mr res-pd get-chardev stat-set stat-get stat-del");
+    add_names(names, LAB_REQUEST_RDS + 1, "rds-", "rdma-args rdma-dest rdma-map - - - - - - - - zcopy");
+    return names;
+  }();
+  return kNames;
+}
+
+Effect careless_effect(const Disturbance& one) {
+  return edit_effect(one, LAB_KEY_REQUEST, request_names(), "request");
+}
+
+void propose_requests(const Survey& survey, const Propose& propose) {
+  for (const Trace::Sample& request : survey.trace.samples) {
+    if (request.is_packet || (!request.leads_to_change && request.nth > 2)) continue;
+    const double weight = (request.leads_to_change ? 1 : 0.08) / std::sqrt(request.nth);
+    const auto offer = [&](const std::string& action, double share) {
+      propose({&kCarelessProgram, name_in(request_names(), request.number), request.nth, action},
+              weight * share);
+    };
+    for (const char* action : {"drop", "repeat", "delay"}) offer(action, 1);
+    const uint32_t family = request.number & ~LAB_REQUEST_COMMAND;
+    const bool has_own_size = family == LAB_REQUEST_UCMA || family == LAB_REQUEST_NETLINK ||
+                              request.number == LAB_REQUEST_UMAD;
+    for (size_t at = 0; at + 4 <= std::min(request.bytes.size(), kLongestRequestEdited); at += 4) {
+      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), 0.4);
+      double share = 1;
+      for (const std::string& action : boundaries_of(request.bytes, {at, 4, false}))
+        offer(action, share *= 0.6);
+    }
+  }
+}
+
+}  // namespace
+
+const DisturbanceKind kCarelessProgram = {
+    "misuse", "REQUEST:N:EDIT", "Drop, repeat, delay, cut or alter the Nth such request",
+    "EINVAL|user|udata|cmd|attr|len(gth)?\\b|count\\b|overflow|max_|if \\(!", careless_effect, propose_requests};
+
+}  // namespace rdmalab

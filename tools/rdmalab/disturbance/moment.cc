@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "disturbance/moment.h"
+
+#include <set>
+
+#include "base/error.h"
+
+namespace rdmalab {
+namespace {
+
+// For the work that is already on its way, and for a program that has yet to start.
+constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 1000;
+
+}  // namespace
+
+std::pair<std::string, std::string> place_of(const Disturbance& one) {
+  const Strings parts = split(one.target, ':');
+  if (parts.size() != 2) throw Error("the form is {}", one.kind->form);
+  return {parts[0], parts[1]};
+}
+
+Effect pause_at(const Disturbance& one, const std::string& rival) {
+  lab_step step{};
+  step.key = LAB_KEY_PLACE | number_of_place(one.target);
+  step.action = LAB_PAUSE;
+  step.length = rival.empty() ? kBriefPauseMs : kLongestPauseMs;
+  return {step, {}, rival};
+}
+
+std::string moment_of(const Disturbance& one) {
+  const auto [function, call] = place_of(one);
+  return fmt::format("{}() {} for the {} time", function,
+                     call == kEntry  ? "begins"
+                     : call == kExit ? "returns"
+                                     : "comes to " + call + "()",
+                     ordinal(one.nth));
+}
+
+const Rival& find_rival(const std::vector<Rival>& rivals, const std::string& name) {
+  const auto found = std::ranges::find(rivals, name, &Rival::name);
+  if (found == rivals.end())
+    throw Error("it must end in one of {}", join(each(rivals, &Rival::name), ", "));
+  return *found;
+}
+
+std::string script_of(const Rival& rival) {
+  if (rival.on_ethernet == rival.on_infiniband || rival.on_ethernet.empty())
+    return rival.on_infiniband;
+  return fmt::format("if [ $RDMALAB_FABRIC = ib ]; then {}; else {}; fi", rival.on_infiniband,
+                     rival.on_ethernet);
+}
+
+void propose_moments(const Survey& survey, const DisturbanceKind& kind, const std::string& action,
+                     double weight, const Propose& propose) {
+  for (const auto& [hook, nearness] : survey.spots) {
+    const unsigned last = hook.reads ? 0 : survey.trace.count(LAB_KEY_PLACE | hook.number());
+    // In a busy place, the very last time may not come again.
+    const unsigned late = last - last / 8;
+    for (const unsigned nth : std::set{1U, 2U, 3U, 5U, 8U, last / 4, last / 2, late}) {
+      if (nth < 1 || nth > last) continue;
+      const double share = nth == 1 ? 1 : nth == late || nth == last / 2 ? 0.7 : 0.4;
+      propose({&kind, hook.place(), nth, action}, weight * nearness * share);
+    }
+  }
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+// The Nth time that a place is reached, for the kinds that act there.
+#pragma once
+
+#include "disturbance/disturbance.h"
+
+namespace rdmalab {
+
+// The function and the call of its target. Throws unless it has both.
+std::pair<std::string, std::string> place_of(const Disturbance& one);
+
+// One that pauses at that moment for `rival`, or briefly if there is none.
+Effect pause_at(const Disturbance& one, const std::string& rival);
+// As "f() first calls g()".
+std::string moment_of(const Disturbance& one);
+
+// A row of what such a kind can do.
+struct Rival {
+  std::string name, sentence;
+  double weight;
+  std::string on_ethernet, on_infiniband = on_ethernet;
+};
+
+// Throws unless one has that name.
+const Rival& find_rival(const std::vector<Rival>& rivals, const std::string& name);
+std::string script_of(const Rival& rival);
+
+// The first moments of each place that was reached, and the last, with `action`.
+void propose_moments(const Survey& survey, const DisturbanceKind& kind, const std::string& action,
+                     double weight, const Propose& propose);
+
+}  // namespace rdmalab

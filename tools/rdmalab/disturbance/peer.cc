@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+// A broken peer.
+
+#include <cmath>
+
+#include "base/error.h"
+#include "disturbance/edit.h"
+
+namespace rdmalab {
+namespace {
+
+constexpr size_t kBthBytes = 12, kMadStart = kBthBytes + 8;
+// Past so many bytes, a packet that is no MAD has little but its payload.
+constexpr size_t kLongestHeaders = 96;
+// A number was read from one of so many packets before.
+constexpr size_t kRecentPackets = 8;
+
+const SampleNames& packet_names() {
+  static const SampleNames kNames = [] {
+    const std::string both =
+        "send-first send-middle send-last send-last-imm send send-imm write-first write-middle "
+        "write-last write-last-imm write write-imm";
+    SampleNames names = {{LAB_PACKET_TCP, "tcp"}};
+    add_names(names, 0, "rc-",
+              both + " read response-first response-middle response-last response ack atomic-ack "
+                     "compare-swap fetch-add - send-last-inv send-inv");
+    add_names(names, 0x20, "uc-", both);
+    add_names(names, 0x64, "ud-", "send send-imm");
+    add_names(names, LAB_PACKET_MAD(0x07U, 0x10U), "cm-", "req mra rej rep rtu dreq drep sidr-req sidr-rep");
+    add_names(names, LAB_PACKET_MAD(0x03U, 0x35U), "sa-", "path - - multicast");
+    return names;
+  }();
+  return kNames;
+}
+
+Effect peer_effect(const Disturbance& one) {
+  Disturbance plain = one;
+  if (one.action == "reset") plain.action = "cut=0";
+  Effect effect = edit_effect(plain, LAB_KEY_PACKET, packet_names(), "packet");
+  const bool is_stream = effect.step.key == (LAB_KEY_PACKET | LAB_PACKET_TCP);
+  if (is_stream && effect.step.action != LAB_CUT && effect.step.action != LAB_ALTER)
+    throw Error("TCP would hide that; a stream takes cut=SIZE, reset or OFFSET=HEX");
+  if (one.action != "reset") return effect;
+  if (!is_stream) throw Error("only tcp can be reset");
+  effect.step.action = LAB_RESET;
+  effect.sentence = fmt::format("a reset takes the place of the {} tcp packet", ordinal(one.nth));
+  return effect;
+}
+
+void propose_field(const Trace::Sample& packet, const Field& field, double weight, const Propose& propose) {
+  for (const std::string& action : boundaries_of(packet.bytes, field)) {
+    propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);
+    weight *= 0.7;
+  }
+}
+
+// The fields from which the code can have had the numbers that it converted.
+void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& propose) {
+  const std::string& call = spot.hook.call;
+  const size_t width = contains(call, "64") ? 8 : contains(call, "16") || call == "ntohs" ? 2 : 4;
+  const bool is_big_endian = contains(call, "be") || call.starts_with("ntoh");
+  const std::vector<Trace::Sample>& samples = survey.trace.samples;
+  double weight = spot.nearness;
+  for (const lab_read& read : survey.trace.reads) {
+    if (read.place != spot.hook.number()) continue;
+    const std::string wanted = bytes_of(read.value, width, is_big_endian);
+    std::vector<std::pair<const Trace::Sample*, size_t>> matches;
+    size_t packets = 0;
+    for (size_t i = std::min<size_t>(read.samples_before, samples.size());
+         i-- > 0 && packets < kRecentPackets;) {
+      if (!samples[i].is_packet) continue;
+      ++packets;
+      for (size_t at = 0; (at = samples[i].bytes.find(wanted, at)) != std::string::npos; ++at) {
+        if (at % 2 == 0) matches.emplace_back(&samples[i], at);
+      }
+    }
+    for (const auto& [packet, offset] : matches) {
+      propose_field(*packet, {offset, width, is_big_endian},
+                    weight * (packet->leads_to_change ? 1 : 0.5) / std::sqrt(matches.size()), propose);
+    }
+    weight *= 0.8;
+  }
+}
+
+void propose_blindly(const Trace::Sample& packet, const Propose& propose) {
+  const std::string name = name_in(packet_names(), packet.number);
+  const bool is_stream = packet.number == LAB_PACKET_TCP, is_mad = packet.number > LAB_PACKET_TCP;
+  const double weight = (packet.leads_to_change ? 0.5 : 0.08) / std::sqrt(packet.nth);
+  const size_t start = is_stream ? 0 : kBthBytes;
+  Strings whole = words(is_stream ? "reset cut=0" : "drop repeat delay");
+  for (const size_t size : {start + 4, (start + packet.size) / 2, size_t{packet.size} - 4}) {
+    if (size > start && size < packet.size) whole.push_back(fmt::format("cut={}", size));
+  }
+  for (const std::string& action : whole) propose({&kBrokenPeer, name, packet.nth, action}, weight);
+  if (name.ends_with("-middle") || (!packet.leads_to_change && packet.nth > 2)) return;
+
+  const size_t end = std::min(packet.bytes.size(), is_mad ? packet.bytes.size() : kLongestHeaders);
+  for (size_t at = is_mad ? kMadStart : start; at + 4 <= end; at += 4) {
+    // What is zero is mostly reserved.
+    const bool is_used = packet.bytes.substr(at, 4) != std::string(4, '\0');
+    propose_field(packet, {at, 4, true}, weight * (is_used ? 0.6 : 0.1), propose);
+    for (size_t i = at; i < at + 4 && is_used; ++i)
+      propose_field(packet, {i, 1, true}, weight * 0.1, propose);
+  }
+}
+
+void propose_packets(const Survey& survey, const Propose& propose) {
+  for (const Spot& spot : survey.spots) {
+    if (spot.hook.reads) propose_read_fields(survey, spot, propose);
+  }
+  for (const Trace::Sample& sample : survey.trace.samples) {
+    if (sample.is_packet) propose_blindly(sample, propose);
+  }
+}
+
+}  // namespace
+
+const DisturbanceKind kBrokenPeer = {
+    "tamper", "PACKET:N:EDIT", "Drop, repeat, delay, cut or alter the Nth such packet",
+    "_to_cpu|ntoh|len(gth)?\\b|size\\b|overflow|hdr|recv|pkt|skb|msg|EPROTO|peer", peer_effect, propose_packets};
+
+}  // namespace rdmalab

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+// A race: a task pauses while something else goes on.
+
+#include "base/error.h"
+#include "disturbance/moment.h"
+
+namespace rdmalab {
+namespace {
+
+const std::vector<Rival> kRacers = {
+    {"alone", "the rest of the work goes on", 1, ""},
+    {"copy", "a second copy of the work runs", 0.5, "\"$@\""},
+    {"listing", "all RDMA objects are listed", 0.5,
+     "printf 'resource show %s\\n' qp cq srq mr cm_id pd | rdma -details -force -batch -"},
+    {"teardown", "the work is killed and its devices are removed", 0.4,
+     "kill -9 $$; ls /sys/class/infiniband | sed 's/^/link del /' | rdma -force -batch -",
+     "kill -9 $$; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};
+
+Effect race_effect(const Disturbance& one) {
+  const Rival& rival = find_rival(kRacers, one.action);
+  Effect effect = pause_at(one, script_of(rival));
+  effect.sentence = fmt::format("when {}, it pauses while {}", moment_of(one), rival.sentence);
+  // Two copies may share a file.
+  effect.excuses_data = rival.name == "copy";
+  effect.marks_guest = rival.name == "copy" || rival.name == "teardown";
+  return effect;
+}
+
+void propose_races(const Survey& survey, const Propose& propose) {
+  for (const Rival& rival : kRacers)
+    propose_moments(survey, kRace, rival.name, rival.weight, propose);
+}
+
+}  // namespace
+
+const DisturbanceKind kRace = {
+    "pause", "FUNCTION:CALL:N:RIVAL", "Pause the Nth time there, for alone, copy, listing or teardown",
+    "lock|rcu|atomic|_bit\\(|_ONCE|smp_|sem\\b|ref(count)?_|kref|queue|list_|_del\\b|_del\\(|work",
+    race_effect, propose_races};
+
+}  // namespace rdmalab

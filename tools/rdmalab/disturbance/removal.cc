@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+// A removal: something goes away at a moment.
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "disturbance/moment.h"
+
+namespace rdmalab {
+namespace {
+
+const std::string kAdapters = " >/sys/kernel/debug/rdmasim_ib/";
+
+const std::vector<Rival> kRemovals = {
+    {"process", "the process is killed", 1, "kill -9 $$; sleep 0.2"},
+    {"device", "the device is removed", 0.9,
+     "for name in $(ls /sys/class/infiniband); do rdma link del $name & done; wait",
+     "printf 'hca0\\nhca1\\n'" + kAdapters + "unplug"},
+    {"peer", "the peer falls silent", 0.5, ""},
+    {"fatal", "the adapter reports a fatal error", 0.7, "",
+     "printf 'hca%s device-fatal\\n' 0 1" + kAdapters + "event"},
+    {"interface", "the interface is removed", 0.4, "ip link del lab0", "rmmod ib_ipoib"},
+    {"address", "the address is removed", 0.3, "ip address flush dev lab0",
+     "ip address flush dev ib0"},
+    {"link", "the link flaps", 0.3, "ip link set lab0 down; ip link set lab0 up",
+     "echo hca0" + kAdapters + "link-down; echo hca0" + kAdapters + "link-up"},
+    {"module=NAME", "the module NAME is unloaded", 0.3, "rmmod $(ls /sys/module/NAME/holders) NAME"}};
+
+bool is_only_for_infiniband(const Rival& rival) {
+  return rival.on_ethernet.empty() && !rival.on_infiniband.empty();
+}
+
+Effect removal_effect(const Disturbance& one) {
+  static const Pattern kModule("^module=([a-z0-9_]+)$");
+  const Strings module = kModule.find(one.action);
+  const Rival& rival = find_rival(kRemovals, module.empty() ? one.action : "module=NAME");
+  const auto named = [&](const std::string& text) {
+    return module.empty() ? text : replace_all(text, "NAME", module[1]);
+  };
+  Effect effect = pause_at(one, named(script_of(rival)));
+  if (effect.rival.empty()) effect.step.action = LAB_SILENCE;
+  effect.sentence = fmt::format("when {}, {}", moment_of(one), named(rival.sentence));
+  effect.marks_guest = true;
+  if (is_only_for_infiniband(rival)) effect.fabric = "ib";
+  return effect;
+}
+
+void propose_removals(const Survey& survey, const Propose& propose) {
+  for (const Rival& rival : kRemovals) {
+    if (is_only_for_infiniband(rival) && survey.fabric != "ib") continue;
+    for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
+      propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight, propose);
+  }
+}
+
+}  // namespace
+
+const DisturbanceKind kRemoval = {
+    "remove", "FUNCTION:CALL:N:WHAT", "The Nth time there, take away the device, the peer or the like",
+    "cancel_|flush_|barrier|unregister|remove|wait_|complete\\(|shutdown|disconnect|module_|hold",
+    removal_effect, propose_removals};
+
+}  // namespace rdmalab

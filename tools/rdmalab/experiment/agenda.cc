@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "experiment/agenda.h"
+
+#include <cmath>
+
+namespace rdmalab {
+namespace {
+
+// A new guest takes as long as several trials.
+constexpr double kWorthStaying = 0.4;
+constexpr size_t kLookAhead = 500;
+
+// From the widest likeness to the narrowest
+std::array<size_t, 3> likenesses_of(const Idea& idea, size_t room) {
+  const Disturbance& last = idea.disturbances.back();
+  const std::string target = last.kind->name + last.target;
+  const auto slot = [=](const std::string& text) { return std::hash<std::string>()(text) % room; };
+  return {slot(target), slot(target + " " + last.action),
+          slot(join(options_for(idea.disturbances), " ") + (idea.needs_new_guest ? "+" : ""))};
+}
+
+}  // namespace
+
+double Agenda::score_of(const Idea& idea) const {
+  const auto [target, action, same] = likenesses_of(idea, taken_.size());
+  return idea.weight / (1 + 0.05 * taken_[target]) / (1 + 0.15 * taken_[action]) /
+         (1 + 4.0 * taken_[same]);
+}
+
+void Agenda::add(Idea idea) {
+  idea.weight *= std::uniform_real_distribution(0.8, 1.2)(random_);
+  Queue& queue = queues_[idea.disturbances.back().kind];
+  if (queue.size() == kMostIdeas && idea.weight <= queue.rbegin()->first) return;
+  queue.emplace(score_of(idea), std::move(idea));
+  if (queue.size() > kMostIdeas) queue.erase(std::prev(queue.end()));
+}
+
+// A score only ever falls, so the first is the best once its own is up to date.
+double Agenda::best_of(Queue& queue) const {
+  while (score_of(queue.begin()->second) < queue.begin()->first) {
+    auto stale = queue.extract(queue.begin());
+    stale.key() = score_of(stale.mapped());
+    queue.insert(std::move(stale));
+  }
+  return queue.begin()->first;
+}
+
+std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
+  Queue* chosen = nullptr;
+  double least = 0;
+  for (const DisturbanceKind* kind : disturbance_kinds()) {
+    if (queues_[kind].empty()) continue;
+    // A kind with only poor ideas left gives way.
+    const double used = (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.4);
+    if (chosen == nullptr || used < least) std::tie(chosen, least) = std::pair(&queues_[kind], used);
+  }
+  if (chosen == nullptr) return {};
+
+  const double enough = chosen->begin()->first * kWorthStaying;
+  auto found = chosen->begin();
+  for (size_t seen = 0; subject && (found->second.subject != *subject ||
+                                    found->second.needs_new_guest || score_of(found->second) < enough);) {
+    if (++found == chosen->end() || found->first < enough || ++seen == kLookAhead) return {};
+  }
+  Idea idea = std::move(chosen->extract(found).mapped());
+  for (const size_t slot : likenesses_of(idea, taken_.size())) ++taken_[slot];
+  return idea;
+}
+
+void Agenda::spend(const Idea& idea, double seconds) {
+  if (!idea.disturbances.empty()) spent_[idea.disturbances.back().kind] += seconds;
+}
+
+void Agenda::favour(const Idea& idea, double factor) {
+  if (idea.disturbances.empty()) return;
+  const Disturbance& last = idea.disturbances.back();
+  Queue old = std::exchange(queues_[last.kind], {});
+  while (!old.empty()) {
+    auto one = old.extract(old.begin());
+    const Disturbance& own = one.mapped().disturbances.back();
+    if (own.target == last.target) {
+      one.mapped().weight *= factor;
+      one.key() *= factor;
+    }
+    queues_[last.kind].insert(std::move(one));
+  }
+}
+
+size_t Agenda::size() const {
+  size_t all = 0;
+  for (const auto& [kind, queue] : queues_) all += queue.size();
+  return all;
+}
+
+}  // namespace rdmalab

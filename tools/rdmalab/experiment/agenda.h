@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+// The trials that a search has yet to make, and which of them comes next.
+#pragma once
+
+#include <random>
+
+#include "experiment/sides.h"
+
+namespace rdmalab {
+
+struct Idea {
+  size_t subject = 0;
+  Disturbances disturbances = {};  // none for the subject's survey
+  double weight = 1;
+  bool needs_new_guest = false;  // as it has not met them in a used one
+};
+
+// The kinds take turns by their shares of the time. Within a kind the heaviest idea is first, and
+// each one that is taken makes those like it lighter.
+class Agenda {
+ public:
+  // Of each kind. The lightest make way.
+  static constexpr size_t kMostIdeas = 10'000;
+
+  Agenda(TimeShares shares, unsigned seed) : shares_(std::move(shares)), random_(seed) {}
+
+  // Its kind is that of its last disturbance.
+  void add(Idea idea);
+  // For a new guest, or for one in which `subject` has run. For that, there is none if another
+  // subject has a far better one.
+  std::optional<Idea> take(std::optional<size_t> subject = {});
+  void spend(const Idea& idea, double seconds);
+  // Those that are waiting, and have the same target, weigh so many times as much.
+  void favour(const Idea& idea, double factor);
+  size_t size() const;
+
+ private:
+  using Queue = std::multimap<double, Idea, std::greater<>>;  // by the score when last seen
+
+  double score_of(const Idea& idea) const;
+  double best_of(Queue& queue) const;
+
+  TimeShares shares_, spent_;
+  std::mt19937 random_;
+  std::map<const DisturbanceKind*, Queue> queues_;
+  // By hashes, so that they do not grow. A clash only makes an idea wait longer.
+  std::vector<unsigned> taken_ = std::vector<unsigned>(1 << 18);
+};
+
+}  // namespace rdmalab

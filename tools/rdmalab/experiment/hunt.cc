@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "experiment/hunt.h"
+
+#include <cmath>
+#include <future>
+
+namespace rdmalab {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kHuntProgress = 15s;
+constexpr double kLongestInGuest = 12;
+// So often the other side must survive before a proof is even begun. A search makes so many trials
+// that a fault which comes by chance would otherwise pass for one now and then.
+constexpr unsigned kScreenings = 3;
+
+size_t workers_for(const Leg& leg) {
+  const auto room = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)) >> 20;
+  return std::clamp<size_t>(room / 2 / leg.machine.memory_mib, 1, cpu_count());
+}
+
+Strings fabrics_of(const std::vector<TrialSubject>& subjects, const Leg& leg) {
+  Strings names;
+  for (const TrialSubject& subject : subjects)
+    names.push_back(find_fabric(subject.suite.fabric.empty() ? leg.fabric : subject.suite.fabric).name);
+  return names;
+}
+
+Side other_than(Side side) {
+  return side == kBefore ? kAfter : kBefore;
+}
+
+}  // namespace
+
+Hunt::Hunt(Ground ground, unsigned seed)
+    : ground_(std::move(ground)),
+      sets_{ground_.lab.module_set(ground_.legs[kBefore].build), ground_.lab.module_set(ground_.legs[kAfter].build)},
+      workers_(workers_for(ground_.legs[kBefore])),
+      scout_({code_of(sets_[kBefore]), code_of(sets_[kAfter])}, fabrics_of(ground_.subjects, ground_.legs[kBefore]),
+             sets_[kBefore].changed_modules(), seed),
+      record_{.seed = seed, .has_checkers = sets_[kBefore].kernel.has("KASAN")} {}
+
+std::chrono::seconds Hunt::limit_of(size_t subject) const {
+  const std::scoped_lock guard(mutex_);
+  const double seconds = 2 * scout_.seconds_of(subject) + (record_.has_checkers ? 25 : 7);
+  return std::chrono::seconds(std::lround(seconds));
+}
+
+Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) const {
+  const TrialSubject& subject = ground_.subjects.at(idea.subject);
+  const Leg& leg = ground_.legs.at(side);
+  Strings command = {"rdmalab", subject.replay.at(0)};
+  append(command, ground_.options.at(side));
+  const Strings changed = idea.disturbances.empty() ? Strings() : leg.build.series.changed_paths();
+  for (const std::string& file : *leg.build.hooked) {
+    if (!contains(changed, file)) append(command, {"--hook", file});
+  }
+  append(command, {"--fabric", fabrics_of({subject}, leg)[0]});
+  append(command, options_for(idea.disturbances));
+  if (!idea.disturbances.empty())
+    append(command, {"--timeout", std::to_string(limit_of(idea.subject).count())});
+  command.insert(command.end(), subject.replay.begin() + 1, subject.replay.end());
+  return {title, fmt::format("{}, during {}", sentence_of(idea.disturbances), subject.name), command};
+}
+
+void Hunt::add_other_fault(const Idea& idea, const Titles& titles) {
+  const std::scoped_lock guard(mutex_);
+  for (const std::string& title : titles) {
+    if (contains(each(record_.other_faults, &Replay::title), title)) continue;
+    record_.other_faults.push_back(replay_of(kBefore, idea, title));
+    progress(fmt::format("both sides fail, which proves nothing: {}", title));
+  }
+}
+
+Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
+  const Suite& suite = ground_.subjects.at(subject).suite;
+  Leg leg = ground_.legs.at(side);
+  if (!suite.fabric.empty()) leg.fabric = suite.fabric;
+  leg.hurried = hurried;
+  leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, workers_);
+  leg.machine.log.prefix = leg.label + ": ";
+  suite.adapt(leg);
+  return {ground_.lab, leg, sets_.at(side), ground_.timeout, [](const Result&) {}};
+}
+
+Sighting Hunt::try_in(Session& session, const Idea& idea) const {
+  session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
+  session.timeout = idea.disturbances.empty() ? ground_.timeout : limit_of(idea.subject);
+  const auto t0 = Clock::now(); //DBG
+  Sighting seen = sight(session, ground_.subjects.at(idea.subject));
+  if (getenv("DBG")) progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}", session.leg.label, seen.result.name, join(options_for(idea.disturbances), " "), idea.weight, seen.is_met, seen.result.outcome.status, seen.result.seconds, seconds_since(t0), join({seen.titles.begin(), seen.titles.end()}, ";"), replace_all(seen.result.detail.substr(0, 70), "\n", " "))); //DBG
+  return seen;
+}
+
+Sighting Hunt::try_alone(Side side, const Idea& idea, bool hurried) const {
+  Session session = session_for(side, idea.subject, hurried);
+  Sighting seen = try_in(session, idea);
+  sight_teardown(session, seen);
+  return seen;
+}
+
+Idea Hunt::shrunk(Side side, Idea idea, const Titles& titles) const {
+  for (size_t i = idea.disturbances.size(); i-- > 0;) {
+    Idea fewer = idea;
+    fewer.disturbances.erase(fewer.disturbances.begin() + static_cast<long>(i));
+    // Its survey has shown what it does without any.
+    if (!fewer.disturbances.empty() && try_alone(side, fewer, true).titles == titles) idea = fewer;
+  }
+  return idea;
+}
+
+void Hunt::examine(Side side, Idea idea, const Titles& titles) {
+  progress(fmt::format("\"{}\" draws {} {}", ground_.legs.at(side).label, *titles.begin(),
+                       idea.disturbances.empty() ? "undisturbed" : "with " + join(options_for(idea.disturbances), " ")));
+  idea = shrunk(side, idea, titles);
+  Titles others;
+  unsigned survived = 0;
+  for (unsigned i = 0; i <= kScreenings && survived < kScreenings && !ground_.is_interrupted; ++i) {
+    const Sighting seen = try_alone(other_than(side), idea, false);
+    others.insert(seen.titles.begin(), seen.titles.end());
+    if (only_in(titles, others).empty()) break;
+    survived += seen.is_telling() ? 1U : 0U;
+    if (survived < i) break;
+  }
+
+  const std::scoped_lock guard(mutex_);
+  const Titles own = only_in(titles, others);
+  scout_.settle(idea, others);
+  if (!others.empty()) add_other_fault(idea, side == kBefore && own.empty() ? titles : others);
+  if (own.empty()) return;
+  if (survived == kScreenings || ground_.is_interrupted) {
+    quarries_.push_back({side, idea, own, others});
+  } else {
+    progress("the other side does not come to that disturbance, or not to its end");
+    scout_.reopen(own);
+  }
+}
+
+void Hunt::run_errand(Errand errand) {
+  Session session = session_for(errand.side, errand.subject, true);
+  std::vector<Idea> done;
+  Sighting seen;
+  size_t made = 0;
+  const auto start = Clock::now();
+  auto mark = start;
+  const auto spend = [&](const Idea& idea) {
+    scout_.spend(errand, idea, seconds_since(std::exchange(mark, Clock::now())));
+  };
+  std::unique_lock lock(mutex_);
+  for (std::optional<Idea> idea; !is_over() && (idea = scout_.next_idea(errand));) {
+    lock.unlock();
+    seen = try_in(session, *idea);
+    lock.lock();
+    if (ground_.is_interrupted) return;
+    scout_.learn(errand, *idea, seen, made++ == 0);
+    spend(*idea);
+    changed_.notify_all();
+    if (!idea->disturbances.empty()) ++record_.trials[idea->disturbances.back().kind->name];
+    has_run_ = has_run_ || seen.is_telling();
+    if (!has_run_) obstacles_ += fmt::format("{}: {}\n", seen.result.name, trim(seen.result.detail));
+    if (seen.is_met || !seen.titles.empty() || made == 1) done.push_back(*idea);
+    // What an earlier trial has left behind may be why it did not get there.
+    if (seen.ends_guest || !seen.titles.empty() || (!seen.is_met && !seen.has_passed)) break;
+    if (errand.takes_more && (made == kMostInGuest || seconds_since(start) > kLongestInGuest)) break;
+  }
+  if (done.empty() || !quarries_.empty()) return;
+
+  const bool had_titles = !seen.titles.empty();
+  const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore && errand.wanted.empty() &&
+                              !scout_.reaches_change(errand.subject) && errand.subject > 0;
+  lock.unlock();
+  if (!is_idle_survey) sight_teardown(session, seen);
+  session.running.clear();
+  lock.lock();
+  const bool blames_last = had_titles || (seen.ends_guest && !seen.result.outcome.fault.starts_with("memory leak"));
+  if (!ground_.is_interrupted && scout_.blame(errand, done, seen.titles, blames_last)) {
+    scout_.settle(done[0], seen.titles);
+    lock.unlock();
+    examine(errand.side, done[0], seen.titles);
+    lock.lock();
+  }
+  spend(done.back());
+}
+
+bool Hunt::is_over() const {
+  return ground_.is_interrupted || !quarries_.empty() || Clock::now() > end_;
+}
+
+void Hunt::work() {
+  std::unique_lock lock(mutex_);
+  while (!is_over()) {
+    std::optional<Errand> errand = scout_.next_errand();
+    record_.is_exhausted = !errand && busy_ == 0;
+    if (record_.is_exhausted) return;
+    if (!errand) {
+      changed_.wait_for(lock, 100ms);
+      continue;
+    }
+    ++busy_;
+    lock.unlock();
+    const Outcome trouble = attempt([&] { run_errand(std::move(*errand)); });
+    lock.lock();
+    --busy_;
+    if (trouble.clean() || ground_.is_interrupted) continue;
+    end_ = Clock::now();
+    throw GuestFailure(trouble);
+  }
+}
+
+std::string Hunt::progress_text() const {
+  const std::scoped_lock guard(mutex_);
+  unsigned trials = 0;
+  for (const auto& [kind, count] : record_.trials) trials += count;
+  return fmt::format("{} trials so far, which have run {} changed lines before and {} after", trials,
+                     scout_.lines_run(kBefore), scout_.lines_run(kAfter));
+}
+
+std::optional<Quarry> Hunt::run(double seconds) {
+  const auto start = Clock::now();
+  end_ = start + std::chrono::milliseconds(std::lround(1000 * (seconds - record_.seconds)));
+  std::vector<std::future<void>> workers(workers_);
+  for (auto& worker : workers) worker = std::async(std::launch::async, &Hunt::work, this);
+  for (auto& worker : workers) {
+    while (worker.wait_for(kHuntProgress) != std::future_status::ready) progress(progress_text());
+    worker.get();
+  }
+  record_.seconds += seconds_since(start);
+  if (!has_run_ && !ground_.is_interrupted)
+    throw Error("the search could run nothing\n{}", indent(obstacles_, "  "));
+  if (quarries_.empty()) return {};
+  Quarry first = quarries_.front();
+  quarries_.pop_front();
+  return first;
+}
+
+SearchRecord Hunt::record() const {
+  SearchRecord record = record_;
+  record.is_interrupted = ground_.is_interrupted;
+  for (size_t i = 0; i < ground_.subjects.size(); ++i) {
+    if (scout_.reaches_change(i)) record.subjects.push_back(ground_.subjects[i].name);
+  }
+  for (const Idea& lead : scout_.leads()) record.leads.push_back(replay_of(kBefore, lead, "").sentence);
+  return record;
+}
+
+}  // namespace rdmalab

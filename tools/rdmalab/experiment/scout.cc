@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "experiment/scout.h"
+
+#include <bit>
+#include <cmath>
+
+namespace rdmalab {
+namespace {
+
+// Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
+constexpr double kShareOfAfter = 0.15, kShareOfSurveys = 0.25;
+constexpr size_t kMostForAfter = 1000, kMostInLead = 2;
+
+Strings changed_text_of(const std::array<SideCode, 2>& code) {
+  Strings text = code[kBefore].changed_text;
+  append(text, code[kAfter].changed_text);
+  return text;
+}
+
+}  // namespace
+
+Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed)
+    : code_(std::move(code)), modules_(std::move(modules)), agenda_(shares_for(changed_text_of(code_)), seed) {
+  for (std::string& fabric : fabrics) subjects_.push_back({std::move(fabric)});
+}
+
+Strings Scout::focus() const {
+  Strings places;
+  for (const CountedFunction& function : code_[kBefore].plan.functions) {
+    if (!function.changed.empty()) places.push_back(function.name + ":" + kEntry);
+  }
+  return places;
+}
+
+Errand Scout::errand_after() {
+  std::deque<Idea> ideas;
+  const size_t subject = for_after_.front().subject;
+  for (auto idea = for_after_.begin(); idea != for_after_.end() && ideas.size() < kMostInGuest;) {
+    if (idea->subject == subject) ideas.push_back(*idea);
+    idea = idea->subject == subject ? for_after_.erase(idea) : idea + 1;
+  }
+  return {kAfter, ideas};
+}
+
+std::optional<Errand> Scout::next_errand() {
+  if (!urgent_.empty()) {
+    Errand errand = std::move(urgent_.front());
+    urgent_.pop_front();
+    return errand;
+  }
+  const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
+  const bool is_reached = std::ranges::any_of(subjects_, &Known::reaches_change);
+  const double share = is_reached ? kShareOfSurveys : 1 - kShareOfSurveys;
+  if (surveyed_ < subjects_.size() && (agenda_.size() == 0 || survey_seconds_ <= share * all))
+    return Errand{kBefore, {Idea{surveyed_++}}};
+  if (!for_after_.empty() && (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * all))
+    return errand_after();
+  if (const auto idea = agenda_.take()) return Errand{kBefore, {*idea}, true};
+  return {};
+}
+
+std::optional<Idea> Scout::next_idea(Errand& errand) {
+  if (errand.ideas.empty()) return errand.takes_more ? agenda_.take(errand.subject) : std::nullopt;
+  Idea idea = std::move(errand.ideas.front());
+  errand.ideas.pop_front();
+  return idea;
+}
+
+bool Scout::lights_new_lines(Side side, const Trace& trace) {
+  const size_t had = lit_.at(side).size();
+  for (const CountedFunction& function : code_.at(side).plan.functions) {
+    for (const auto& [line, counter] : function.changed) {
+      if (counter < trace.lines.size() && trace.lines[counter] > 0) lit_.at(side).insert(counter);
+    }
+  }
+  return lit_.at(side).size() > had;
+}
+
+void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
+  Known& known = subjects_.at(subject);
+  known.seconds = seen.result.seconds;
+  for (const auto& trace : seen.traces) {
+    double nearest = 0;
+    for (const auto& [hook, nearness] : spots_) {
+      if (trace->count(LAB_KEY_PLACE | hook.number()) > 0) nearest = std::max(nearest, nearness);
+    }
+    for (const std::string& place : focus()) {
+      if (trace->count(LAB_KEY_PLACE | number_of_place(place)) > 0) known.reaches_change = true;
+    }
+    // What only a disturbance reaches is in a file that the work uses.
+    known.weight = (known.reaches_change ? 0.5 + nearest / 2 : nearest > 0 ? 0.3 : 0.02) /
+                   std::sqrt(std::max(known.seconds, 0.3));
+    for (const DisturbanceKind* kind : disturbance_kinds()) {
+      kind->propose({*trace, spots_, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
+        agenda_.add({subject, {one}, weight * known.weight});
+      });
+    }
+    known.plain.counts.insert(trace->counts.begin(), trace->counts.end());
+  }
+}
+
+void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
+  leads_.push_back(idea);
+  agenda_.favour(idea, 4);
+  urgent_.push_back({side == kAfter ? kBefore : kAfter, {idea}, false, {""}});
+  if (idea.disturbances.size() >= kMostInLead) return;
+
+  const Known& known = subjects_.at(idea.subject);
+  Trace news{trace.counts};
+  std::erase_if(news.counts, [&](const auto& one) { return known.plain.counts.contains(one.first); });
+  for (const DisturbanceKind* kind : disturbance_kinds()) {
+    kind->propose({news, spots_, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
+      Idea both{idea.subject, idea.disturbances, 2 * weight * known.weight};
+      both.disturbances.push_back(one);
+      if (conflict_among(both.disturbances).empty()) agenda_.add(both);
+    });
+  }
+}
+
+void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first) {
+  const bool is_plain = idea.disturbances.empty();
+  const bool is_new = errand.side == kBefore && (is_plain || errand.takes_more) && errand.wanted.empty();
+  if (is_plain && is_new) learn_from_survey(idea.subject, seen);
+  for (const auto& trace : seen.traces) {
+    if (lights_new_lines(errand.side, *trace) && !is_plain && seen.is_met)
+      follow_lead(errand.side, idea, *trace);
+  }
+  if (!is_new || !seen.titles.empty()) return;
+  if (seen.is_met && for_after_.size() < kMostForAfter &&
+      (!is_plain || reaches_change(idea.subject) || idea.subject == 0)) {
+    // The lines that the plain work reaches must be known before any other counts as a lead.
+    for_after_.insert(is_plain ? for_after_.begin() : for_after_.end(), idea);
+  }
+  // What a guest does only once, such as to load a module, is not there to be disturbed again.
+  if (!seen.is_met && !is_first && !is_plain)
+    agenda_.add({idea.subject, idea.disturbances, idea.weight * (seen.has_passed ? 0.5 : 1), true});
+}
+
+void Scout::spend(const Errand& errand, const Idea& idea, double seconds) {
+  const bool is_survey = errand.side == kBefore && idea.disturbances.empty();
+  (is_survey ? survey_seconds_ : seconds_.at(errand.side)) += seconds;
+  if (errand.side == kBefore) agenda_.spend(idea, seconds);
+}
+
+// Another bug may have the title of a settled one, so those are looked at ever more seldom.
+bool Scout::is_news(const Errand& errand, const Titles& titles) {
+  bool is_news = false;
+  for (const std::string& title : titles) {
+    const auto settled = seen_again_.find(title);
+    if (settled == seen_again_.end() || errand.wanted.contains(title)) {
+      is_news = true;
+    } else if (errand.wanted.empty()) {
+      is_news = (++settled->second > 2 && std::has_single_bit(settled->second)) || is_news;
+    }
+  }
+  return is_news;
+}
+
+bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles, bool blames_last) {
+  // What its guest did not live to make
+  if (!errand.ideas.empty()) {
+    if (errand.wanted.empty() && errand.side == kAfter) {
+      for_after_.insert(for_after_.begin(), errand.ideas.begin(), errand.ideas.end());
+    } else {
+      urgent_.push_back(errand);
+    }
+  }
+  if (titles.empty() && errand.tries > 1 && !done.empty()) {
+    urgent_.push_front({errand.side, {done.begin(), done.end()}, false, errand.wanted, errand.tries - 1});
+  }
+  if (titles.empty() || done.empty()) return false;
+  const bool is_worth_it = is_news(errand, titles);
+  if (done.size() == 1 && is_worth_it) return true;
+  if (!is_worth_it && (blames_last || done.size() == 1)) agenda_.favour(done.back(), 0.4);
+
+  // After a fault there was no teardown, which the earlier ones still need.
+  const auto middle = blames_last ? done.end() - 1 : done.begin() + std::ssize(done) / 2;
+  if (middle != done.begin() && (is_worth_it || blames_last))
+    urgent_.push_front({errand.side, {done.begin(), middle}, false, is_worth_it ? titles : Titles{""}});
+  if (is_worth_it) {
+    const bool may_be_luck = blames_last && !done.back().disturbances.empty() &&
+                             done.back().disturbances.back().effect().step.action == LAB_PAUSE;
+    urgent_.push_front({errand.side, {middle, done.end()}, false, titles, may_be_luck ? 2U : 1U});
+  }
+  return false;
+}
+
+void Scout::settle(const Idea& idea, const Titles& titles) {
+  for (const std::string& title : titles) seen_again_.try_emplace(title, 0);
+  for (Errand& errand : urgent_) {
+    if (errand.wanted.empty()) continue;
+    std::erase_if(errand.wanted, [&](const auto& title) { return titles.contains(title); });
+    errand.wanted.insert("");
+  }
+  agenda_.favour(idea, 0.6);
+}
+
+void Scout::reopen(const Titles& titles) {
+  for (const std::string& title : titles) seen_again_.erase(title);
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+// What a search learns from its trials, and so what it is to try next.
+#pragma once
+
+#include <deque>
+
+#include "experiment/agenda.h"
+#include "experiment/sighting.h"
+
+namespace rdmalab {
+
+// An index of the arrays below.
+enum Side : uint8_t { kBefore, kAfter };
+
+// Trials in one guest. With more, it would take long to find the one that has leaked.
+inline constexpr size_t kMostInGuest = 24;
+
+// What one new guest is to do.
+struct Errand {
+  Side side;
+  std::deque<Idea> ideas;   // of one subject
+  bool takes_more = false;  // from the agenda
+  // Those that one of them has drawn, if they are run again. An empty one matches none.
+  Titles wanted = {};
+  unsigned tries = 1;
+  size_t subject = ideas.at(0).subject;
+};
+
+// It boots nothing, and only one thread may use it at a time.
+class Scout {
+ public:
+  // `fabrics` has that of each subject, and `modules` the changed ones.
+  Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed);
+
+  // None if there is nothing to do until others have ended.
+  std::optional<Errand> next_errand();
+  std::optional<Idea> next_idea(Errand& errand);
+  // The places by which a survey knows the changed functions.
+  Strings focus() const;
+
+  // After each trial. `is_first` is whether its guest was new.
+  void learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first);
+  void spend(const Errand& errand, const Idea& idea, double seconds);
+  // One of `done`, which have shared a guest, has drawn `titles`. Returns whether it is known which,
+  // and whether the other side is now to be asked. Otherwise it sets the errands that will tell.
+  bool blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles, bool blames_last);
+  // Those are not news any more, or again.
+  void settle(const Idea& idea, const Titles& titles);
+  void reopen(const Titles& titles);
+
+  // Whether its survey has entered a changed function.
+  bool reaches_change(size_t subject) const { return subjects_.at(subject).reaches_change; }
+  // Of an undisturbed run.
+  double seconds_of(size_t subject) const { return subjects_.at(subject).seconds; }
+  // The disturbances by which changed lines have run that no workload reaches alone
+  const std::vector<Idea>& leads() const { return leads_; }
+  size_t lines_run(Side side) const { return lit_.at(side).size(); }
+
+ private:
+  struct Known {
+    std::string fabric;
+    double seconds = 0, weight = 0;
+    bool reaches_change = false;
+    Trace plain = {};
+  };
+
+  bool lights_new_lines(Side side, const Trace& trace);
+  void learn_from_survey(size_t subject, const Sighting& seen);
+  void follow_lead(Side side, const Idea& idea, const Trace& trace);
+  bool is_news(const Errand& errand, const Titles& titles);
+  Errand errand_after();
+
+  const std::array<SideCode, 2> code_;
+  const std::vector<Spot> spots_ = spots_of(code_[kBefore], code_[kAfter]);
+  const Strings modules_;
+  std::vector<Known> subjects_;
+  Agenda agenda_;
+  std::deque<Errand> urgent_;
+  std::deque<Idea> for_after_;  // that "before" has survived
+  size_t surveyed_ = 0;
+  double survey_seconds_ = 0;
+  std::array<double, 2> seconds_{};
+  std::array<std::set<size_t>, 2> lit_;  // counters of changed lines
+  std::map<std::string, unsigned> seen_again_;  // by the titles that are settled
+  std::vector<Idea> leads_;
+};
+
+}  // namespace rdmalab

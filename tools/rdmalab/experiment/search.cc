@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "experiment/search.h"
+
+#include <csignal>
+
+#include "experiment/hunt.h"
+#include "experiment/selection.h"
+
+namespace rdmalab {
+namespace {
+
+std::atomic<bool> has_had_sigint = false;
+
+// The second one ends the tool as usual.
+class CatchingSigint {
+ public:
+  CatchingSigint() {
+    struct sigaction action {};
+    action.sa_handler = [](int) { has_had_sigint = true; };
+    action.sa_flags = SA_RESTART | static_cast<int>(SA_RESETHAND);
+    sigaction(SIGINT, &action, &usual_);
+  }
+  CatchingSigint(const CatchingSigint&) = delete;
+  CatchingSigint& operator=(const CatchingSigint&) = delete;
+  ~CatchingSigint() { sigaction(SIGINT, &usual_, nullptr); }
+
+ private:
+  struct sigaction usual_ {};
+};
+
+// The likeliest first.
+std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set, const std::string& filter) {
+  std::vector<Candidate> candidates = candidates_of(leg, set, filter);
+  std::vector<WorkloadRun> runs = first_runs(candidates);
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::is_direct);
+  for (const Candidate& candidate : candidates) runs.push_back(candidate.run);
+  // The change may be in the kernel's image, or in a module that is loaded on demand.
+  if (runs.empty()) runs = workload_runs(leg, filter);
+  if (runs.empty()) throw Error("no workload matches \"{}\"", filter);
+
+  std::vector<TrialSubject> subjects;
+  std::set<std::string> names;
+  for (const WorkloadRun& run : runs) {
+    if (names.insert(run.name()).second) subjects.push_back(workload_subject(run.workload.name, run.fabric));
+  }
+  return subjects;
+}
+
+// By today's rule of repeats, in new guests, and on a host that does nothing else.
+KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest, const TrialSubject& subject, const Quarry& quarry) {
+  for (Leg& step : experiment.legs) step.disturbances = quarry.idea.disturbances;
+  experiment.suites = {trial_suite(subject, quarry.shared)};
+  return prove_steps(lab, experiment, fullest);
+}
+
+// One failure of "after" is enough for a test of the user's. Among a search's many trials it is
+// not, so a regression must hold by the rule of a proof.
+bool settles_search(KernelProof& proof, const Quarry& quarry) {
+  if (!proof.error.empty()) return false;
+  TestProof& test = proof.tests.at(0);
+  const Tally &before = test.steps.front(), &after = test.steps.back();
+  if (quarry.side == kBefore) return test.finding == Finding::kProven && !after.skip;
+  return test.finding == Finding::kRegression && before.always_passes() && !before.skip &&
+         judge(after, before) == Finding::kProven;
+}
+
+void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const SearchRequest& request, KernelProof& proof) {
+  const Leg &before = experiment.legs.front(), &after = experiment.legs.back();
+  const std::vector<TrialSubject> subjects = !request.subjects.empty()
+      ? request.subjects : workloads_for(before, lab.module_set(experiment.legs.at(fullest).build), request.filter);
+  const CatchingSigint catching;
+  Hunt hunt({lab, {before, after}, subjects, experiment.timeout, request.options, has_had_sigint}, request.seed);
+  progress(fmt::format("searching for up to {} s with --seed {}", request.seconds, request.seed));
+
+  const std::chrono::seconds usual = experiment.timeout;
+  std::optional<Replay> witness;
+  proof.tests = {{"search", std::vector<Tally>(experiment.legs.size()), Finding::kNotReproduced}};
+  while (const std::optional<Quarry> quarry = hunt.run(request.seconds)) {
+    const Replay replay = hunt.replay_of(quarry->side, quarry->idea, *quarry->own.begin());
+    if (!has_had_sigint) progress("proving it: " + replay.sentence);
+    experiment.timeout = quarry->idea.disturbances.empty() ? usual : hunt.limit_of(quarry->idea.subject);
+    KernelProof tried = has_had_sigint ? KernelProof{.error = "interrupted"}
+        : prove_quarry(lab, experiment, fullest, subjects.at(quarry->idea.subject), *quarry);
+    if (has_had_sigint) {
+      witness = replay;
+      break;
+    }
+    const bool is_settled = settles_search(tried, *quarry);
+    if (!is_settled && (!tried.error.empty() || tried.finding() == Finding::kNotReproduced)) continue;
+    TestProof& test = tried.tests.at(0);
+    if (test.steps.front().failures > 0 && test.steps.back().failures > 0) {
+      hunt.add_other_fault(quarry->idea, test.steps.front().titles);
+      continue;
+    }
+    if (!is_settled) test.finding = Finding::kFlaky;
+    proof.tests = tried.tests;
+    witness = replay;
+    if (is_settled) break;
+  }
+  proof.search = hunt.record();
+  proof.search->witness = witness;
+}
+
+}  // namespace
+
+KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest& request) {
+  const Series given = experiment.legs.at(0).build.series;
+  KernelProof proof{.kernel = {experiment.legs[0].build.kernel.name}, .patches = patches_to_prove(given)};
+  const auto work = [&] {
+    make_disturbable(experiment.legs[0]);
+    std::vector<Leg>& steps = experiment.legs = steps_of(experiment.legs[0]);
+    steps.front().build.counted_against = steps.back().build.series;
+    steps.back().build.counted_against = steps.front().build.series;
+    const size_t fullest = fullest_step(given, steps.size());
+    proof.kernel = lab.kernel(steps[0].build.kernel);
+    build_alike(lab, steps, fullest);
+    proof.kernel = lab.module_set(steps.back().build).kernel;
+    hunt_for_proof(lab, experiment, fullest, request, proof);
+    proof.coverage = lab.coverage(steps.back());
+    // No guest of "after" may have run.
+    if (!proof.coverage) proof.coverage = lab.coverage(steps.front());
+  };
+  proof.error = attempt(work).error;
+  if (!proof.error.empty()) proof.tests.clear();
+  return proof;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+// A proof from the patch alone.
+#pragma once
+
+#include "experiment/proof.h"
+#include "experiment/sighting.h"
+
+namespace rdmalab {
+
+struct SearchRequest {
+  double seconds;
+  unsigned seed;
+  // Without any, the workloads that may reach the change, as far as the filter lets them.
+  std::vector<TrialSubject> subjects;
+  std::string filter;
+  // The options of "rdmalab run" that give the kernel before the change, and after it
+  std::array<Strings, 2> options;
+};
+
+// As prove_changes(), but it finds the test itself. SIGINT ends it with what it has.
+KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest& request);
+
+}  // namespace rdmalab

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "experiment/sighting.h"
+
+#include "suite/program.h"
+#include "suite/workloads.h"
+
+namespace rdmalab {
+namespace {
+
+// A line that begins so is a witness, as the workloads print it.
+const std::string kWrongData = "wrong data in ";
+// A place is not reached equally often in every run.
+constexpr unsigned kTriesToMeet = 3;
+
+Suite lasting_suite(const std::string& name, const std::function<Strings(const Leg&)>& command) {
+  const auto run = [=](Session& session) {
+    session.record(session.run(name, [&](Guest& guest) {
+      std::string output;
+      const Outcome outcome = guest.run(job_into(output, command(guest.leg())), session.timeout);
+      const Verdict verdict = outcome.status == 0 ? Verdict::kPassed
+                              : contains(Strings{"77", "126", "127"}, std::to_string(outcome.status)) &&
+                                      session.trial.is_survey
+                                  ? Verdict::kSkipped
+                                  : Verdict::kFailed;
+      return Result{"", verdict, trim(output), outcome};
+    }));
+  };
+  return {"", {name}, run};
+}
+
+}  // namespace
+
+TrialSubject workload_subject(const std::string& name, const std::string& fabric) {
+  const WorkloadRun run{find_workload(all_workloads(), name), fabric};
+  Suite suite = lasting_suite(
+      run.name(), [=](const Leg& leg) { return Strings{helper_of(leg, kWorkloadHelper), name}; });
+  suite.fabric = fabric;
+  suite.adapt = needing_workloads({run});
+  return {fmt::format("the workload {} on {}", name, fabric), suite, {"run", "--workload", name}};
+}
+
+TrialSubject command_subject(const Strings& argv) {
+  Strings replay = {"run", "--"};
+  append(replay, argv);
+  return {"the command", lasting_suite(argv.at(0), [=](const Leg&) { return argv; }), replay};
+}
+
+void Sighting::add(const Result& more, const Disturbances& disturbances) {
+  const bool had_titles = !titles.empty();
+  titles.insert(more.outcome.titles.begin(), more.outcome.titles.end());
+  bool is_excused = false;
+  for (const Disturbance& one : disturbances) {
+    const Effect effect = one.effect();
+    is_excused = is_excused || effect.excuses_data;
+    ends_guest = ends_guest || (effect.marks_guest && more.verdict != Verdict::kSkipped);
+  }
+  for (const std::string& line : is_excused ? Strings() : lines(more.detail)) {
+    if (line.starts_with(kWrongData)) titles.insert(line.substr(0, line.find(':')));
+  }
+  if (more.trace) traces.push_back(more.trace);
+  is_met = is_met || (more.trace && more.verdict != Verdict::kSkipped);
+  is_unclear = is_unclear || (!more.outcome.clean() && !more.kernel_fault());
+  has_passed = has_passed && more.outcome.status == 0;
+  // Past the limit it was killed, and a signal leaves no time to clean up either.
+  ends_guest = ends_guest || !more.outcome.clean() || more.outcome.status >= protocol::kKilledAtLimit;
+  if (result.name.empty() || (!had_titles && (!titles.empty() || !more.outcome.clean())))
+    result = more;
+}
+
+Sighting sight(Session& session, const TrialSubject& subject) {
+  Sighting sighting;
+  const auto report = std::exchange(session.report, [&](const Result& result) {
+    sighting.add(result, session.trial.disturbances);
+  });
+  const Outcome trouble = attempt([&] { subject.suite.run(session); });
+  if (!trouble.clean()) session.record({subject.suite.names.at(0), Verdict::kError, "", trouble});
+  session.report = report;
+  sighting.ends_guest = sighting.ends_guest || session.running.empty();
+  return sighting;
+}
+
+void sight_teardown(Session& session, Sighting& sighting) {
+  const auto t0 = Clock::now(); //DBG
+  const Outcome outcome = session.finish();
+  if (getenv("DBG")) progress(fmt::format("    teardown {:.1f}s {} {}", seconds_since(t0), join(outcome.titles, ";"), outcome.error.substr(0, 90))); //DBG
+  if (!outcome.clean()) sighting.add({"Teardown", Verdict::kFailed, describe(outcome), outcome}, {});
+}
+
+Titles only_in(const Titles& own, const Titles& other) {
+  Titles rest;
+  if (std::ranges::includes(own, other))
+    std::ranges::set_difference(own, other, std::inserter(rest, rest.end()));
+  return rest;
+}
+
+Suite trial_suite(const TrialSubject& subject, const Titles& shared) {
+  Suite suite = subject.suite;
+  suite.names.resize(1);
+  suite.run = [=](Session& session) {
+    Sighting seen;
+    for (unsigned i = 0; i < kTriesToMeet && !seen.is_telling(); ++i) {
+      seen = sight(session, subject);
+      sight_teardown(session, seen);
+    }
+    Result result{subject.suite.names.at(0), Verdict::kPassed};
+    if (!std::ranges::includes(shared, seen.titles)) {
+      result = {result.name, Verdict::kFailed, seen.result.detail, seen.result.outcome, true};
+      std::erase_if(result.outcome.titles, [&](const auto& title) { return shared.contains(title); });
+    } else if (!seen.is_telling()) {
+      result = {result.name, Verdict::kSkipped, seen.result.detail};
+    }
+    result.kernel = session.set.kernel.name;
+    session.report(result);
+  };
+  return suite;
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lab/trial.h"
+
+namespace rdmalab {
+namespace {
+
+const std::string kTrialFiles = LAB_DISTURB_FOLDER;
+
+void write_plan(Channel& channel, const lab_plan& plan) {
+  channel.write(kTrialFiles + "plan", {reinterpret_cast<const char*>(&plan), sizeof(plan)});
+}
+
+}  // namespace
+
+void Trial::begin(Channel& channel) const {
+  lab_plan plan{};
+  plan.mode = is_survey ? LAB_SURVEY : LAB_TRIAL;
+  for (size_t i = 0; i < disturbances.size(); ++i) plan.steps[i] = disturbances[i].effect().step;
+  for (size_t i = 0; i < std::min<size_t>(focus.size(), LAB_MOST_FOCUSED); ++i)
+    plan.focus[i] = LAB_KEY_PLACE | number_of_place(focus[i]);
+  write_plan(channel, plan);
+}
+
+bool Trial::needs_library() const {
+  return is_survey || std::ranges::count(disturbances, &kCarelessProgram, &Disturbance::kind) > 0;
+}
+
+void Trial::adapt(Job& job, bool is_slow) const {
+  if (!disturbances.empty()) job.variables.push_back(fmt::format("RDMALAB_PATIENCE={}", is_slow ? 8 : 2));
+  if (needs_library()) job.variables.push_back("LD_PRELOAD=" + kCarelessLibrary);
+  for (const Disturbance& one : disturbances) {
+    const std::string rival = one.effect().rival;
+    if (rival.empty()) continue;
+    const std::string script = fmt::format(
+        R"({{ unset LD_PRELOAD; read -r _ <{0} && {{ {1}; echo >{0}; }}; }} >/dev/null 2>&1 & exec "$@")",
+        kTrialFiles + "pause", rival);
+    job.argv.insert(job.argv.begin(), {"sh", "-c", script, "sh"});
+  }
+}
+
+Trace Trial::end(Channel& channel) const {
+  write_plan(channel, {});
+  Trace trace = read_trace(channel.read(kTrialFiles + "trace"),
+                           is_survey ? channel.read(kTrialFiles + "survey") : "", disturbances.size());
+  trace.lines = channel.counts();
+  return trace;
+}
+
+std::string Trial::why_unmet(const Trace& trace, const Hooks& hooks) const {
+  for (size_t i = 0; i < disturbances.size(); ++i) {
+    if (trace.met.at(i)) continue;
+    const Disturbance& one = disturbances[i];
+    const std::string start = fmt::format("it never came to --{} {}", one.kind->name, one.text());
+    const std::string function = one.target.substr(0, one.target.find(':'));
+    Strings calls;
+    for (const Hook& hook : hooks) {
+      if (hook.function == function && !contains(calls, hook.call)) calls.push_back(hook.call);
+    }
+    if (function == one.target || contains(calls, one.target.substr(function.size() + 1)))
+      return fmt::format("{}; N would have to be at most {}", start, trace.count(one.effect().step.key));
+    if (calls.empty())
+      return fmt::format("{}; no hooked file has {}(), and --hook adds files", start, function);
+    return fmt::format("{}; the calls in {}() are {}", start, function, join(calls, ", "));
+  }
+  return {};
+}
+
+}  // namespace rdmalab

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/hooks.h"
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/pattern.h"
+#include "disturb/lab_disturb.h"
+#include "modules/outline.h"
+
+namespace rdmalab {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, file, function, call, line, reads)
+
+namespace {
+
+// As drivers/disturb/trial.h has them.
+constexpr const char* kHookDeclarations = R"(struct lab_frame { void *context; unsigned int depth, exit; };
+void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
+void lab_at(struct lab_frame *frame, unsigned int place);
+void lab_leave(struct lab_frame *frame);
+void lab_read(unsigned int place, unsigned long long value);
+#define LAB_ENTER(entry, exit) struct lab_frame lab_frame __attribute__((__cleanup__(lab_leave))); lab_enter(&lab_frame, entry, exit)
+#define LAB_READ(place, call) ({ __auto_type lab_value = call; lab_read(place, lab_value); lab_value; })
+)";
+
+// It looks like a call, and would say nothing of a statement.
+bool is_only_syntax(const std::string& name) {
+  static const Strings kWords = words(
+      "if for while switch return sizeof typeof asm volatile likely unlikely IS_ERR IS_ENABLED "
+      "WARN_ON WARN_ON_ONCE LAB_COUNT");
+  return contains(kWords, name);
+}
+
+bool converts_from_wire(const std::string& name) {
+  static const Pattern kConverter("^([bl]e(16|32|64)_to_cpup?|get_unaligned_[bl]e(16|32|64)|ntoh[ls])$");
+  return kConverter.matches(name);
+}
+
+}  // namespace
+
+uint32_t number_of_place(const std::string& place) {
+  return static_cast<uint32_t>(std::stoull(Hash().add(place).hex(), nullptr, 16)) & LAB_KEY_NUMBER;
+}
+
+uint32_t Hook::number() const {
+  return number_of_place(reads ? fmt::format("{}:{}", place(), line) : place());
+}
+
+std::string with_hooks(const std::string& file, const std::string& text, Hooks& hooks) {
+  // Counters come with lines of their own, after which the numbers begin again.
+  const size_t restart = text.find("\n#line 1\n");
+  const auto extra = static_cast<unsigned>(
+      restart == std::string::npos ? 0 : lines(text.substr(0, restart)).size() + 1);
+  const Outline outline = outline_of(text);
+  std::multimap<size_t, std::string> insertions;
+  for (const Outline::Function& function : outline.functions) {
+    const auto add = [&](const std::string& call, unsigned line, bool reads = false) {
+      hooks.push_back({file, function.name, call, line - extra, reads});
+      return hooks.back().number();
+    };
+    const auto& [first, start] = *function.lines.begin();
+    const uint32_t entry = add(kEntry, first), exit = add(kExit, function.lines.rbegin()->first);
+    insertions.emplace(outline.places.at(start.place_before).offset,
+                       fmt::format("LAB_ENTER({}, {}); ", entry, exit));
+    std::set<size_t> named;
+    for (const Outline::Call& call : function.calls) {
+      const auto [offset, form] = outline.places.at(call.place);
+      if (is_only_syntax(call.name) || !named.insert(call.place).second) continue;
+      insertions.emplace(
+          offset, insertion(form, fmt::format("lab_at(&lab_frame, {})", add(call.name, call.line))));
+    }
+    for (const Outline::Call& call : function.calls) {
+      if (!converts_from_wire(call.name)) continue;
+      insertions.emplace(call.offset, fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));
+      insertions.emplace(call.end, ")");
+    }
+  }
+  return with_insertions(text, kHookDeclarations, insertions);
+}
+
+std::string hooks_text(const Hooks& hooks) {
+  return nlohmann::json(hooks).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Hooks hooks_from(const std::string& text) {
+  return nlohmann::json::parse(text);
+}
+
+}  // namespace rdmalab
