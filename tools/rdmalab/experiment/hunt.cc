@@ -77,7 +77,7 @@ Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
   const Suite& suite = ground_.subjects.at(subject).suite;
   Leg leg = ground_.legs.at(side);
   if (!suite.fabric.empty()) leg.fabric = suite.fabric;
-  leg.hurried = hurried;
+  leg.machine.hurried = hurried && !record_.has_checkers;
   leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, workers_);
   leg.machine.log.prefix = leg.label + ": ";
   suite.adapt(leg);
@@ -89,6 +89,10 @@ Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.timeout = idea.disturbances.empty() ? ground_.timeout : limit_of(idea.subject);
   const auto t0 = Clock::now(); //DBG
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
+  // Given its full time, the kernel would report a stall.
+  if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
+      !idea.disturbances.empty())
+    seen.titles.insert("a kernel that does not answer");
   if (getenv("DBG")) progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}", session.leg.label, seen.result.name, join(options_for(idea.disturbances), " "), idea.weight, seen.is_met, seen.result.outcome.status, seen.result.seconds, seconds_since(t0), join({seen.titles.begin(), seen.titles.end()}, ";"), replace_all(seen.result.detail.substr(0, 70), "\n", " "))); //DBG
   return seen;
 }

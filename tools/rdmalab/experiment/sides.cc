@@ -29,7 +29,7 @@ void make_disturbable(Leg& leg, const Strings& more) {
   for (const std::string& path : leg.build.series.changed_paths()) {
     if (path.ends_with(".c")) files.insert(path);
   }
-  leg.poisoned = true;
+  leg.poisoned = leg.machine.ends_at_fault = true;
   if (leg.peer) throw Error("a disturbance goes with one guest");
 }
 

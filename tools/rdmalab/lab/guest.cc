@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
-constexpr auto kLongestStep = 30s, kHurriedStep = 6s;
+constexpr auto kLongestStep = 30s, kHurriedStep = 5s;
 // It goes with ib_core, and then reports the devices that were never released.
 constexpr const char* kReleaseWatch = "lab_release";
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
@@ -233,7 +233,7 @@ std::string Guest::output_of(const Strings& argv, std::chrono::seconds limit) {
 Outcome Guest::run(Job job, std::chrono::seconds limit) {
   if (trial_ && limit > 0s) {
     job.limit = static_cast<unsigned>(limit.count());
-    limit += kLongestStep;
+    limit += longest_step();
   }
   return watch(limit, [&] { return run(job); });
 }
@@ -250,7 +250,7 @@ void Guest::begin_trial(const Trial& trial) {
 std::optional<Trace> Guest::end_trial() {
   const std::optional<Trial> trial = std::exchange(trial_, {});
   std::optional<Trace> trace;
-  channel_->allow(kLongestStep);
+  channel_->allow(longest_step());
   // If it dies now, the next work hears why.
   if (trial && usable_) attempt([&] { trace = trial->end(*channel_); });
   return trace;
@@ -272,6 +272,10 @@ uint64_t Guest::calls_of_change() {
   return calls;
 }
 
+std::chrono::seconds Guest::longest_step() const {
+  return leg_.machine.hurried ? kHurriedStep : kLongestStep;
+}
+
 Strings Guest::leak_suspects() {
   if (!boot_.watches_leaks()) return {};
   Strings suspects = set_.changed_modules();
@@ -290,8 +294,7 @@ Outcome Guest::tear_down() {
   if (!leg_.teardown) return listen();
   // The adapters go in one step.
   const std::chrono::seconds more(std::max<size_t>(leg_.subnet.topology.adapters().size(), 2) - 2);
-  const bool hurried = leg_.hurried && !set_.kernel.has("KASAN");
-  const auto limit = leg_.machine.debugger.empty() ? (hurried ? kHurriedStep : kLongestStep) + more : 0s;
+  const auto limit = leg_.machine.debugger.empty() ? longest_step() + more : 0s;
   std::string step;
   const Job steps{
       .argv = {},

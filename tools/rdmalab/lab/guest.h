@@ -57,6 +57,7 @@ class Guest {
  private:
   void check_cpus(unsigned count);
   void find_disks(size_t count);
+  std::chrono::seconds longest_step() const;
   // None if the guest cannot tell.
   Strings leak_suspects();
 

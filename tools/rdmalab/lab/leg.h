@@ -29,7 +29,6 @@ struct Leg {
   Strings suspects =
       {};  // more modules whose leaks are faults, besides its changed and users' ones
   Disturbances disturbances = {};  // of each test; the build must be hooked
-  bool hurried = false;            // teardown gives up early, so that a hang is only a suspicion
   std::vector<Parameter> parameters = {};
   std::string label = {};  // such as "before", among legs of one kernel
   std::string root = {};   // as vm/root.h names it

@@ -23,6 +23,7 @@ constexpr int kLongestPollMs = 250;
 constexpr auto kLongestCatchUp = 120s;
 constexpr auto kLongestAfterTimeOut = 15s;
 constexpr auto kLongestSysrq = 2s;
+constexpr auto kLongestInHurry = 3s;
 // Another CPU may be in the middle of its report.
 constexpr auto kRestOfReport = 200ms;
 constexpr std::string_view kBlockedTasks = "sysrq: Show Blocked State";
@@ -63,6 +64,8 @@ protocol::Resize size_of_terminal(int fd) {
 Channel::Channel(const Machine& machine, const BootImage& image, const fs::path& snapshot)
     : qemu_(machine, image, snapshot),
       log_(machine.log),
+      ends_at_fault_(machine.ends_at_fault),
+      hurried_(machine.hurried),
       restored_(!snapshot.empty()),
       sums_(machine.counts) {}
 
@@ -91,6 +94,8 @@ void Channel::Line::move(const pollfd& ready) {
 }
 
 bool Channel::step(int other) {
+  if (ends_at_fault_ && log_.has_fault())
+    deadline_ = std::min(deadline_.value_or(Clock::time_point::max()), waking_time() + 1s);
   if (deadline_ && waking_time() > *deadline_) throw GuestFailure({.timed_out = true});
   std::array<pollfd, 5> watched = {{requests_.events(),
                                     records_.events(),
@@ -240,14 +245,14 @@ void Channel::read_log(const protocol::ReadLog& request) {
 }
 
 Outcome Channel::hear_kernel(const Outcome& so_far) {
-  allow(so_far.timed_out ? kLongestAfterTimeOut : kLongestCatchUp);
+  allow(hurried_ ? kLongestInHurry : so_far.timed_out ? kLongestAfterTimeOut : kLongestCatchUp);
   Outcome outcome = attempt([&] {
     catch_up(so_far.timed_out);
     if (!log_.has_fault()) return;
     std::this_thread::sleep_for(kRestOfReport);
     catch_up();
   });
-  if (outcome.clean()) return outcome;
+  if (outcome.clean() || (hurried_ && !outcome.stopped)) return outcome;
 
   const auto prod = [&](const std::function<void()>& signal) {
     allow(kLongestSysrq);

@@ -91,6 +91,7 @@ class Channel {
   Line requests_{qemu_.port()}, records_{qemu_.log_port()};
   std::optional<Clock::time_point> deadline_;
   std::atomic<Clock::time_point> abandoned_ = Clock::time_point::max();
+  const bool ends_at_fault_, hurried_;
   bool restored_, following_ = false;
   unsigned unanswered_ = 0;  // requests for the log
   int64_t taint_ = 0;
