@@ -34,8 +34,7 @@ std::vector<Workload> read_workloads(const Strings& tables) {
   std::vector<Workload> all;
   for (const std::string& table : tables) {
     size_t number = 0;
-    for (const std::string& line :
-         lines(replace_all(read_input(table, kLargestTable), "\xef\xbb\xbf", ""))) {
+    for (const std::string& line : lines(as_plain_text(read_input(table, kLargestTable)))) {
       const Strings word = words(line);
       ++number;
       if (word.empty() || word[0].starts_with('#')) continue;

@@ -31,6 +31,10 @@ TEST_F(WorkloadTable, ReadsARowAsAnEditorSavesIt) {
   EXPECT_EQ(mine.folder, folder);
 }
 
+TEST_F(WorkloadTable, ReadsLinesThatEndInACarriageReturnAlone) {
+  EXPECT_EQ(with("# Mine\rone roce - - true\rtwo ib - - true\r").back().name, "two");
+}
+
 TEST_F(WorkloadTable, RefusesAWrongRowByItsLine) {
   for (const auto& row :
        std::map<std::string, std::string>{{"mine roce -", "a row is NAME"},

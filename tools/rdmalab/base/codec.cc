@@ -19,14 +19,6 @@ size_t succeeded(la_ssize_t result, const Archive& in) {
 
 }  // namespace
 
-std::string as_plain_text(std::string bytes) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  if (contains(bytes, "\r")) bytes = replace_all(bytes, "\r\n", "\n");
-  std::ranges::replace(bytes, '\r', '\n');
-  return bytes;
-}
-
 std::string printable(std::string_view text) {
   icu::UnicodeString units = icu::UnicodeString::fromUTF8(text);
   for (int32_t i = 0; i < units.length(); ++i) {

@@ -8,8 +8,6 @@
 
 namespace rdmalab {
 
-// Text as editors save it, without a byte-order mark, and with CRLF and CR as newlines.
-std::string as_plain_text(std::string bytes);
 // Replaces what is not UTF-8, and control characters other than newline and tab.
 std::string printable(std::string_view text);
 

@@ -76,4 +76,12 @@ std::optional<int64_t> parse_integer(std::string_view text, int base) {
   return value;
 }
 
+std::string as_plain_text(std::string bytes) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (contains(bytes, "\r")) bytes = replace_all(bytes, "\r\n", "\n");
+  std::ranges::replace(bytes, '\r', '\n');
+  return bytes;
+}
+
 }  // namespace rdmalab

@@ -20,6 +20,8 @@ Strings words(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string trim(std::string_view text);
 std::string replace_all(const std::string& text, std::string_view from, std::string_view to);
+// Text as editors save it, without a byte-order mark, and with CRLF and CR as newlines.
+std::string as_plain_text(std::string bytes);
 std::string indent(std::string_view text, std::string_view prefix);
 // The part of `text` after `before` and up to `after`. Empty without `before`.
 std::string text_between(const std::string& text, const std::string& before,
