@@ -44,10 +44,14 @@ void send_pattern(Resources& from, ibv_qp* qp, const rdma_ud_param& to, unsigned
   from.send_datagram(qp, to, kDatagramSize);
 }
 
-ibv_wc receive_pattern(Resources& to, unsigned seed) {
-  const ibv_wc completion = to.complete();
+void check_pattern(Resources& to, const ibv_wc& completion, unsigned seed) {
   compare(to.buffer().substr(sizeof(ibv_grh), completion.byte_len - sizeof(ibv_grh)),
           pattern(kDatagramSize, seed), "a datagram");
+}
+
+ibv_wc receive_pattern(Resources& to, unsigned seed) {
+  const ibv_wc completion = to.complete();
+  check_pattern(to, completion, seed);
   return completion;
 }
 
@@ -110,7 +114,16 @@ WORKLOAD(multicast) {
 
   send_pattern(sender.resources(), sender.qp(), all, 1);
   receive_pattern(near.resources(), 1);
-  if (far) receive_pattern(far->resources(), 1);
+  if (far) {
+    // The SA answers a join before it routes the group, and no event says when it has.
+    ibv_wc completion{};
+    await("a multicast to reach the other adapter", [&] {
+      send_pattern(near.resources(), near.qp(), all, 1);
+      return ibv_poll_cq(far->resources().cq(), 1, &completion) == 1;
+    });
+    require(completion.status == IBV_WC_SUCCESS, "a multicast is received");
+    check_pattern(far->resources(), completion, 1);
+  }
 
   require(ibv_destroy_qp(near.qp()) == EBUSY, "a QP in a group cannot be destroyed");
   sockaddr_storage where = socket_address(group, 0);
