@@ -108,8 +108,7 @@ Errno CmId::reject(const std::string& data) {
 }
 
 Event CmId::next_event() {
-  pollfd readable{channel_->fd, POLLIN, 0};
-  if (poll(&readable, 1, static_cast<int>(kPatience.count())) <= 0) throw Error("no CM event came");
+  if (!becomes_readable(channel_->fd)) throw Error("no CM event came");
   rdma_cm_event* raw = nullptr;
   checked(rdma_get_cm_event(channel_, &raw), "rdma_get_cm_event");
   Event event{raw->event, raw->status, {}, raw->param.ud, raw->id};
@@ -145,9 +144,10 @@ std::unique_ptr<CmId> Listener::next_request() {
   return std::make_unique<CmId>(expect(RDMA_CM_EVENT_CONNECT_REQUEST).id);
 }
 
-std::unique_ptr<CmId> establish(CmId& client, Listener& server) {
+std::unique_ptr<CmId> establish(CmId& client, Listener& server, const PassiveShape& shape) {
   client.connect();
   std::unique_ptr<CmId> passive = server.next_request();
+  if (shape) passive->shape_qp = std::bind_front(shape, std::ref(*passive));
   passive->accept();
   client.expect(RDMA_CM_EVENT_ESTABLISHED);
   passive->expect(RDMA_CM_EVENT_ESTABLISHED);

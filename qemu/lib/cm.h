@@ -75,8 +75,11 @@ class Listener : public CmId {
   std::string host_;
 };
 
+// It sees the passive end, and the attributes of its QP before that is made.
+using PassiveShape = std::function<void(CmId&, ibv_qp_init_attr&)>;
+
 // Takes `client`, whose route is resolved, to an established connection. Returns the passive end.
-std::unique_ptr<CmId> establish(CmId& client, Listener& server);
+std::unique_ptr<CmId> establish(CmId& client, Listener& server, const PassiveShape& shape = {});
 // The same from a fresh id.
 std::unique_ptr<CmId> connect(CmId& client, Listener& server, const std::string& host = {});
 // Sends `text`, and returns what arrived.

@@ -71,11 +71,22 @@ std::string in_child(const std::function<std::string()>& work) {
       write_all(result.get(), work(), "result");
     } catch (const std::exception& error) {
       write_all(result.get(), error.what(), "result");
+      _exit(1);
     }
     _exit(0);
   }
-  waitpid(child, nullptr, 0);
-  return read_from_start(result);
+  int status = 0;
+  checked(waitpid(child, &status, 0), "waitpid");
+  std::string said = read_from_start(result);
+  if (WIFSIGNALED(status)) throw Error("a child process died of signal {}", WTERMSIG(status));
+  if (status == 0) return said;
+  if (said.empty()) throw Error("a child process ended with status {}", WEXITSTATUS(status));
+  throw Error("{}", said);
+}
+
+bool becomes_readable(int fd) {
+  pollfd readable{fd, POLLIN, 0};
+  return poll(&readable, 1, static_cast<int>(kPatience.count())) == 1;
 }
 
 int guarded(const std::function<void()>& work) {

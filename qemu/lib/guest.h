@@ -56,9 +56,12 @@ void load_module(const std::string& name);
 Errno try_write(const fs::path& file, const std::string& text);
 int64_t read_number(const fs::path& file);
 
-// What `work` returns, or the text of what it throws, from a process of its own. librdmacm never
+// What `work` returns, from a process of its own. Throws if that throws or dies. librdmacm never
 // closes a device, and rxe and siw cannot be removed while they are open.
 std::string in_child(const std::function<std::string()>& work);
+
+// Waits until `fd` has input or has ended, for kPatience at most.
+bool becomes_readable(int fd);
 
 // For states that no event announces.
 template <typename Condition>

@@ -86,8 +86,19 @@ void start_datagrams(ibv_qp* qp, uint32_t qkey) {
   move_qp(qp, IBV_QPS_RTS, attributes, IBV_QP_SQ_PSN);
 }
 
+void await_cq_event(ibv_comp_channel* channel) {
+  if (!becomes_readable(channel->fd)) throw Error("no completion came");
+  ibv_cq* raised = nullptr;
+  void* unused = nullptr;
+  checked(ibv_get_cq_event(channel, &raised, &unused), "ibv_get_cq_event");
+  ibv_ack_cq_events(raised, 1);
+}
+
 Resources::Resources(ibv_context* context)
-    : pd_(made(ibv_alloc_pd(context), "ibv_alloc_pd")), cq_(new_cq()), mr_(new_mr()) {}
+    : pd_(made(ibv_alloc_pd(context), "ibv_alloc_pd")),
+      channel_(made(ibv_create_comp_channel(context), "ibv_create_comp_channel")),
+      cq_(new_cq(channel_.get())),
+      mr_(new_mr()) {}
 
 ibv_qp_init_attr Resources::qp_attributes(ibv_qp_type type) const {
   ibv_qp_init_attr attributes{};
@@ -102,9 +113,9 @@ Verb<ibv_qp> Resources::new_qp(ibv_qp_type type) const {
   return Verb<ibv_qp>(made(ibv_create_qp(pd(), &attributes), "ibv_create_qp"));
 }
 
-Verb<ibv_cq> Resources::new_cq() const {
+Verb<ibv_cq> Resources::new_cq(ibv_comp_channel* channel) const {
   return Verb<ibv_cq>(
-      made(ibv_create_cq(pd()->context, 4 * kDepth, nullptr, nullptr, 0), "ibv_create_cq"));
+      made(ibv_create_cq(pd()->context, 4 * kDepth, nullptr, channel, 0), "ibv_create_cq"));
 }
 
 Verb<ibv_mr> Resources::new_mr() {
@@ -156,8 +167,13 @@ void Resources::send_datagram(ibv_qp* qp, rdma_ud_param to, uint32_t length) {
 
 ibv_wc Resources::next_completion() {
   ibv_wc completion{};
-  if (!eventually([&] { return ibv_poll_cq(cq(), 1, &completion) == 1; }))
-    throw Error("no completion came");
+  const auto came = [&] { return ibv_poll_cq(cq(), 1, &completion) == 1; };
+  while (!came()) {
+    Errno{ibv_req_notify_cq(cq(), 0)}.check("ibv_req_notify_cq");
+    // One that came before the CQ was armed raises no event.
+    if (came()) break;
+    await_cq_event(channel_.get());
+  }
   return completion;
 }
 

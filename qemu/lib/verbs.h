@@ -41,6 +41,9 @@ void connect_qp(ibv_qp* qp, const ibv_ah_attr& address, uint32_t peer_qpn, uint8
 // Takes a UD QP to RTS.
 void start_datagrams(ibv_qp* qp, uint32_t qkey);
 
+// Waits for the event of an armed CQ, and acknowledges it.
+void await_cq_event(ibv_comp_channel* channel);
+
 // What one end of a connection needs: a PD, a CQ and a registered buffer.
 class Resources {
  public:
@@ -55,7 +58,7 @@ class Resources {
 
   ibv_qp_init_attr qp_attributes(ibv_qp_type type = IBV_QPT_RC) const;
   Verb<ibv_qp> new_qp(ibv_qp_type type = IBV_QPT_RC) const;
-  Verb<ibv_cq> new_cq() const;
+  Verb<ibv_cq> new_cq(ibv_comp_channel* channel = nullptr) const;
   Verb<ibv_mr> new_mr();
 
   void post_receive(ibv_qp* qp);
@@ -72,6 +75,7 @@ class Resources {
  private:
   std::string buffer_ = std::string(8192, '\0');
   Verb<ibv_pd> pd_;
+  Verb<ibv_comp_channel> channel_;
   Verb<ibv_cq> cq_;
   Verb<ibv_mr> mr_;
 };

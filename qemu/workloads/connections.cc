@@ -44,8 +44,7 @@ void abandon_a_request() {
   CmId client;
   resolve(client, server->where());
   client.connect();
-  pollfd readable{server->get()->channel->fd, POLLIN, 0};
-  require(poll(&readable, 1, static_cast<int>(kPatience.count())) == 1, "a request arrives");
+  require(becomes_readable(server->get()->channel->fd), "a request arrives");
   server.reset();
   require(client.next_event().type != RDMA_CM_EVENT_ESTABLISHED, "an abandoned request fails");
 }
@@ -106,7 +105,7 @@ WORKLOAD(cm_spaces) {
 // librdmacm never closes a device, so a child does all that would keep this one.
 WORKLOAD(cm_address) {
   const SoftDevice device(fabric() == "roce" ? "rxe" : "siw", 40);
-  const std::string failure = in_child([&] {
+  in_child([&] {
     const auto connect_at = [](const std::string& host) {
       std::unique_ptr<Listener> server;
       // A new address becomes a GID in its own time.
@@ -125,7 +124,6 @@ WORKLOAD(cm_address) {
     connect_at("192.0.2.41")->disconnect();
     return std::string();
   });
-  if (!failure.empty()) throw Error("{}", failure);
 }
 
 }  // namespace

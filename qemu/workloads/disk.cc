@@ -5,6 +5,8 @@
 #include <scsi/sg.h>
 #include <sys/ioctl.h>
 
+#include "workloads/broadcast.h"
+
 namespace rdmalab::test {
 namespace {
 
@@ -21,13 +23,19 @@ fs::path backing_file(Setup& setup) {
   return kBackingFile;
 }
 
-fs::path scsi_backing(Setup& setup) {
+void serve_scsi(Setup& setup, const fs::path& top, const std::string& name,
+                const std::function<void(const fs::path&)>& configure) {
   const fs::path file = backing_file(setup);
-  fs::path device = setup.folder(setup.folder("/sys/kernel/config/target/core/fileio_7") / "disk");
+  const fs::path device =
+      setup.folder(setup.folder("/sys/kernel/config/target/core/fileio_7") / "disk");
   put(device / "control",
       fmt::format("fd_dev_name={},fd_dev_size={}", file.string(), kBackingBytes));
   put(device / "enable", "1");
-  return device;
+  const fs::path group = setup.folder(setup.folder(setup.folder(top) / name) / "tpgt_1");
+  setup.link(device, setup.folder(group / "lun/lun_0") / "disk");
+  configure(group);
+  put(group / "enable", "1");
+  setup.at_end([=] { put(group / "enable", "0"); });
 }
 
 void exercise(const fs::path& file, unsigned seed) {
@@ -61,7 +69,7 @@ Strings NewDisk::disks() {
 }
 
 void NewDisk::use(unsigned seed) {
-  await("a new disk", [&] {
+  await_uevent("a new disk", [&] {
     for (const std::string& disk : disks()) {
       if (!contains(others_, disk)) name = disk;
     }
@@ -74,6 +82,12 @@ void NewDisk::use(unsigned seed) {
   checked(read(open_file(kBackingFile, O_RDONLY).get(), start.data(), start.size()), "read");
   compare(start, pattern(kAlignment, seed), "the target's own file");
   require(rc_qps() >= other_qps_ + 2, "the disk is served over RDMA");
+}
+
+void NewDisk::use_scsi_and_end(Setup& setup) {
+  use(1);
+  read_past_the_end();
+  setup.end();
 }
 
 void NewDisk::read_past_the_end() const {
@@ -95,8 +109,8 @@ void NewDisk::read_past_the_end() const {
 }
 
 void NewDisk::await_end() const {
-  await("the disk and its QPs to go",
-        [&] { return !contains(disks(), name) && rc_qps() <= other_qps_; });
+  await_uevent("the disk to go", [&] { return !contains(disks(), name); });
+  await("the disk's QPs to go", [&] { return rc_qps() <= other_qps_; });
 }
 
 }  // namespace rdmalab::test

@@ -8,8 +8,10 @@ namespace rdmalab::test {
 
 // A file in memory for a target to serve, which goes at the end.
 fs::path backing_file(Setup& setup);
-// The same as a device of the kernel's SCSI target. Returns its folder in configfs.
-fs::path scsi_backing(Setup& setup);
+// The same as unit 0 of a SCSI target, whose folder in configfs is `name` below `top`. `configure`
+// sees the folder of its portal group before that is enabled.
+void serve_scsi(Setup& setup, const fs::path& top, const std::string& name,
+                const std::function<void(const fs::path&)>& configure);
 
 // Writes and reads in many sizes, past the page cache.
 void exercise(const fs::path& file, unsigned seed);
@@ -19,8 +21,8 @@ class NewDisk {
  public:
   // Waits for it, exercises it, and throws unless the data has reached the backing file by RC QPs.
   void use(unsigned seed);
-  // Of a SCSI disk. Throws unless the target refuses that, with its reason.
-  void read_past_the_end() const;
+  // The same, and throws unless the target refuses a read past the end. Then it ends `setup`.
+  void use_scsi_and_end(Setup& setup);
   // Waits until it and those QPs are gone.
   void await_end() const;
 
@@ -28,6 +30,7 @@ class NewDisk {
 
  private:
   static Strings disks();
+  void read_past_the_end() const;
 
   Strings others_ = disks();
   size_t other_qps_ = rc_qps();

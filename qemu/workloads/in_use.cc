@@ -31,26 +31,20 @@ void wait_on_a_channel() {
   Errno{ibv_req_notify_cq(cq.get(), 0)}.check("ibv_req_notify_cq");
   pair.far->resources().post_receive(pair.far->qp());
   pair.near.resources().post_send(pair.near.qp(), 100);
-  pollfd readable{channel->fd, POLLIN, 0};
-  require(poll(&readable, 1, static_cast<int>(kPatience.count())) == 1, "a CQ raises its event");
-  ibv_cq* raised = nullptr;
-  void* unused = nullptr;
-  checked(ibv_get_cq_event(channel.get(), &raised, &unused), "ibv_get_cq_event");
-  ibv_ack_cq_events(raised, 1);
+  await_cq_event(channel.get());
 }
 
 WORKLOAD(in_use) {
   // The kernel takes apart all that a process leaves. This comes first, as a child cannot use its
   // parent's devices.
   const size_t before = rc_qps();
-  const std::string failure = in_child([] {
+  in_child([] {
     Pair pair;
     pair.exchange();
     pair.far->resources().post_receive(pair.far->qp());
     _exit(0);
     return std::string();
   });
-  if (!failure.empty()) throw Error("{}", failure);
   await("the QPs of an ended process to go", [&] { return rc_qps() <= before; });
 
   Pair pair;

@@ -2,6 +2,7 @@
 // IP over InfiniBand, between the two adapters.
 
 #include "lib/infiniband.h"
+#include "workloads/broadcast.h"
 #include "workloads/pair.h"
 #include "workloads/stream.h"
 
@@ -22,7 +23,8 @@ void on_both_adapters(const std::string& commands) {
 
 void stream_over(const std::string& interface, const std::string& far_address) {
   const fs::path folder = "/sys/class/net/" + interface;
-  await("a carrier on " + interface, [&] { return read_number(folder / "carrier") == 1; });
+  await_link_change("a carrier on " + interface,
+                    [&] { return read_number(folder / "carrier") == 1; });
   std::optional<StreamListener> server;
   on_far_side([&] { server.emplace(far_address); });
   const int64_t before = read_number(folder / "statistics/tx_bytes");

@@ -12,16 +12,12 @@ namespace {
 const std::string kIqn = "iqn.2026-01.invalid.lab:";
 
 void serve_iser(Setup& setup) {
-  const fs::path device = scsi_backing(setup),
-                 top = setup.folder("/sys/kernel/config/target/iscsi");
-  const fs::path group = setup.folder(setup.folder(top / (kIqn + "disk")) / "tpgt_1");
-  setup.link(device, setup.folder(group / "lun/lun_0") / "disk");
-  put(setup.folder(group / "np" / (address() + ":3267")) / "iser", "1");
-  put(group / "attrib/authentication", "0");
-  put(group / "attrib/generate_node_acls", "1");
-  put(group / "attrib/demo_mode_write_protect", "0");
-  put(group / "enable", "1");
-  setup.at_end([=] { put(group / "enable", "0"); });
+  serve_scsi(setup, "/sys/kernel/config/target/iscsi", kIqn + "disk", [&](const fs::path& group) {
+    put(setup.folder(group / "np" / (address() + ":3267")) / "iser", "1");
+    put(group / "attrib/authentication", "0");
+    put(group / "attrib/generate_node_acls", "1");
+    put(group / "attrib/demo_mode_write_protect", "0");
+  });
 }
 
 // open-iscsi writes its records to one of these, and only this process is to see them.
@@ -55,9 +51,7 @@ WORKLOAD(iser) {
     run(node + "--logout");
     disk.await_end();
   });
-  disk.use(1);
-  disk.read_past_the_end();
-  setup.end();
+  disk.use_scsi_and_end(setup);
 }
 
 }  // namespace

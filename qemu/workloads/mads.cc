@@ -52,8 +52,7 @@ class MadAgent {
 
   // A long one is refused at first, with its length.
   Mad receive() const {
-    pollfd readable{file_.get(), POLLIN, 0};
-    require(poll(&readable, 1, static_cast<int>(kPatience.count())) == 1, "a MAD arrives");
+    require(becomes_readable(file_.get()), "a MAD arrives");
     Mad mad;
     std::string room(sizeof(mad.header) + kMadSize, '\0');
     for (;; room.resize(mad.header.length)) {

@@ -12,6 +12,21 @@ void require_in(const std::string& command, const std::string& part) {
   require(contains(said, part), fmt::format("\"{}\" shows {}; it shows:\n{}", command, part, said));
 }
 
+// Only a port with statistics takes the automatic mode, and siw has none.
+void set_counter_mode(const std::string& port) {
+  const std::string set = "rdma statistic qp set link " + port + " auto ",
+                    show = "rdma statistic qp mode link " + port;
+  if (fabric() == "roce") {
+    run(set + "type on");
+    require_in(show, "auto type on");
+    run(set + "off");
+  } else {
+    require(contains(capture({words(set + "type on"), {{"LC_ALL", "C"}}}).err, "not supported"),
+            "a port without statistics refuses to count QPs");
+  }
+  require_in(show, "auto off");
+}
+
 void look_at_a_connection(const SoftDevice& device) {
   std::unique_ptr<Listener> server;
   keep_trying([&] { server = std::make_unique<Listener>(device.address); });
@@ -27,8 +42,7 @@ void look_at_a_connection(const SoftDevice& device) {
         fmt::format("/sys/class/infiniband/{}/ports/1/hw_counters/sent_pkts", device.name);
     await("the port to count its packets", [&] { return read_number(sent) > 0; });
   }
-  // Neither driver has counters to bind, so the kernel may refuse.
-  capture({words(fmt::format("rdma statistic qp set link {}/1 auto type on", device.name))});
+  set_counter_mode(device.name + "/1");
   pair.disconnect();
 }
 
@@ -40,8 +54,7 @@ WORKLOAD(netlink) {
       capture({words(fmt::format("rdma link add twice type {} netdev {}", driver, device.link))})
               .status != 0,
       "an interface cannot have two devices");
-  const std::string failure = in_child([&] { return look_at_a_connection(device), std::string(); });
-  if (!failure.empty()) throw Error("{}", failure);
+  in_child([&] { return look_at_a_connection(device), std::string(); });
 
   run(fmt::format("rdma dev set {} name renamed", device.name));
   Setup setup;

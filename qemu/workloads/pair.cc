@@ -14,17 +14,11 @@ std::unique_ptr<Listener> pair_listener(rdma_port_space space, bool ipv6) {
   return std::make_unique<Listener>(ipv6 ? address6() : address(), space);
 }
 
-Pair::Pair(std::unique_ptr<Listener> listener,
-           const std::function<void(CmId&, ibv_qp_init_attr&)>& shape)
+Pair::Pair(std::unique_ptr<Listener> listener, const PassiveShape& shape)
     : server(std::move(listener)) {
   near.resolve_address(server->where());
   near.resolve_route();
-  near.connect();
-  far = server->next_request();
-  if (shape) far->shape_qp = [&](ibv_qp_init_attr& attributes) { shape(*far, attributes); };
-  far->accept();
-  near.expect(RDMA_CM_EVENT_ESTABLISHED);
-  far->expect(RDMA_CM_EVENT_ESTABLISHED);
+  far = establish(near, *server, shape);
 }
 
 void Pair::exchange(size_t size) {
@@ -79,8 +73,7 @@ void carry_out(CmId& end, const ibv_send_wr& request, const Pieces& pieces) {
 
 void await_event(ibv_context* context, ibv_event_type type) {
   for (ibv_async_event event{};;) {
-    pollfd readable{context->async_fd, POLLIN, 0};
-    if (poll(&readable, 1, static_cast<int>(kPatience.count())) <= 0)
+    if (!becomes_readable(context->async_fd))
       throw Error("the event \"{}\" did not come", ibv_event_type_str(type));
     checked(ibv_get_async_event(context, &event), "ibv_get_async_event");
     ibv_ack_async_event(&event);

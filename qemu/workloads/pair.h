@@ -12,9 +12,8 @@ bool has_second_adapter();
 std::unique_ptr<Listener> pair_listener(rdma_port_space space = RDMA_PS_TCP, bool ipv6 = false);
 
 struct Pair {
-  // `shape` sees the passive end and the attributes of its QP.
   explicit Pair(std::unique_ptr<Listener> listener = pair_listener(),
-                const std::function<void(CmId&, ibv_qp_init_attr&)>& shape = {});
+                const PassiveShape& shape = {});
 
   // Both ways, with the data compared.
   void exchange(size_t size = 3000);

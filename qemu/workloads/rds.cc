@@ -52,10 +52,11 @@ class RdsSocket {
   std::string await_notice(int kind) const {
     alignas(cmsghdr) std::array<char, 256> control{};
     const auto* header = reinterpret_cast<const cmsghdr*>(control.data());
-    await("a notice of RDS", [&] {
+    for (;;) {
+      require(becomes_readable(fd_.get()), "a notice of RDS arrives");
       msghdr message{nullptr, 0, nullptr, 0, control.data(), control.size(), 0};
-      return recvmsg(fd_.get(), &message, MSG_DONTWAIT) >= 0 && header->cmsg_type == kind;
-    });
+      if (recvmsg(fd_.get(), &message, MSG_DONTWAIT) >= 0 && header->cmsg_type == kind) break;
+    }
     return {reinterpret_cast<const char*>(CMSG_DATA(header)), header->cmsg_len - CMSG_LEN(0)};
   }
 

@@ -5,8 +5,8 @@
 #include <linux/smc.h>
 #include <netinet/tcp.h>
 
-#include "lib/verbs.h"
 #include "live/request.h"
+#include "workloads/pair.h"
 #include "workloads/stream.h"
 
 namespace rdmalab::test {
@@ -107,8 +107,8 @@ WORKLOAD(smc) {
   });
   netlink::new_rdma_link(kSmcDevice, "rxe", "lo");
   setup.at_end([] { run("rdma link del " + kSmcDevice); });
-  await("the device's GID",
-        [] { return gid_index(open_device(kSmcDevice).get(), kSmcAddress).has_value(); });
+  for (const auto context = open_device(kSmcDevice); !gid_index(context.get(), kSmcAddress);)
+    await_event(context.get(), IBV_EVENT_GID_CHANGE);
   allow_smc();
   stream_over_smc();
   fall_back();

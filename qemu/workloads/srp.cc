@@ -16,17 +16,14 @@ std::string first_gid(const std::string& device) {
 
 // Returns how the initiator finds it.
 std::string serve_srp(Setup& setup) {
-  const fs::path device = scsi_backing(setup), top = setup.folder("/sys/kernel/config/target/srpt");
+  const fs::path top = "/sys/kernel/config/target/srpt";
   const std::string gid =
       first_gid(has_second_adapter() ? from_lab("RDMALAB_DEV2") : device_name());
-  const fs::path group = setup.folder(setup.folder(top / ("0x" + gid)) / "tpgt_1");
-  const fs::path unit = setup.folder(group / "lun/lun_0");
-  setup.link(device, unit / "disk");
-  const fs::path rights =
-      setup.folder(group / "acls" / ("0x" + (kSrpInitiator + first_gid(device_name()).substr(16))));
-  setup.link(unit, setup.folder(rights / "lun_0") / "disk");
-  put(group / "enable", "1");
-  setup.at_end([=] { put(group / "enable", "0"); });
+  serve_scsi(setup, top, "0x" + gid, [&](const fs::path& group) {
+    const fs::path rights = setup.folder(
+        group / "acls" / ("0x" + (kSrpInitiator + first_gid(device_name()).substr(16))));
+    setup.link(group / "lun/lun_0", setup.folder(rights / "lun_0") / "disk");
+  });
 
   const std::string service =
       trim(read_file("/sys/module/ib_srpt/parameters/srpt_service_guid")).substr(2);
@@ -51,9 +48,7 @@ WORKLOAD(srp) {
       put(port.path() / "delete", "1");
     disk.await_end();
   });
-  disk.use(1);
-  disk.read_past_the_end();
-  setup.end();
+  disk.use_scsi_and_end(setup);
 }
 
 }  // namespace

@@ -16,10 +16,8 @@ class AdapterFault : public OnFabric {
   // Passes over the other events of the far end's context.
   bool arrives(ibv_event_type type) const {
     ibv_context* context = passive->get()->verbs;
-    pollfd readable{context->async_fd, POLLIN, 0};
     ibv_async_event event{};
-    while (poll(&readable, 1, static_cast<int>(kPatience.count())) == 1 &&
-           ibv_get_async_event(context, &event) == 0) {
+    while (becomes_readable(context->async_fd) && ibv_get_async_event(context, &event) == 0) {
       ibv_ack_async_event(&event);
       if (event.event_type == type) return true;
     }

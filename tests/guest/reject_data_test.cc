@@ -210,8 +210,7 @@ TEST_P(RejectDataOnIwarp, RequestWithMoreThanAnEventHoldsIsRefused) {
     return peer;
   };
   const Fd too_long = ask(256);
-  pollfd closed{too_long.get(), POLLIN, 0};
-  ASSERT_EQ(poll(&closed, 1, static_cast<int>(kPatience.count())), 1);
+  ASSERT_TRUE(becomes_readable(too_long.get()));
 
   const Fd longest = ask(255);
   const Event request = server.expect(RDMA_CM_EVENT_CONNECT_REQUEST);

@@ -69,6 +69,14 @@ std::string use_stack() {
   return result.value == 0 ? "works" : "works, and refuses a filter with " + result.name();
 }
 
+std::string try_stack() {
+  try {
+    return in_child(use_stack);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 void try_mixes(const fs::path& stock_siw) {
   const fs::path tree = "/lib/modules/" + trim(read_file("/proc/sys/kernel/osrelease"));
   const Files ours = modules_below(tree / "updates");
@@ -88,8 +96,7 @@ void try_mixes(const fs::path& stock_siw) {
         insmod(stock.at(name)).check(name);
       }
       for (const std::string& name : kLab) insmod(ours.at(name)).check(name);
-      fmt::print("{} {}: {}{}\n", alone_is_ours ? "our" : "stock", alone, refused,
-                 in_child(use_stack));
+      fmt::print("{} {}: {}{}\n", alone_is_ours ? "our" : "stock", alone, refused, try_stack());
       fflush(stdout);
     }
   }
