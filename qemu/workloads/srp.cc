@@ -32,7 +32,8 @@ std::string serve_srp(Setup& setup) {
   if (fabric() == "ib") return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
   put(top / "discovery_auth/rdma_cm_port", "5557");
   setup.at_end([=] { put(top / "discovery_auth/rdma_cm_port", "0"); });
-  return names + fmt::format("dest={}:5557", address());
+  // The target listens on IPv6's wildcard, where siw takes no IPv4.
+  return names + fmt::format("dest={}:5557", fabric() == "iwarp" ? "[" + address6() + "]" : address());
 }
 
 WORKLOAD(srp) {
@@ -46,9 +47,11 @@ WORKLOAD(srp) {
   setup.at_end([&] {
     for (const auto& port : fs::directory_iterator("/sys/class/srp_remote_ports"))
       put(port.path() / "delete", "1");
-    disk.await_end();
+    // The target frees its QP after the time-wait, which iWARP lacks, or when it is disabled.
+    disk.await_end(fabric() == "iwarp" ? 1 : 0);
   });
   disk.use_scsi_and_end(setup);
+  disk.await_end();
 }
 
 }  // namespace
