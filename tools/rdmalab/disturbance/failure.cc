@@ -27,16 +27,20 @@ void propose_failures(const Survey& survey, const Propose& propose) {
     const auto count = [&, number = hook.number()](uint32_t key) {
       return survey.trace.count(key | number);
     };
-    // What is far from the change is failed only by its innermost name.
-    const unsigned calls = nearness < kNear && count(LAB_KEY_OWN_CALL) == 0 ? 0 : count(LAB_KEY_CALL);
-    const unsigned visits = std::max(count(LAB_KEY_PLACE), 1U);
-    const unsigned each_time = (calls + visits - 1) / visits;
+    const unsigned calls = count(LAB_KEY_CALL), visits = std::max(count(LAB_KEY_PLACE), 1U);
+    // Another place, further in, has a name for each of these.
+    const bool is_outer = count(LAB_KEY_OWN_CALL) == 0;
+    if (calls == 0 || (is_outer && nearness < kNear)) continue;
+    // A fix to an error path is at the end of its function, and far from what fails.
+    const double weight = (nearness > kNear ? std::max(nearness, 0.9) : 2 * nearness) * (is_outer ? 0.7 : 1);
+    const unsigned each_time = std::max((calls + visits / 2) / visits, 1U);
     for (unsigned nth = 1; nth <= calls; nth += nth < kWalkedOneByOne ? 1 : nth / 8) {
-      // The last of a visit has the most to undo.
-      const double depth = nth == each_time ? 1.2 : nth < each_time ? nth : 2.0 + nth;
-      propose({&kFailure, hook.place(), nth}, nearness / std::pow(depth, 0.6));
+      // To their caller, most failures of one visit look alike. The last has the most to undo.
+      const unsigned visit = (nth - 1) / each_time, within = (nth - 1) % each_time;
+      const double share = within == 0 ? 1 : within + 1 == each_time ? 0.6 : 0.45 / std::pow(within, 0.3);
+      propose({&kFailure, hook.place(), nth}, weight * share / (1 + 0.2 * visit));
     }
-    if (calls > kWalkedOneByOne) propose({&kFailure, hook.place(), calls}, nearness / 2);
+    if (calls > kWalkedOneByOne) propose({&kFailure, hook.place(), calls}, weight / 2);
   }
 }
 

@@ -51,7 +51,7 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   for (const DisturbanceKind* kind : disturbance_kinds()) {
     if (queues_[kind].empty()) continue;
     // A kind with only poor ideas left gives way.
-    const double used = (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.4);
+    const double used = (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.6);
     if (chosen == nullptr || used < least) std::tie(chosen, least) = std::pair(&queues_[kind], used);
   }
   if (chosen == nullptr) return {};

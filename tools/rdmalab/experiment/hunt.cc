@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kHuntProgress = 15s;
-constexpr double kLongestInGuest = 12;
+constexpr double kLongestInGuest = 8;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
@@ -166,7 +166,7 @@ void Hunt::run_errand(Errand errand) {
     if (seen.is_met || !seen.titles.empty() || made == 1) done.push_back(*idea);
     // What an earlier trial has left behind may be why it did not get there.
     if (seen.ends_guest || !seen.titles.empty() || (!seen.is_met && !seen.has_passed)) break;
-    if (errand.takes_more && (made == kMostInGuest || seconds_since(start) > kLongestInGuest)) break;
+    if (errand.wanted.empty() && (made == kMostInGuest || seconds_since(start) > kLongestInGuest)) break;
   }
   if (done.empty() || !quarries_.empty()) return;
 

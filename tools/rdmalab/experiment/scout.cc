@@ -8,7 +8,7 @@ namespace rdmalab {
 namespace {
 
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
-constexpr double kShareOfAfter = 0.15, kShareOfSurveys = 0.25;
+constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.25;
 constexpr size_t kMostForAfter = 1000, kMostInLead = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+// The five kinds of disturbance: their names, their hooks, and what each does in a guest.
+
+#include "disturbance/edit.h"
+#include "host/patches.h"
+#include "lab/trial.h"
+#include "modules/coverage.h"
+
+namespace rdmalab {
+namespace {
+
+using SlowDisturbance = WithFolder;
+using testing::Contains;
+using testing::ElementsAre;
+
+// By their texts.
+std::map<std::string, double> proposals_of(const DisturbanceKind& kind, const Survey& survey) {
+  std::map<std::string, double> all;
+  kind.propose(survey, [&](const Disturbance& one, double weight) {
+    EXPECT_EQ(parse_disturbance(kind, one.text()), one);
+    all[one.text()] = std::max(all[one.text()], weight);
+  });
+  return all;
+}
+
+std::string heaviest_of(const std::map<std::string, double>& all) {
+  return std::ranges::max_element(all, {}, [](const auto& one) { return one.second; })->first;
+}
+
+TEST(Disturbance, ReadsAsASentence) {
+  const auto sentence = [](const DisturbanceKind& kind, const std::string& text) {
+    return sentence_of({parse_disturbance(kind, text)});
+  };
+
+  EXPECT_EQ(sentence(kFailure, "make:kzalloc:3"),
+            "the third allocation or copy under kzalloc() in make() fails");
+  EXPECT_EQ(sentence(kRace, "end:exit:12:listing"),
+            "when end() returns for the 12th time, it pauses while all RDMA objects are listed");
+  EXPECT_EQ(sentence(kRemoval, "end:kfree:21:module=smc"),
+            "when end() comes to kfree() for the 21st time, the module smc is unloaded");
+  EXPECT_EQ(sentence(kBrokenPeer, "cm-req:1:44=ff00"),
+            "the first cm-req packet has the bytes ff00 at offset 44");
+  EXPECT_EQ(sentence(kCarelessProgram, "create-qp:2:repeat"),
+            "the second create-qp request comes twice");
+}
+
+TEST(Disturbance, ThatIsWrongIsRefusedWithItsCause) {
+  const auto refusal = [](const DisturbanceKind& kind, const std::string& text) {
+    return error_of([&] { parse_disturbance(kind, text); });
+  };
+
+  EXPECT_EQ(refusal(kFailure, "make:3"), "--fail make:3: the form is FUNCTION:CALL:N");
+  EXPECT_THAT(refusal(kFailure, "make:kzalloc:0"), HasSubstr("N goes from 1"));
+  EXPECT_THAT(refusal(kRace, "make:kzalloc:1"), HasSubstr("one of alone, copy"));
+  EXPECT_THAT(refusal(kRemoval, "f:g:1:module=a;reboot"), HasSubstr("one of process"));
+  EXPECT_THAT(refusal(kBrokenPeer, "tcp:1:drop"), HasSubstr("TCP would hide that"));
+  EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:reset"), HasSubstr("only tcp"));
+  EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:4=f"), HasSubstr("OFFSET=HEX"));
+  EXPECT_THAT(refusal(kCarelessProgram, "make-qp:1:drop"), HasSubstr("create-qp"));
+  EXPECT_THAT(conflict_among({parse_disturbance(kRace, "f:g:1:copy"),
+                              parse_disturbance(kRemoval, "f:h:1:device")}),
+              HasSubstr("only one disturbance can pause"));
+}
+
+TEST(Disturbance, ThatIsNotMetSaysWhatTheGuestHad) {
+  const Hooks hooks = {{"a.c", "make", "kzalloc"}, {"a.c", "make", "kfree"}};
+  const Trace trace{{{LAB_KEY_CALL | hooks[0].number(), 2}}, {false}};
+  const auto why = [&](const std::string& text) {
+    return Trial{{parse_disturbance(kFailure, text)}}.why_unmet(trace, hooks);
+  };
+
+  EXPECT_THAT(why("make:kzalloc:3"), HasSubstr("at most 2"));
+  EXPECT_THAT(why("make:kmalloc:1"), HasSubstr("the calls in make() are kzalloc, kfree"));
+  EXPECT_THAT(why("other:kzalloc:1"), HasSubstr("no hooked file has other()"));
+}
+
+TEST(Disturbance, FailuresWalkAllCallsNearTheChange) {
+  const std::vector<Spot> spots = {{{"a.c", "near", "make"}, 1}, {{"a.c", "far", "near"}, 0.08}};
+  const Trace trace{{{LAB_KEY_CALL | spots[0].hook.number(), 3},
+                     {LAB_KEY_CALL | spots[1].hook.number(), 3}}};
+
+  EXPECT_THAT(each(proposals_of(kFailure, {trace, spots}), &std::pair<const std::string, double>::first),
+              ElementsAre("near:make:1", "near:make:2", "near:make:3"));
+}
+
+TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
+  const std::vector<Spot> spots = {{{"a.c", "receive", "le16_to_cpu", 7, true}, 1}};
+  std::string packet(60, '\1');
+  packet.replace(38, 2, bytes_of(0x1234, 2, false));
+  const Trace trace{.samples = {{4, 1, 60, true, true, packet}},
+                    .reads = {{0x1234, spots[0].hook.number(), 1}}};
+
+  const auto all = proposals_of(kBrokenPeer, {trace, spots});
+
+  EXPECT_EQ(heaviest_of(all), "rc-send:1:38=ffff");
+  EXPECT_TRUE(all.contains("rc-send:1:38=3512"));
+  EXPECT_TRUE(all.contains("rc-send:1:delay"));
+}
+
+TEST(Disturbance, ProgramGoesFirstForTheRequestThatReachesTheChange) {
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 3, 1, 8, false, false, std::string(8, '\1')},
+                                {LAB_REQUEST_VERB | 24, 1, 8, false, true, std::string(8, '\1')}}};
+
+  const auto all = proposals_of(kCarelessProgram, {trace, {}});
+
+  EXPECT_GT(all.at("create-qp:1:4=00000000"), all.at("alloc-pd:1:drop"));
+}
+
+TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
+  const std::vector<Spot> spots = {{{"a.c", "f", "g"}, 1}};
+  const Trace trace{{{LAB_KEY_PLACE | spots[0].hook.number(), 1}}};
+
+  EXPECT_TRUE(proposals_of(kRemoval, {trace, spots, "ib"}).contains("f:g:1:fatal"));
+  EXPECT_FALSE(proposals_of(kRemoval, {trace, spots, "roce"}).contains("f:g:1:fatal"));
+  EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 4U);
+}
+
+TEST(Hooks, KeepAProgramsMeaningAndItsLines) {
+  const std::string text = R"(int printf(const char *, ...);
+static int twice(int n) { return 2 * n; }
+#define be16_to_cpu(n) ((n) + 1)
+int main(void)
+{
+	int i = twice(1);
+	if (i > 5)
+		printf("never");
+	else if (be16_to_cpu(i) == 3)
+		do i = twice(i); while (twice(i) < 20);
+	printf("=%d@%d", i, __LINE__);
+	return 0;
+}
+)";
+  Texts files = {{"a.c", text}};
+  add_counters({{"a.c", ""}}, files);
+  Hooks hooks;
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "a.c", with_hooks("a.c", files["a.c"], hooks) + R"(
+unsigned int lab_counts[1024];
+void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
+void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
+void lab_leave(struct lab_frame *frame) { printf(")"); }
+void lab_read(unsigned place, unsigned long long value) { printf("r%llu", value); }
+)");
+
+  EXPECT_EQ(output_of({.argv = {"sh", "-c", "gcc -Werror a.c && ./a.out"}, .cwd = scratch.path()}),
+            "(.().r3.().().().().().().=16@11)");
+  const auto converts = std::ranges::find(hooks, true, &Hook::reads);
+  ASSERT_NE(converts, hooks.end());
+  EXPECT_EQ(converts->place(), "main:be16_to_cpu");
+  EXPECT_EQ(converts->line, 9U);
+}
+
+TEST(Disturbance, OptionsAreCheckedBeforeAnyBuild) {
+  EXPECT_THAT(lab({"run", "--remove", "f:g:1:fatal", "--", "true"}),
+              FailsSaying(kExitLabError, "goes with --fabric ib"));
+  EXPECT_THAT(lab({"run", "--hook", "/etc/passwd", "--", "true"}),
+              FailsSaying(kExitLabError, "name a .c file"));
+  EXPECT_THAT(lab({"run", "--guests", "2", "--fail", "f:g:1", "--", "true"}),
+              FailsSaying(kExitLabError, "goes with one guest"));
+}
+
+Output disturbed(const std::string& options, const Strings& command = {}) {
+  Strings arguments = {"run", "--hook", kRxeFile, "--timeout", "60"};
+  append(arguments, words(options));
+  if (!command.empty()) arguments.emplace_back("--");
+  append(arguments, command);
+  return lab(arguments);
+}
+
+TEST_F(SlowDisturbance, CallFailsWithItsOwnError) {
+  EXPECT_THAT(disturbed("--workload rc --fail rxe_cq_from_init:rxe_queue_init:1"),
+              FailsSaying(1, "Cannot allocate memory"));
+  EXPECT_THAT(disturbed("--workload rc --fail rxe_cq_from_init:rxe_queue_init:9999"),
+              FailsSaying(kExitLabError, "N would have to be at most"));
+}
+
+TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
+  const std::string script =
+      "echo $$ >>/tmp/copies; [ $(wc -l </tmp/copies) = 1 ] || exit; workload rc; wc -l </tmp/copies";
+
+  EXPECT_THAT(disturbed("--workload rc --pause rxe_cq_from_init:exit:1:copy", {"sh", "-c", script}),
+              Prints("2\n"));
+}
+
+TEST_F(SlowDisturbance, RemovalTakesWhatItNames) {
+  const std::string moment = "--workload rc --remove rxe_cq_from_init:entry:1:";
+
+  EXPECT_THAT(disturbed(moment + "process"), ExitsWith(128 + SIGKILL));
+  EXPECT_THAT(disturbed(moment + "peer"), ExitsWith(1));
+  EXPECT_THAT(disturbed(moment + "address", {"sh", "-c", "workload rc; ip -4 address show lab0"}),
+              Prints(""));
+}
+
+// The transport sends again what has a wrong checksum, so only a right one gets wrong data through.
+TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
+  for (const char* options : {"--fabric roce --tamper rc-send-first:1:100=deadbeef",
+                              "--fabric ib --tamper rc-send-first:1:100=deadbeef",
+                              "--fabric iwarp --tamper tcp:9:100=deadbeef"}) {
+    EXPECT_THAT(disturbed(std::string("--workload rc ") + options), FailsSaying(1, "wrong data in "))
+        << options;
+  }
+  EXPECT_THAT(disturbed("--workload rc --tamper rc-send-first:1:delay"), ExitsWith(0));
+  EXPECT_THAT(disturbed("--workload rc --tamper cm-req:1:drop"), ExitsWith(1));
+}
+
+TEST_F(SlowDisturbance, ProgramMakesItsRequestsCarelessly) {
+  const Strings add = {"sh", "-c",
+                       "ip link add d type dummy; rdma link add r type rxe netdev d; ls /sys/class/infiniband"};
+
+  EXPECT_THAT(disturbed("--misuse netlink-newlink:1:drop", add), Prints("rxe0\n"));
+  EXPECT_THAT(disturbed("--workload rc --misuse ucma-listen:1:0=ffffffff"),
+              FailsSaying(1, "Invalid argument"));
+}
+
+}  // namespace
+}  // namespace rdmalab

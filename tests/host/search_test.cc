@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+// The search: what it tries next, what it takes for a witness, and what it then reports.
+
+#include <csignal>
+
+#include "experiment/scout.h"
+#include "host/patches.h"
+
+namespace rdmalab {
+namespace {
+
+using LabSearch = WithFolder;
+using SlowSearch = WithFolder;
+
+const Disturbance kFirstCall = {&kFailure, "make:kzalloc", 1};
+
+// It has changed line 11 of make(), whose counter is the first.
+SideCode code_with(const Hooks& hooks) {
+  return {hooks, {{{"a.c", "make", 10, 1, {}, {{11, 0}}}}, 2}};
+}
+
+const Hooks kHooks = {{"a.c", "make", kEntry, 10}, {"a.c", "make", "kzalloc", 11},
+                      {"a.c", "make", "kfree", 60}, {"a.c", "user", "make", 80},
+                      {"a.c", "other", "kzalloc", 90}};
+
+Sighting sighting_of(const Trace& trace) {
+  Sighting seen;
+  seen.add({.name = "w", .verdict = Verdict::kPassed, .trace = std::make_shared<Trace>(trace)}, {});
+  return seen;
+}
+
+// One that has seen make() called once, with so many allocations.
+Scout surveyed_scout(uint32_t calls) {
+  Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce"}, {}, 1);
+  const Errand survey = scout.next_errand().value();
+  const Trace trace{{{LAB_KEY_PLACE | kHooks[0].number(), 1}, {LAB_KEY_CALL | kHooks[1].number(), calls}}};
+  scout.learn(survey, survey.ideas.at(0), sighting_of(trace), true);
+  return scout;
+}
+
+TEST(Search, PlacesAreThoseOfBothSidesByTheirNearness) {
+  Hooks after = kHooks;
+  std::erase_if(after, [](const Hook& hook) { return hook.call == kEntry; });
+  std::vector<Spot> spots = spots_of(code_with(kHooks), code_with(after));
+  std::ranges::sort(spots, std::greater(), &Spot::nearness);
+  Strings places;
+  for (const Spot& spot : spots) places.push_back(spot.hook.place());
+
+  EXPECT_THAT(places, testing::ElementsAre("make:kzalloc", "make:kfree", "user:make", "other:kzalloc"));
+}
+
+TEST(Search, DiffHintsAtTheKind) {
+  const auto favourite = [](const Strings& text) {
+    const TimeShares shares = shares_for(text);
+    return std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; })->first->name;
+  };
+
+  EXPECT_EQ(favourite({"mutex_lock(&a->m);", "mutex_unlock(&a->m);"}), "pause");
+  EXPECT_EQ(favourite({"goto out;"}), "fail");
+  EXPECT_EQ(favourite({"if (be32_to_cpu(h->n) > n)"}), "tamper");
+}
+
+TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {
+  const auto order = [](unsigned seed) {
+    Agenda agenda({{&kFailure, 3}, {&kRace, 1}}, seed);
+    for (unsigned nth = 1; nth <= 200; ++nth) {
+      agenda.add({0, {{&kFailure, fmt::format("f:g{}", nth), 1}}});
+      agenda.add({0, {{&kRace, fmt::format("f:g{}", nth), 1, "alone"}}});
+    }
+    Strings taken;
+    while (taken.size() < 200) {
+      const Idea idea = agenda.take().value();
+      agenda.spend(idea, 1);
+      append(taken, options_for(idea.disturbances));
+    }
+    return taken;
+  };
+
+  EXPECT_NEAR(static_cast<double>(std::ranges::count(order(1), "--fail")), 75, 4);
+  EXPECT_EQ(order(1), order(1));
+  EXPECT_NE(order(1), order(2));
+}
+
+TEST(Search, AgendaKeepsOnlyTheHeaviest) {
+  Agenda agenda({{&kFailure, 1}}, 1);
+  for (unsigned nth = 1; nth <= 2 * Agenda::kMostIdeas; ++nth)
+    agenda.add({0, {{&kFailure, "f:g", nth}}, nth == 15'000 ? 2.0 : 1.0});
+
+  EXPECT_EQ(agenda.size(), Agenda::kMostIdeas);
+  EXPECT_EQ(agenda.take().value().disturbances[0].nth, 15'000U);
+}
+
+TEST(Search, OnlyFaultsLeaksAndUnexcusedWrongDataAreWitnesses) {
+  const auto titles = [](const std::string& output, const Outcome& outcome, const Disturbance& one) {
+    Sighting seen;
+    seen.add({"w", Verdict::kFailed, output, outcome}, {one});
+    return seen.titles;
+  };
+  const std::string wrong = "wrong data in a send: 3 bytes came of 4";
+
+  EXPECT_EQ(titles("ibv_create_cq: Cannot allocate memory", {.status = 1}, kFirstCall), Titles());
+  EXPECT_EQ(titles("", {.timed_out = true}, kFirstCall), Titles());
+  EXPECT_EQ(titles("", kernel_fault("BUG", {"oops in f"}), kFirstCall), Titles{"oops in f"});
+  EXPECT_EQ(titles(wrong, {.status = 1}, kFirstCall), Titles{"wrong data in a send"});
+  EXPECT_EQ(titles(wrong, {.status = 1}, {&kBrokenPeer, "rc-send", 1, "20=ff"}), Titles());
+}
+
+TEST(Search, SidesThatFailInDifferentWaysProveNothing) {
+  EXPECT_EQ(only_in({"a", "b"}, {"b"}), Titles{"a"});
+  EXPECT_EQ(only_in({"a"}, {"a"}), Titles());
+  EXPECT_EQ(only_in({"a"}, {"b"}), Titles());
+}
+
+TEST(Search, SideThatMissesTheDisturbanceHasNotSurvivedIt) {
+  Sighting seen;
+  seen.add({.name = "w", .verdict = Verdict::kSkipped, .trace = std::make_shared<Trace>()}, {kFirstCall});
+
+  EXPECT_FALSE(seen.is_telling());
+  EXPECT_TRUE(sighting_of({}).is_telling());
+}
+
+TEST(Search, LeakOfASharedGuestIsTracedToItsTrial) {
+  Scout scout = surveyed_scout(8);
+  std::vector<Idea> done;
+  for (unsigned nth = 1; nth <= 8; ++nth) done.push_back({0, {{&kFailure, "make:kzalloc", nth}}});
+  Errand errand{kBefore, {done[0]}, true};
+  errand.ideas.clear();
+  const auto titles = [&] {
+    const auto leaks = [](const Idea& idea) { return idea.disturbances.at(0).nth == 3; };
+    return std::ranges::any_of(done, leaks) ? Titles{"memory leak in make"} : Titles();
+  };
+
+  size_t guests = 1;
+  for (; !scout.blame(errand, done, titles(), false); ++guests) {
+    errand = scout.next_errand().value();
+    ASSERT_FALSE(errand.wanted.empty());
+    done = {errand.ideas.begin(), errand.ideas.end()};
+    errand.ideas.clear();
+  }
+
+  EXPECT_EQ(done.at(0).disturbances.at(0).nth, 3U);
+  EXPECT_LE(guests, 7U);
+}
+
+TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
+  Scout scout = surveyed_scout(50);
+  const Idea idea{0, {{&kFailure, "make:kzalloc", 37}}};
+
+  scout.learn({kAfter, {idea}}, idea, sighting_of({.lines = {1, 1}}), true);
+
+  const Errand next = scout.next_errand().value();
+  EXPECT_EQ(next.side, kBefore);
+  EXPECT_EQ(next.ideas.at(0).disturbances, idea.disturbances);
+}
+
+TEST_F(LabSearch, OptionsThatContradictItAreRefused) {
+  const std::string patch = install::data("examples/rxe-cq-leak.patch");
+
+  EXPECT_THAT(lab({"prove", "--patch", patch, "--no-teardown"}), FailsSaying(kExitLabError, "needs teardown"));
+  EXPECT_THAT(lab({"prove", "--patch", patch, "--seed", "3", "--", "true"}),
+              FailsSaying(kExitLabError, "--seed goes with --search"));
+  EXPECT_THAT(lab({"prove", "--search", "5"}), FailsSaying(kExitLabError, "name what to prove"));
+}
+
+Output replayed(const Json& replay) {
+  const auto argv = replay.get<Strings>();
+  EXPECT_THAT(Strings(argv.begin(), argv.begin() + 2), testing::ElementsAre("rdmalab", "run"));
+  return lab({argv.begin() + 1, argv.end()});
+}
+
+// The README opens with it.
+TEST_F(LabSearch, ProvesAFixFromThePatchAloneAndItsReplayShowsTheLeak) {
+  const Output output = lab({"prove", "--patch", install::data("examples/rxe-cq-leak.patch"), "--json",
+                             "--repeat", "1", "--report", folder / "report"});
+
+  ASSERT_THAT(output, ExitsWith(0));
+  const Json kernel = Json::parse(output.out)["kernels"][0];
+  EXPECT_EQ(kernel["search"]["fault_title"], "memory leak in rxe_queue_init");
+  EXPECT_EQ(kernel["coverage"][0]["missed"], Json::array());
+  EXPECT_THAT(read_file(folder / "report"), HasSubstr(shell_text(kernel["replay"].get<Strings>())));
+  EXPECT_THAT(replayed(kernel["replay"]), FailsSaying(kExitKernelFault, "memory leak: 1 object"));
+}
+
+TEST_F(SlowSearch, FaultOfBothSidesIsReportedApartAndProvesNothing) {
+  const fs::path patch = write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
+
+  const Output output = lab({"prove", "--patch", patch, "--search", "90", "--json", "--", "workload", "rc"});
+
+  ASSERT_THAT(output, ExitsWith(kExitFailed));
+  const Json kernel = Json::parse(output.out)["kernels"][0];
+  EXPECT_EQ(kernel["outcome"], "not-reproduced");
+  EXPECT_EQ(kernel["replay"], nullptr);
+  const Json& others = kernel["other_faults"];
+  const auto leak = std::ranges::find(others, Json("memory leak in rxe_queue_init"),
+                                      [](const Json& one) { return one["fault_title"]; });
+  ASSERT_NE(leak, others.end());
+  EXPECT_THAT(replayed((*leak)["replay"]), ExitsWith(kExitKernelFault));
+}
+
+TEST_F(SlowSearch, FaultThatOnlyThePatchDrawsIsARegression) {
+  const std::string failure = "\t\tpr_warn(\"unable to create cq\\n\");\n";
+  const fs::path patch = write("p.diff", replacing(kRxeFile, failure, failure + "\t\tWARN_ON(1);\n"));
+
+  const Output output = lab({"prove", "--patch", patch, "--filter", "*.rc", "--fabric", "roce"});
+
+  EXPECT_THAT(output, ExitsWith(kExitFailed));
+  EXPECT_THAT(output.out, HasSubstr("It draws a new fault: WARNING in rxe_cq_from_init."));
+  EXPECT_THAT(output.out, HasSubstr("rdmalab run --patch "));
+  EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
+}
+
+TEST_F(SlowSearch, CtrlCPrintsWhatItHas) {
+  const fs::path patch = write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
+  Fd reader;
+  const Fd writer = connect_pair(reader), out = memory_file();
+  Command command = tool_command({"prove", "--patch", patch});
+  command.out = out.get();
+  command.err = writer.get();
+  Process search(command);
+  read_until(reader.get(), "trials so far");
+
+  kill(search.pid(), SIGINT);
+
+  EXPECT_EQ(search.wait(), 128 + SIGINT);
+  EXPECT_THAT(read_from_start(out), HasSubstr("The search was interrupted after"));
+}
+
+}  // namespace
+}  // namespace rdmalab
