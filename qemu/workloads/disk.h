@@ -23,8 +23,8 @@ class NewDisk {
   void use(unsigned seed);
   // The same, and throws unless the target refuses a read past the end. Then it ends `setup`.
   void use_scsi_and_end(Setup& setup);
-  // Waits until it and those QPs are gone, but for `kept` of them.
-  void await_end(size_t kept = 0) const;
+  // Waits until it and those QPs are gone.
+  void await_end() const;
 
   std::string name;
 

@@ -32,8 +32,7 @@ std::string serve_srp(Setup& setup) {
   if (fabric() == "ib") return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
   put(top / "discovery_auth/rdma_cm_port", "5557");
   setup.at_end([=] { put(top / "discovery_auth/rdma_cm_port", "0"); });
-  // The target listens on IPv6's wildcard, where siw takes no IPv4.
-  return names + fmt::format("dest={}:5557", fabric() == "iwarp" ? "[" + address6() + "]" : address());
+  return names + fmt::format("dest={}:5557", address());
 }
 
 WORKLOAD(srp) {
@@ -47,11 +46,9 @@ WORKLOAD(srp) {
   setup.at_end([&] {
     for (const auto& port : fs::directory_iterator("/sys/class/srp_remote_ports"))
       put(port.path() / "delete", "1");
-    // The target frees its QP after the time-wait, which iWARP lacks, or when it is disabled.
-    disk.await_end(fabric() == "iwarp" ? 1 : 0);
+    disk.await_end();
   });
   disk.use_scsi_and_end(setup);
-  disk.await_end();
 }
 
 }  // namespace
