@@ -103,7 +103,7 @@ class Stages {
 
  private:
   void add_disturber() {
-    if (!boot_.set.has_module(kDisturber))
+    if (!modules_in(boot_.set.lab_modules()).contains(kDisturber))
       throw Error("a disturbance needs kprobes and no CFI, which {} does not have; --debug compiles it so", boot_.set.kernel.name);
     stages_[0].modules.emplace_back(kDisturber);
     // It calls functions at the addresses of their probes.

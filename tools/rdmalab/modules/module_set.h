@@ -46,8 +46,8 @@ struct ModuleSet {
   // The changed files, as they were before they got counters.
   fs::path counted_source() const { return folder / "counted"; }
   Hooks hooks() const { return hooks_from(read_file(folder / "hooks")); }
-  // As a module, or built in.
-  bool has_module(const std::string& name) const;
+  // The names of those that the kernel's image has.
+  Strings built_in_modules() const;
 };
 
 // Adds the kernel's own modules to the set's tree, and depmod's indexes.

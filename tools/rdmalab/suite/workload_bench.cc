@@ -16,12 +16,7 @@ constexpr int kTimedRuns = 20;
 Leg leg_with_edit(const Session& session, const Strings& files, const std::string& text,
                   bool counted) {
   std::string diff;
-  for (const std::string& name : files) {
-    const std::string file = kRxeFolder + name;
-    const size_t end = lines(read_file(session.set.kernel.source / file)).size();
-    diff +=
-        fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2} @@\n+{3}\n", file, end, end + 1, text);
-  }
+  for (const std::string& name : files) diff += appending_diff(session, kRxeFolder + name, text);
   const ScratchFolder scratch;
   write_file(scratch.path() / "edit.diff", diff);
   Leg leg = session.leg;
@@ -79,11 +74,35 @@ void measure_workloads(Session& session) {
   }
 }
 
+// With an edit that has no code, the search finds nothing, and so spends all its time on trials.
+void measure_search(Session& session) {
+  const ScratchFolder scratch;
+  const fs::path patch = scratch.path() / "edit.diff";
+  write_file(patch, appending_diff(session, kRxeFolder + std::string("rxe_av.c"), "static const long edit __used = 1;"));
+  const auto rate = [&](const char* seconds) {
+    const Output output = capture(tool_on(session, "prove",
+        {"--stock", "--patch", patch, "--search", seconds, "--filter", "Workload.uc/roce", "--json"}));
+    if (output.status != kExitFailed) throw Error("the search failed:\n{}", indent(output.err, "  "));
+    const Json search = Json::parse(output.out).at("kernels").at(0).at("search");
+    double trials = 0;
+    for (const double count : search.at("trials")) trials += count;
+    return trials / search.at("seconds").get<double>();
+  };
+  // This makes the snapshots.
+  rate("1");
+  const double trials = rate("30");
+  session.measured("trials of a search", "a second", trials);
+  const Command alone = tool_on(session, "run", {"--stock", "--patch", patch, "--workload", "uc"});
+  output_of(alone);
+  session.measured("trials in the time of one run", "times", trials * seconds_for([&] { output_of(alone); }));
+}
+
 }  // namespace
 
 Suites workload_benchmarks() {
   return {on_patched({"", {"coverage"}, measure_coverage}),
-          on_patched({"", {"workloads"}, measure_workloads})};
+          on_patched({"", {"workloads"}, measure_workloads}),
+          on_patched({"", {"search"}, measure_search})};
 }
 
 }  // namespace rdmalab
