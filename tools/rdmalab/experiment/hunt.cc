@@ -64,11 +64,13 @@ Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) co
   return {title, fmt::format("{}, during {}", sentence_of(idea.disturbances), subject.name), command};
 }
 
-void Hunt::add_other_fault(const Idea& idea, const Titles& titles) {
+void Hunt::add_other_fault(const Idea& idea, const Titles& before, const Titles& after) {
   const std::scoped_lock guard(mutex_);
-  for (const std::string& title : titles) {
+  for (const std::string& title : before) {
     if (contains(each(record_.other_faults, &Replay::title), title)) continue;
     record_.other_faults.push_back(replay_of(kBefore, idea, title));
+    if (!after.contains(title))
+      record_.other_faults.back().sentence += "; \"after\" then has " + *after.begin();
     progress(fmt::format("both sides fail, which proves nothing: {}", title));
   }
 }
@@ -92,7 +94,7 @@ Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   // Given its full time, the kernel would report a stall.
   if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
       !idea.disturbances.empty())
-    seen.titles.insert("a kernel that does not answer");
+    seen.titles.insert("no answer from the kernel");
   if (getenv("DBG")) progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}", session.leg.label, seen.result.name, join(options_for(idea.disturbances), " "), idea.weight, seen.is_met, seen.result.outcome.status, seen.result.seconds, seconds_since(t0), join({seen.titles.begin(), seen.titles.end()}, ";"), replace_all(seen.result.detail.substr(0, 70), "\n", " "))); //DBG
   return seen;
 }
@@ -131,7 +133,10 @@ void Hunt::examine(Side side, Idea idea, const Titles& titles) {
   const std::scoped_lock guard(mutex_);
   const Titles own = only_in(titles, others);
   scout_.settle(idea, others);
-  if (!others.empty()) add_other_fault(idea, side == kBefore && own.empty() ? titles : others);
+  if (!others.empty()) {
+    const Titles& unexplained = own.empty() ? titles : others;
+    add_other_fault(idea, side == kBefore ? unexplained : others, side == kBefore ? others : titles);
+  }
   if (own.empty()) return;
   if (survived == kScreenings || ground_.is_interrupted) {
     quarries_.push_back({side, idea, own, others});

@@ -35,7 +35,7 @@ class Hunt {
   // After which a trial of it is killed.
   std::chrono::seconds limit_of(size_t subject) const;
   Replay replay_of(Side side, const Idea& idea, const std::string& title) const;
-  void add_other_fault(const Idea& idea, const Titles& titles);
+  void add_other_fault(const Idea& idea, const Titles& before, const Titles& after);
   SearchRecord record() const;
 
  private:

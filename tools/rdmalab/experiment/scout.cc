@@ -53,7 +53,7 @@ std::optional<Errand> Scout::next_errand() {
   const double share = is_reached ? kShareOfSurveys : 1 - kShareOfSurveys;
   if (surveyed_ < subjects_.size() && (agenda_.size() == 0 || survey_seconds_ <= share * all))
     return Errand{kBefore, {Idea{surveyed_++}}};
-  if (!for_after_.empty() && (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * all))
+  if (!for_after_.empty() && (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
     return errand_after();
   if (const auto idea = agenda_.take()) return Errand{kBefore, {*idea}, true};
   return {};

@@ -89,7 +89,7 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     if (!is_settled && (!tried.error.empty() || tried.finding() == Finding::kNotReproduced)) continue;
     TestProof& test = tried.tests.at(0);
     if (test.steps.front().failures > 0 && test.steps.back().failures > 0) {
-      hunt.add_other_fault(quarry->idea, test.steps.front().titles);
+      hunt.add_other_fault(quarry->idea, test.steps.front().titles, test.steps.back().titles);
       continue;
     }
     if (!is_settled) test.finding = Finding::kFlaky;

@@ -105,7 +105,7 @@ Suite trial_suite(const TrialSubject& subject, const Titles& shared) {
     Result result{subject.suite.names.at(0), Verdict::kPassed};
     if (!std::ranges::includes(shared, seen.titles)) {
       result = {result.name, Verdict::kFailed, seen.result.detail, seen.result.outcome, true};
-      std::erase_if(result.outcome.titles, [&](const auto& title) { return shared.contains(title); });
+      std::ranges::set_difference(seen.titles, shared, std::back_inserter(result.outcome.titles = {}));
     } else if (!seen.is_telling()) {
       result = {result.name, Verdict::kSkipped, seen.result.detail};
     }

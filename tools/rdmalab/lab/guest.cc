@@ -239,7 +239,7 @@ Outcome Guest::run(Job job, std::chrono::seconds limit) {
 }
 
 void Guest::begin_trial(const Trial& trial) {
-  channel_->allow(kLongestRequest);
+  channel_->allow(kLongestStep);
   if (trial.needs_library() && !std::exchange(has_library_, true))
     channel_->write(kCarelessLibrary, read_file(guest_helper(leg_.arch(), "careless.so")));
   channel_->log().remark("trial: " + sentence_of(trial.disturbances));
@@ -306,7 +306,7 @@ Outcome Guest::tear_down() {
           },
       .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
   std::vector<Leak> leaks;
-  Outcome outcome = watch(kLongestRequest, [&] {
+  Outcome outcome = watch(leg_.machine.hurried ? 2 * kHurriedStep : kLongestRequest, [&] {
     LeakCheck check(*channel_, leak_suspects());
     if (set_.kernel.has("DEBUG_KMEMLEAK")) symbols_ = channel_->read("/proc/kallsyms");
     if (contains("\n" + channel_->read("/proc/modules"), "\nib_core ")) load({kReleaseWatch});
