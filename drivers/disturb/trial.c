@@ -19,6 +19,7 @@ bool lab_is_silent;
 static struct lab_plan lab_plan;
 static u32 lab_mode;
 static struct lab_sample *lab_last_packet, *lab_last_request;
+static struct task_struct *lab_requester;
 
 void lab_begin(const struct lab_plan *plan)
 {
@@ -87,7 +88,7 @@ static void lab_note_focus(u32 key)
 			continue;
 		if (packet)
 			packet->leads_to_focus = 1;
-		if (request)
+		if (request && READ_ONCE(lab_requester) == current)
 			request->leads_to_focus = 1;
 	}
 }
@@ -130,6 +131,8 @@ const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size)
 	if (!lab_is_on())
 		return NULL;
 	nth = lab_count(key);
+	if (!is_packet)
+		WRITE_ONCE(lab_requester, current);
 	if (lab_mode == LAB_SURVEY)
 		WRITE_ONCE(*last, lab_keep_sample(key, nth, bytes, size));
 	return lab_step_at(key, nth);

@@ -52,7 +52,7 @@ void propose_requests(const Survey& survey, const Propose& propose) {
       propose({&kCarelessProgram, name_in(request_names(), request.number), request.nth, action},
               weight * share);
     };
-    for (const char* action : {"drop", "repeat", "delay"}) offer(action, 1);
+    for (const char* action : {"drop", "repeat", "delay"}) offer(action, 0.6);
     const uint32_t family = request.number & ~LAB_REQUEST_COMMAND;
     const bool has_own_size = family == LAB_REQUEST_UCMA || family == LAB_REQUEST_NETLINK ||
                               request.number == LAB_REQUEST_UMAD;

@@ -32,7 +32,7 @@ void propose_failures(const Survey& survey, const Propose& propose) {
     const bool is_outer = count(LAB_KEY_OWN_CALL) == 0;
     if (calls == 0 || (is_outer && nearness < kNear)) continue;
     // A fix to an error path is at the end of its function, and far from what fails.
-    const double weight = (nearness > kNear ? std::max(nearness, 0.9) : 2 * nearness) * (is_outer ? 0.7 : 1);
+    const double weight = nearness > kNear ? std::max(nearness, 0.9) : is_outer ? nearness : std::max(nearness, 0.2) * 1.5;
     const unsigned each_time = std::max((calls + visits / 2) / visits, 1U);
     for (unsigned nth = 1; nth <= calls; nth += nth < kWalkedOneByOne ? 1 : nth / 8) {
       // To their caller, most failures of one visit look alike. The last has the most to undo.

@@ -8,13 +8,25 @@ namespace rdmalab {
 namespace {
 
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
-constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.25;
+constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15;
 constexpr size_t kMostForAfter = 1000, kMostInLead = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {
   Strings text = code[kBefore].changed_text;
   append(text, code[kAfter].changed_text);
   return text;
+}
+
+// Of the changed lines.
+double share_run(const CoveragePlan& plan, const Trace& trace) {
+  double ran = 0, all = 0;
+  for (const CountedFunction& function : plan.functions) {
+    for (const auto& [line, counter] : function.changed) {
+      ran += counter < trace.lines.size() && trace.lines[counter] > 0 ? 1 : 0;
+      ++all;
+    }
+  }
+  return all > 0 ? ran / all : 0;
 }
 
 }  // namespace
@@ -49,8 +61,10 @@ std::optional<Errand> Scout::next_errand() {
     return errand;
   }
   const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
-  const bool is_reached = std::ranges::any_of(subjects_, &Known::reaches_change);
-  const double share = is_reached ? kShareOfSurveys : 1 - kShareOfSurveys;
+  // The less of the change they have run, the likelier it is that a better one is still to come.
+  double best = 0;
+  for (const Known& known : subjects_) best = std::max(best, known.reach);
+  const double share = kShareOfSurveys + (1 - best) * (1 - 2 * kShareOfSurveys);
   if (surveyed_ < subjects_.size() && (agenda_.size() == 0 || survey_seconds_ <= share * all))
     return Errand{kBefore, {Idea{surveyed_++}}};
   if (!for_after_.empty() && (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
@@ -88,7 +102,8 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
       if (trace->count(LAB_KEY_PLACE | number_of_place(place)) > 0) known.reaches_change = true;
     }
     // What only a disturbance reaches is in a file that the work uses.
-    known.weight = (known.reaches_change ? 0.5 + nearest / 2 : nearest > 0 ? 0.3 : 0.02) /
+    known.reach = known.reaches_change ? 0.3 + 0.7 * share_run(code_[kBefore].plan, *trace) : 0;
+    known.weight = std::max(known.reach, nearest > 0 ? 0.15 : 0.02) /
                    std::sqrt(std::max(known.seconds, 0.3));
     for (const DisturbanceKind* kind : disturbance_kinds()) {
       kind->propose({*trace, spots_, known.fabric, modules_}, [&](const Disturbance& one, double weight) {

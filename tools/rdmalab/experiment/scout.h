@@ -60,6 +60,7 @@ class Scout {
   struct Known {
     std::string fabric;
     double seconds = 0, weight = 0;
+    double reach = 0;  // how much of the change it runs, up to 1
     bool reaches_change = false;
     Trace plain = {};
   };

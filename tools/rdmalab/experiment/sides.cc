@@ -74,7 +74,7 @@ TimeShares shares_for(const Strings& changed_text) {
     const Pattern hint(kind->hint);
     const auto hits =
         std::ranges::count_if(changed_text, [&](const auto& line) { return hint.matches(line); });
-    shares[kind] = 1 + (hits > 0 ? 1 : 0) +
+    shares[kind] = 0.6 + (hits > 0 ? 1 : 0) +
                    4.0 * static_cast<double>(hits) / static_cast<double>(changed_text.size() + 1);
   }
   // It has few trials that are worth making, and those are sure to repeat.

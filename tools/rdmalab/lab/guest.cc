@@ -257,7 +257,7 @@ std::optional<Trace> Guest::end_trial() {
 }
 
 int Guest::run(Job job) {
-  if (trial_) trial_->adapt(job, set_.kernel.has("KASAN"));
+  if (trial_) trial_->adapt(job);
   append(job.variables, variables_);
   job.variables.push_back("PWD=" + folder_.string());
   return channel_->run(job, folder_);

@@ -5,6 +5,7 @@ namespace rdmalab {
 namespace {
 
 const std::string kTrialFiles = LAB_DISTURB_FOLDER;
+constexpr unsigned kMostPatience = 8;
 
 void write_plan(Channel& channel, const lab_plan& plan) {
   channel.write(kTrialFiles + "plan", {reinterpret_cast<const char*>(&plan), sizeof(plan)});
@@ -25,8 +26,8 @@ bool Trial::needs_library() const {
   return is_survey || std::ranges::count(disturbances, &kCarelessProgram, &Disturbance::kind) > 0;
 }
 
-void Trial::adapt(Job& job, bool is_slow) const {
-  if (!disturbances.empty()) job.variables.push_back(fmt::format("RDMALAB_PATIENCE={}", is_slow ? 8 : 2));
+void Trial::adapt(Job& job) const {
+  unsigned patience = job.limit == 0 ? kMostPatience : std::clamp(job.limit / 7, 1U, kMostPatience);
   if (needs_library()) job.variables.push_back("LD_PRELOAD=" + kCarelessLibrary);
   for (const Disturbance& one : disturbances) {
     const std::string rival = one.effect().rival;
@@ -35,7 +36,9 @@ void Trial::adapt(Job& job, bool is_slow) const {
         R"({{ unset LD_PRELOAD; read -r _ <{0} && {{ {1}; echo >{0}; }}; }} >/dev/null 2>&1 & exec "$@")",
         kTrialFiles + "pause", rival);
     job.argv.insert(job.argv.begin(), {"sh", "-c", script, "sh"});
+    ++patience;
   }
+  if (!disturbances.empty()) job.variables.push_back(fmt::format("RDMALAB_PATIENCE={}", patience));
 }
 
 Trace Trial::end(Channel& channel) const {

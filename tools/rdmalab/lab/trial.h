@@ -18,8 +18,8 @@ struct Trial {
   Strings focus = {};  // places
 
   void begin(Channel& channel) const;
-  // On a slow kernel, the workloads wait longer before they give up.
-  void adapt(Job& job, bool is_slow) const;
+  // The shorter its limit, the sooner a workload gives up a wait.
+  void adapt(Job& job) const;
   Trace end(Channel& channel) const;
 
   bool needs_library() const;
