@@ -66,8 +66,8 @@ struct Shell {
     // Only here does an image belong to one guest.
     for (Disk& disk : experiment.legs[0].machine.disks) {
       if (disk.image.empty() || chosen.peer) continue;
-      disk.keeps_writes = access(disk.image.c_str(), W_OK) == 0;
-      disk.is_read_only = !disk.keeps_writes;
+      disk.writes =
+          access(disk.image.c_str(), W_OK) == 0 ? Disk::Writes::kKept : Disk::Writes::kRefused;
     }
     // Not in TMPDIR, which may be too long for the address of a socket.
     std::optional<ScratchFolder> for_gdb;

@@ -23,10 +23,13 @@ struct Backend {
 
 // Blank unless it has an image.
 struct Disk {
+  enum class Writes : uint8_t { kEndWithGuest, kKept, kRefused };
+
   uint64_t mib = 0;
   fs::path image = {};
-  bool keeps_writes = false;  // in the image; otherwise they end with the guest
-  bool is_read_only = false;
+  Writes writes = Writes::kEndWithGuest;
+
+  bool keeps_writes() const { return writes == Writes::kKept; }
 };
 
 // The serial number of a machine's disk is this and its index.

@@ -74,9 +74,9 @@ Strings drives(const Machine& machine, const std::string& bus, std::vector<Fd>& 
   for (size_t i = 0; i < machine.disks.size(); ++i) {
     const Disk& disk = machine.disks[i];
     const std::string serial = fmt::format("{}{}", kDiskSerial, i);
-    std::string file = option_value(disk.image) + (disk.keeps_writes   ? ""
-                                                   : disk.is_read_only ? ",readonly=on"
-                                                                       : ",snapshot=on");
+    std::string file = option_value(disk.image);
+    if (disk.writes == Disk::Writes::kEndWithGuest) file += ",snapshot=on";
+    if (disk.writes == Disk::Writes::kRefused) file += ",readonly=on";
     if (disk.image.empty())
       file = fmt::format("/dev/fd/{},cache=unsafe", files.emplace_back(blank_disk(disk.mib)).get());
     // A guest could write any header to a raw image, so the format goes by the name.
