@@ -14,6 +14,7 @@ TEST_F(EditedFolder, HasEveryKindOfSourceAndNoLeftover) {
   const Strings sources = {"lib/Kconfig.debug", "net/a.asn1", "scripts/Makefile.lib", "sound/a.c"};
   for (const std::string& file : sources) write(file, "x");
   write("net/Makefile.orig", "x");
+  write("net/Makefile.old", "x");
 
   EXPECT_EQ(each(*read_edited_files(folder), &EditedFiles::value_type::first), sources);
 }

@@ -18,10 +18,7 @@ const Strings kRdmaFolders = {"drivers/infiniband", "include/rdma", "include/uap
 
 bool is_kernel_source(const fs::path& file) {
   static const Strings kEndings = words(".c .h .S .asn1 .awk .inc .lds .pl .rs .sh .tbl");
-  const std::string name = file.filename();
-  const bool is_leftover =
-      name.ends_with('~') || contains(words(".bak .orig .rej"), file.extension().native());
-  return !name.starts_with('.') && !is_leftover &&
+  return !file.filename().native().starts_with('.') && !is_backup(file) &&
          (contains(kEndings, file.extension().native()) ||
           contains(words("Makefile Kbuild Kconfig"), file.stem().native()));
 }
@@ -40,6 +37,11 @@ void check_edits_elsewhere(const fs::path& tree) {
 }
 
 }  // namespace
+
+bool is_backup(const fs::path& file) {
+  return file.native().ends_with('~') ||
+         contains(words(".bak .old .orig .rej"), file.extension().native());
+}
 
 std::shared_ptr<const EditedFiles> read_edited_files(const fs::path& folder) {
   if (!is_folder(folder)) throw Error("--source {}: no such folder", folder.string());

@@ -12,6 +12,9 @@ namespace rdmalab {
 // Contents, by their paths in a kernel tree.
 using EditedFiles = std::map<std::string, std::string>;
 
+// Whether it is named as an editor's or patch's copy of another file is.
+bool is_backup(const fs::path& file);
+
 // The sources in a user's folder that is laid out as a kernel tree is.
 std::shared_ptr<const EditedFiles> read_edited_files(const fs::path& folder);
 

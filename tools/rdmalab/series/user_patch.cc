@@ -8,6 +8,7 @@
 #include "base/install.h"
 #include "base/step.h"
 #include "series/diff.h"
+#include "series/edited_files.h"
 #include "series/revision.h"
 #include "series/thread.h"
 
@@ -84,11 +85,8 @@ std::vector<Mails> read_quilt_series(const fs::path& series, const std::string& 
   return pools;
 }
 
-// An editor's or patch's copy of another file is none.
 bool is_stray_patch(const fs::path& file) {
-  return fs::is_regular_file(file) && fs::file_size(file) <= kLargestPatch &&
-         !file.native().ends_with('~') &&
-         !contains(words(".bak .old .orig .rej"), file.extension().native()) &&
+  return fs::is_regular_file(file) && fs::file_size(file) <= kLargestPatch && !is_backup(file) &&
          contains(read_file(file), "\n@@ -");
 }
 
