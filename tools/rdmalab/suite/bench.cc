@@ -39,14 +39,12 @@ void measure_boots(Session& session) {
 
 // A new edit of one rxe file each time: from there to a verdict, and to a proof.
 void measure_proofs(Session& session) {
-  const std::string file = "drivers/infiniband/sw/rxe/rxe_cq.c";
-  const size_t end = lines(read_file(session.set.kernel.source / file)).size();
   const ScratchFolder scratch;
   const auto time = [&](const std::string& command) {
     const fs::path patch = scratch.path() / "edit.diff";
-    write_file(patch, fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2},2 @@\n"
-                                  "+#include <linux/module.h>\n+MODULE_INFO(edit, \"{3}\");\n",
-                                  file, end, end + 1, Clock::now().time_since_epoch().count()));
+    const std::string edit = fmt::format("#include <linux/module.h>\nMODULE_INFO(edit, \"{}\");",
+                                         Clock::now().time_since_epoch().count());
+    write_file(patch, appending_diff(session, "drivers/infiniband/sw/rxe/rxe_cq.c", edit));
     return seconds_for([&] {
       output_of(tool_on(session, command,
                         {"--patch", patch, "--", "sh", "-c", "modinfo rdma_rxe | grep -q ^edit:"}));

@@ -21,6 +21,14 @@ inline double seconds_for(const std::function<void()>& work) {
   return seconds_since(start);
 }
 
+// A diff that appends the lines of `text` to a file of the session's kernel.
+inline std::string appending_diff(const Session& session, const std::string& file,
+                                  const std::string& text) {
+  const size_t end = lines(read_file(session.set.kernel.source / file)).size();
+  return fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2},{3} @@\n{4}", file, end, end + 1,
+                     lines(text).size(), indent(text, "+"));
+}
+
 // The tool's own `command`, on the session's kernel.
 inline Command tool_on(const Session& session, const std::string& command,
                        const Strings& arguments) {

@@ -16,12 +16,7 @@ constexpr int kTimedRuns = 20;
 Leg leg_with_edit(const Session& session, const Strings& files, const std::string& text,
                   bool counted) {
   std::string diff;
-  for (const std::string& name : files) {
-    const std::string file = kRxeFolder + name;
-    const size_t end = lines(read_file(session.set.kernel.source / file)).size();
-    diff +=
-        fmt::format("--- a/{0}\n+++ b/{0}\n@@ -{1},0 +{2} @@\n+{3}\n", file, end, end + 1, text);
-  }
+  for (const std::string& name : files) diff += appending_diff(session, kRxeFolder + name, text);
   const ScratchFolder scratch;
   write_file(scratch.path() / "edit.diff", diff);
   Leg leg = session.leg;
