@@ -155,6 +155,23 @@ TEST_F(LabCoverage, SurvivesAnOopsAndRunKeepsItsStatus) {
   EXPECT_THAT(calm, FailsSaying(3, fmt::format("Never ran:\nrdmalab:   {}{}\n", place, line + 1)));
 }
 
+TEST_F(LabCoverage, SaysThatTheCountersOfADeadQemuAreLost) {
+  Fd said;
+  const Fd theirs = connect_pair(said);
+  Command command = tool_command({"run", "--stock", "--patch", patch_with("goto err1;"), "--", "sh",
+                                  "-c", "echo started; sleep 600"});
+  command.out = command.err = theirs.get();
+  Process tool(command);
+  ASSERT_THAT(read_until(said.get(), "started\n"), HasSubstr("started\n"));
+
+  for (const std::string& child : words(output_of({{"pgrep", "-P", std::to_string(tool.pid())}})))
+    kill(std::stoi(child), SIGKILL);
+
+  EXPECT_EQ(tool.wait(), kExitLabError);
+  EXPECT_THAT(read_some(said.get()),
+              HasSubstr("Not counted: what ran in a guest whose counters are lost: QEMU"));
+}
+
 TEST_F(SlowCoverage, SuiteThatRunsNoChangedLineGives125AndExitCodeCounts) {
   const std::string verbs = "drivers/infiniband/sw/rxe/rxe_verbs.c";
   const std::string call = "\treturn sysfs_emit(buf,";
@@ -183,6 +200,18 @@ TEST_F(SlowCoverage, HeaderCountsWhereItIsUsedAndProveHasItForAfter) {
   const Json function = Json::parse(output.out)["kernels"][0]["coverage"].at(0);
   EXPECT_EQ(function["file"], header);
   EXPECT_THAT(function["ran"], testing::SizeIs(1));
+}
+
+TEST_F(SlowCoverage, MacroOfAHeaderCountsOnTheLinesThatUseIt) {
+  const fs::path patch =
+      write("p.diff", replacing("drivers/infiniband/sw/rxe/rxe_pool.h",
+                                "__rxe_finalize(&(obj)->elem)", "__rxe_finalize(&((obj)->elem))"));
+
+  const Output output = lab({"test", "--stock", "--patch", patch, "--filter", "Workload.rc/roce"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out,
+              testing::ContainsRegex("Ran:.*rxe_create_qp, .*Never ran:.*rxe_alloc_mw, "));
 }
 
 TEST_F(SlowCoverage, CompilerQuotesTheUsersOwnTextAndBuildHasNoCounters) {

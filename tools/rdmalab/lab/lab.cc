@@ -66,7 +66,10 @@ std::optional<Coverage> Lab::coverage(const Leg& leg) {
   const auto found = counted_.find(leg.build.kernel.identity());
   if (found == counted_.end()) return {};
   const auto& [set, counts] = found->second;
-  return Coverage{set.kernel.name, *set.counted, counts->sums(), set.counted_source()};
+  Coverage coverage{set.kernel.name, *set.counted, counts->sums(), set.counted_source()};
+  for (const std::string& cause : counts->losses())
+    coverage.plan.uncounted.push_back("what ran in a guest whose counters are lost: " + cause);
+  return coverage;
 }
 
 Outcome of_rank(const Leg& leg, size_t rank, Outcome outcome) {

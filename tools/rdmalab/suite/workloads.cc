@@ -3,6 +3,7 @@
 
 #include "base/install.h"
 #include "kernel/apt.h"
+#include "suite/executables.h"
 #include "suite/program.h"
 #include "vm/programs.h"
 
@@ -17,18 +18,13 @@ void add_packages(const Workload& workload, Leg& leg) {
 }
 
 Result run_workload(Guest& guest, const Strings& argv, std::chrono::seconds limit) {
-  std::string output;
   const uint64_t before = guest.calls_of_change();
-  Result result{.name = "", .outcome = guest.run(job_into(output, argv), limit)};
-  const int status = result.outcome.status;
-  result.value = static_cast<double>(guest.calls_of_change() - before);
-  result.verdict = status == 0                ? Verdict::kPassed
-                   : status == kWorkloadSkips ? Verdict::kSkipped
-                                              : Verdict::kFailed;
-  // As a shell gives them, those are for a program that could not be started.
-  result.asserted = status != 126 && status != 127;
-  if (status != 0 || !result.outcome.clean()) result.detail = trim(output);
-  if (status == kWorkloadSkips) result.detail.erase(0, result.detail.rfind('\n') + 1);
+  ProgramRun run;
+  run.outcome = guest.run(job_into(run.output, argv), limit);
+  uint64_t after = before;
+  run.outcome += attempt([&] { after = guest.calls_of_change(); });
+  Result result = results_of("", run, kWorkloadSkips).back();
+  result.value = static_cast<double>(after - before);
   return result;
 }
 

@@ -67,7 +67,10 @@ Channel::Channel(const Machine& machine, const BootImage& image, const fs::path&
       sums_(machine.counts) {}
 
 Channel::~Channel() {
-  if (sums_) sums_->add(counts());
+  // A guest that was never woken has run nothing for the user.
+  if (!sums_ || chunks_.empty()) return;
+  if (const Outcome read = attempt([&] { sums_->add(counts()); }); !read.clean())
+    sums_->add_loss(trim(read.error));
 }
 
 void Channel::allow(std::chrono::seconds limit) {
@@ -157,14 +160,11 @@ void Channel::wake() {
 
 std::vector<uint32_t> Channel::counts() {
   std::vector<uint32_t> counts(sums_ ? sums_->size() : 0);
-  attempt([&] {
-    for (size_t i = 0; i < counts.size() / LAB_COUNTS_PER_CHUNK; ++i) {
-      const std::string chunk = qemu_.read_memory(
-          std::stoll(chunks_.at(i)) * LAB_COUNTS_CHUNK_BYTES, LAB_COUNTS_CHUNK_BYTES);
-      chunk.copy(reinterpret_cast<char*>(&counts[i * LAB_COUNTS_PER_CHUNK]),
-                 LAB_COUNTS_CHUNK_BYTES);
-    }
-  });
+  for (size_t i = 0; i < counts.size() / LAB_COUNTS_PER_CHUNK; ++i) {
+    const std::string chunk = qemu_.read_memory(std::stoll(chunks_.at(i)) * LAB_COUNTS_CHUNK_BYTES,
+                                                LAB_COUNTS_CHUNK_BYTES);
+    chunk.copy(reinterpret_cast<char*>(&counts[i * LAB_COUNTS_PER_CHUNK]), LAB_COUNTS_CHUNK_BYTES);
+  }
   return counts;
 }
 

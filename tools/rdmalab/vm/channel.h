@@ -48,7 +48,7 @@ class Channel {
   }
   // Gives the guest the time and new randomness.
   void wake();
-  // Those of lab_counts, in any state of a guest that has been woken. None if QEMU has died.
+  // Those of lab_counts, in any state of a guest that has been woken. Throws if QEMU has died.
   std::vector<uint32_t> counts();
   // If a stream of ours fails, the command's is closed, and the error is thrown when it has ended.
   int run(const Job& job, const fs::path& folder);

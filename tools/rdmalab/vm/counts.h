@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <mutex>
+#include <set>
+#include <string>
 #include <vector>
 
 namespace rdmalab {
@@ -19,6 +21,17 @@ class Counts {
     for (size_t i = 0; i < more.size(); ++i) sums_.at(i) += more[i];
   }
 
+  // For a guest whose counters could not be read.
+  void add_loss(const std::string& cause) {
+    const std::scoped_lock guard(mutex_);
+    losses_.insert(cause);
+  }
+
+  std::set<std::string> losses() {
+    const std::scoped_lock guard(mutex_);
+    return losses_;
+  }
+
   std::vector<uint64_t> sums() {
     const std::scoped_lock guard(mutex_);
     return sums_;
@@ -27,6 +40,7 @@ class Counts {
  private:
   std::mutex mutex_;
   std::vector<uint64_t> sums_;
+  std::set<std::string> losses_;
 };
 
 }  // namespace rdmalab
