@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/install.h"
+#include "kernel/debug.h"
 #include "kernel/packages.h"
 
 namespace rdmalab {
@@ -84,23 +85,15 @@ void unpack_debian_kernel(const DebianKernel& spec, const Architecture& arch,
   if (lacks_images_compiler(arch)) add_compiler(step, native, folder, arch);
 }
 
-// A debug kernel has the very source of the finished one, though the mirror may have a newer.
-fs::path tarball_at_hand(Cache& cache, const DebianKernel& spec, const KernelName& name) {
-  const DebianKernel* usual =
-      find_debian_kernel(spec.name.substr(0, spec.name.rfind(kDebugEnding)));
-  if (usual == nullptr || !usual->fragments.empty()) return spec.tarball;
-  return obtain_debian_kernel(cache, *usual, {usual->name, name.arch}).tarball;
-}
-
 void compile_debian_kernel(const DebianKernel& spec, const KernelName& name,
-                           const fs::path& tarball, const Cache::BuildDir& dir) {
+                           const Cache::BuildDir& dir) {
   const fs::path source = dir.folder / "source";
   Step step = dir.step(fmt::format("building Linux {} (once)", spec.name));
-  if (tarball.empty()) {
+  if (spec.tarball.empty()) {
     fetch_source(step, spec, dir.folder, spec.version, {});
   } else {
-    fs::copy_file(tarball, dir.folder / kTarball);
-    unpack_source(step, tarball, source);
+    fs::copy_file(spec.tarball, dir.folder / kTarball);
+    unpack_source(step, spec.tarball, source);
   }
 
   const KernelBuild build{*name.arch, source, source};
@@ -159,6 +152,10 @@ Strings check_debian(Cache& cache, const KernelName& kernel) {
 }
 
 Kernel obtain_debian(Cache& cache, const KernelName& kernel) {
+  if (kernel.name.ends_with(kDebugEnding)) {
+    KernelName name = kernel;
+    return obtain_debug_kernel(cache, name);
+  }
   return obtain_debian_kernel(cache, *find_debian_kernel(kernel.name), kernel);
 }
 
@@ -174,7 +171,7 @@ Kernel obtain_debian_kernel(Cache& cache, const DebianKernel& spec, const Kernel
         if (spec.fragments.empty()) {
           unpack_debian_kernel(spec, *name.arch, dir);
         } else {
-          compile_debian_kernel(spec, name, tarball_at_hand(cache, spec, name), dir);
+          compile_debian_kernel(spec, name, dir);
         }
         // Two configurations may differ only in their modules.
         write_file(

@@ -8,12 +8,15 @@ namespace rdmalab {
 
 Kernel obtain_debug_kernel(Cache& cache, KernelName& name) {
   if (is_tree(name.name)) return kTree.obtain(cache, name);
-  const DebianKernel* named = find_debian_kernel(name.name);
+  KernelName usual{name.name, name.arch, name.source};
+  if (find_debian_kernel(name.name) != nullptr)
+    usual.name = name.name.substr(0, name.name.rfind(kDebugEnding));
+  const DebianKernel* named = find_debian_kernel(usual.name);
   DebianKernel spec = named != nullptr ? *named : DebianKernel();
-  if (!name.name.ends_with(kDebugEnding)) spec.name = name.name + kDebugEnding;
+  spec.name = usual.name + kDebugEnding;
   spec.fragments = kDebugFragments;
-  if (named == nullptr) {
-    const KernelName usual{name.name, name.arch, name.source};
+  // It has the very source of the finished kernel, though the mirror may have a newer.
+  if (named == nullptr || (named->fragments.empty() && !cached_kernel(cache, spec, name))) {
     const Kernel finished = source_of(usual).obtain(cache, usual);
     if (finished.tarball.empty()) {
       name.name = finished.source;
@@ -22,12 +25,12 @@ Kernel obtain_debug_kernel(Cache& cache, KernelName& name) {
       install::require({"kernel"});
       return kTree.obtain(cache, name);
     }
-    spec.name = finished.key + kDebugEnding;
+    if (named == nullptr) spec.name = finished.key + kDebugEnding;
     spec.tarball = finished.tarball;
   }
   if (!cached_kernel(cache, spec, name)) install::require({"kernel"});
   Kernel kernel = obtain_debian_kernel(cache, spec, name);
-  if (named == nullptr) kernel.name = name.name + kDebugEnding;
+  kernel.name = usual.name + kDebugEnding;
   return kernel;
 }
 
