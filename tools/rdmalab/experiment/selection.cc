@@ -11,7 +11,7 @@ namespace {
 std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
                                      const std::string& filter) {
   const ModuleIndex index(set.tree());
-  const Strings changed = set.changed_modules();
+  const Strings changed = set.changed_modules(), built_in = set.built_in_modules();
   const auto loads_change = [&](const Strings& modules) {
     return std::ranges::any_of(index.load_order(modules), [&](const fs::path& file) {
       return contains(changed, module_name(file));
@@ -23,7 +23,9 @@ std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
     Strings modules;
     for (const Strings& module : run.workload.modules) modules.push_back(module[0]);
     const bool is_direct = loads_change(modules);
-    const auto is_there = [&](const std::string& name) { return set.has_module(name); };
+    const auto is_there = [&](const std::string& name) {
+      return !index.file_of(name).empty() || contains(built_in, name);
+    };
     // One that names a changed module itself says why it cannot run.
     if (!fabric.obstacle(set).empty() ||
         (!std::ranges::all_of(modules, is_there) &&

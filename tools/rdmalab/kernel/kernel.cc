@@ -58,6 +58,7 @@ Kernel Kernel::installed_in(const fs::path& folder) const {
   kernel.image = folder / "image";
   kernel.modules = folder / "lib/modules" / kernel.release;
   if (headers.empty()) kernel.headers = fs::canonical(folder / "headers");
+  kernel.config = read_file(kernel.headers / ".config");
   return kernel;
 }
 
@@ -68,12 +69,12 @@ fs::path Kernel::packed_image() const {
 
 std::string Kernel::version() const {
   static const Pattern kHeading("# Linux/[^ ]+ ([0-9.]+)");
-  const Strings found = kHeading.find(read_file(headers / ".config"));
+  const Strings found = kHeading.find(config);
   return found.empty() ? release : found[1];
 }
 
 bool Kernel::has(const std::string& option) const {
-  return contains(read_file(headers / ".config"), "\nCONFIG_" + option + "=");
+  return contains(config, "\nCONFIG_" + option + "=");
 }
 
 fs::path whole_source(Cache& cache, const Kernel& kernel) {

@@ -33,13 +33,15 @@ struct Kernel {
   std::string key = {};      // differs between builds
   fs::path image = {};
   fs::path headers = {};
-  fs::path source = {};   // at least the RDMA folders
-  fs::path modules = {};  // holds kernel/ and modules.builtin
-  fs::path tarball = {};  // of the whole source, if `source` is only a part
+  std::string config = {};  // the text of their .config
+  fs::path source = {};     // at least the RDMA folders
+  fs::path modules = {};    // holds kernel/ and modules.builtin
+  fs::path tarball = {};    // of the whole source, if `source` is only a part
   // That of a tree's build, which stays as it is while this run has it
   std::shared_ptr<Cache::BuildDir> workspace = {};
 
-  // Takes the release, the image and the modules from a folder as install_kernel() leaves it.
+  // Takes the release, the image, the options and the modules from a folder as install_kernel()
+  // leaves it.
   Kernel installed_in(const fs::path& folder) const;
   // The distribution's image, where `image` is unpacked from that.
   fs::path packed_image() const;

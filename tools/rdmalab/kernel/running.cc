@@ -45,6 +45,7 @@ Kernel obtain_running(Cache& cache, const KernelName& name) {
                 .headers = fs::canonical(modules / "build"),
                 .source = source.empty() ? packaged_source(cache, release) : fs::canonical(source),
                 .modules = modules};
+  kernel.config = read_file(kernel.headers / ".config");
   kernel.key = Hash().add(release).add_file(kernel.headers / "Module.symvers").hex();
   if (source.empty()) kernel.tarball = kernel.source.parent_path() / kTarball;
   return kernel;

@@ -147,6 +147,7 @@ Kernel obtain_tree(Cache& cache, const KernelName& name) {
     if (name.headers_only) return prepare_tree(step, build, config_in(name.name), kernel);
     configure_tree(step, build, config_in(name.name), name);
   });
+  kernel.config = read_file(kernel.headers / ".config");
   return kernel;
 }
 

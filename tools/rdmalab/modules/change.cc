@@ -12,6 +12,18 @@ std::string text_or_nothing(const fs::path& file) {
   return fs::is_regular_file(file) ? read_file(file) : "";
 }
 
+// The lines of all #defines, with those that continue them.
+Strings definitions_in(const std::string& text) {
+  Strings found = lines(replace_all(text, "\\\n", ""));
+  std::erase_if(found, [](const std::string& line) { return !contains(line, "define"); });
+  return found;
+}
+
+// Only then can files that the change does not touch have changed lines.
+bool changes_shared_macro(const std::string& path, const std::string& was, const std::string& is) {
+  return path.ends_with(".h") && definitions_in(was) != definitions_in(is);
+}
+
 bool is_only_in_modules(Sources& sources, const fs::path& path) {
   if (is_staged(path)) return true;
   const Sources::Items owners = sources.owners_of(path);
@@ -64,8 +76,13 @@ CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const
     }
   }
   Texts files;
-  for (const fs::path& path : files_below(top)) {
-    if (is_c(path)) files[path] = read_file(top / path);
+  for (const auto& [path, was] : before) files[path] = read_file(top / path);
+  if (std::ranges::any_of(before, [&](const auto& one) {
+        return changes_shared_macro(one.first, one.second, files.at(one.first));
+      })) {
+    for (const fs::path& path : files_below(top)) {
+      if (is_c(path)) files[path] = read_file(top / path);
+    }
   }
   CoveragePlan plan = add_counters(before, files);
   append(plan.uncounted, uncounted);

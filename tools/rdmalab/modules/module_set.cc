@@ -33,11 +33,12 @@ Strings ModuleSet::user_module_names() const {
   return names;
 }
 
-bool ModuleSet::has_module(const std::string& name) const {
+Strings ModuleSet::built_in_modules() const {
   const fs::path list = tree() / "modules.builtin";
-  return !ModuleIndex(tree()).file_of(name).empty() ||
-         std::ranges::any_of(lines(fs::exists(list) ? read_file(list) : ""),
-                             [&](const std::string& path) { return module_name(path) == name; });
+  Strings names;
+  for (const std::string& path : lines(fs::exists(list) ? read_file(list) : ""))
+    names.push_back(module_name(path));
+  return names;
 }
 
 void index_modules(Cache& cache, Step& step, const ModuleSet& set) {

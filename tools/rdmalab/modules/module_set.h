@@ -44,8 +44,8 @@ struct ModuleSet {
   Strings changed_modules() const { return lines(read_file(folder / "changed")); }
   // The changed files, as they were before they got counters.
   fs::path counted_source() const { return folder / "counted"; }
-  // As a module, or built in.
-  bool has_module(const std::string& name) const;
+  // The names of those that the kernel's image has.
+  Strings built_in_modules() const;
 };
 
 // Adds the kernel's own modules to the set's tree, and depmod's indexes.

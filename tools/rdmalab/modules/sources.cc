@@ -30,7 +30,7 @@ Sources::Items Sources::items_in(const fs::path& folder, bool with_overlay) {
   if (!is_new || !fs::exists(text)) return known->second;
 
   // make cannot include a path with a space in it.
-  const Fd config = memory_file(read_file(kernel_.headers / ".config") + layer_options());
+  const Fd config = memory_file(kernel_.config + layer_options());
   const Fd rules = memory_file(read_file(text));
   const Output listing =
       capture({.argv = {"make", "-srf", install::data("tools/modules/owners.mk"),
