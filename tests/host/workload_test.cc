@@ -3,6 +3,7 @@
 
 #include "experiment/selection.h"
 #include "host/patches.h"
+#include "modules/layers.h"
 
 namespace rdmalab {
 namespace {
@@ -44,6 +45,22 @@ TEST_F(WorkloadTable, RefusesAWrongRowByItsLine) {
                                           {"mine - - - true", "it names no fabric"},
                                           {"mine roce a,,b - true", "its third"}})
     EXPECT_THAT(error_of([&] { with("\n" + row.first); }), HasSubstr("table:2: " + row.second));
+}
+
+Strings options_added_to(const std::string& options) {
+  Kernel kernel;
+  for (const std::string& option : words(options)) kernel.config += "\nCONFIG_" + option + "=m";
+  Strings added;
+  for (const Layer& layer : missing_layers(kernel)) append(added, layer.options);
+  return added;
+}
+
+TEST(MissingLayers, AreThoseThatTheKernelCouldLoadWithoutThePartsThatItHas) {
+  EXPECT_THAT(options_added_to("SUNRPC NVME_FABRICS"), testing::IsEmpty());
+  EXPECT_THAT(options_added_to("SUNRPC NVME_FABRICS NVME_RDMA SG_POOL"),
+              ElementsAre("SUNRPC_XPRT_RDMA"));
+  EXPECT_THAT(options_added_to("SCSI"), ElementsAre("INFINIBAND_SRP", "SCSI_SRP_ATTRS"));
+  EXPECT_THAT(options_added_to("INET INFINIBAND_IPOIB RDS RDS_TCP"), ElementsAre("RDS_RDMA"));
 }
 
 Strings names_of(const std::vector<WorkloadRun>& runs) {

@@ -85,7 +85,7 @@ FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine
 }
 
 std::string obstacle_to_infiniband(const ModuleSet& set) {
-  if (!set.kernel.has("INFINIBAND_IPOIB"))
+  if (!set.kernel.has("INFINIBAND_IPOIB") && !fs::exists(set.shipped() / "ib_ipoib.ko"))
     return "the InfiniBand fabric needs CONFIG_INFINIBAND_IPOIB";
   if (hosts_opensm(*set.kernel.arch).empty() && !has_apt())
     return "the InfiniBand fabric needs OpenSM; install opensm, and leave its service off";

@@ -6,9 +6,9 @@
 
 namespace rdmalab {
 
+// The parts of one that a kernel lacks.
 struct Layer {
-  Strings options;  // a kernel without the first lacks the layer
-  Strings needs;    // more options
+  Strings options;
   Strings modules;  // by their paths without ".ko"
 };
 
