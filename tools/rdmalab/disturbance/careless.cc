@@ -57,8 +57,8 @@ void propose_requests(const Survey& survey, const Propose& propose) {
     const bool has_own_size = family == LAB_REQUEST_UCMA || family == LAB_REQUEST_NETLINK ||
                               request.number == LAB_REQUEST_UMAD;
     for (size_t at = 0; at + 4 <= std::min(request.bytes.size(), kLongestRequestEdited); at += 4) {
-      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), 0.4);
-      double share = 1;
+      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), 0.55);
+      double share = 1 - static_cast<double>(at) / (2 * kLongestRequestEdited);
       for (const std::string& action : boundaries_of(request.bytes, {at, 4, false}))
         offer(action, share *= 0.6);
     }

@@ -52,7 +52,7 @@ struct Survey {
   Strings modules = {};  // the changed ones
 };
 
-// A weight is up to 1, and says only which of a kind to try first.
+// A weight of 1 is a good guess. It says only which of a kind to try first.
 using Propose = std::function<void(const Disturbance&, double weight)>;
 
 struct DisturbanceKind {

@@ -50,7 +50,7 @@ Effect peer_effect(const Disturbance& one) {
 void propose_field(const Trace::Sample& packet, const Field& field, double weight, const Propose& propose) {
   for (const std::string& action : boundaries_of(packet.bytes, field)) {
     propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);
-    weight *= 0.7;
+    weight *= 0.8;
   }
 }
 
@@ -76,7 +76,7 @@ void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& 
     }
     for (const auto& [packet, offset] : matches) {
       propose_field(*packet, {offset, width, is_big_endian},
-                    weight * (packet->leads_to_change ? 1 : 0.5) / std::sqrt(matches.size()), propose);
+                    weight * (packet->leads_to_change ? 2 : 1) / std::sqrt(matches.size()), propose);
     }
     weight *= 0.8;
   }

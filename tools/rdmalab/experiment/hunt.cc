@@ -175,14 +175,14 @@ void Hunt::run_errand(Errand errand) {
   }
   if (done.empty() || !quarries_.empty()) return;
 
-  const bool had_titles = !seen.titles.empty();
+  const bool was_cut_short = seen.ends_guest, had_titles = !seen.titles.empty();
   const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore && errand.wanted.empty() &&
                               !scout_.reaches_change(errand.subject) && errand.subject > 0;
   lock.unlock();
   if (!is_idle_survey) sight_teardown(session, seen);
   session.running.clear();
   lock.lock();
-  const bool blames_last = had_titles || (seen.ends_guest && !seen.result.outcome.fault.starts_with("memory leak"));
+  const bool blames_last = had_titles || (was_cut_short && !seen.result.outcome.fault.starts_with("memory leak"));
   if (!ground_.is_interrupted && scout_.blame(errand, done, seen.titles, blames_last)) {
     scout_.settle(done[0], seen.titles);
     lock.unlock();

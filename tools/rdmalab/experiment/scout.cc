@@ -90,6 +90,13 @@ bool Scout::lights_new_lines(Side side, const Trace& trace) {
   return lit_.at(side).size() > had;
 }
 
+void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace, const std::vector<Spot>& spots) {
+  const Known& known = subjects_.at(subject);
+  kind.propose({trace, spots, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
+    agenda_.add({subject, {one}, weight * known.weight});
+  });
+}
+
 void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
   Known& known = subjects_.at(subject);
   known.seconds = seen.result.seconds;
@@ -105,11 +112,7 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
     known.reach = known.reaches_change ? 0.3 + 0.7 * share_run(code_[kBefore].plan, *trace) : 0;
     known.weight = std::max(known.reach, nearest > 0 ? 0.15 : 0.02) /
                    std::sqrt(std::max(known.seconds, 0.3));
-    for (const DisturbanceKind* kind : disturbance_kinds()) {
-      kind->propose({*trace, spots_, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
-        agenda_.add({subject, {one}, weight * known.weight});
-      });
-    }
+    for (const DisturbanceKind* kind : disturbance_kinds()) propose_from(subject, *kind, *trace, spots_);
     known.plain.counts.insert(trace->counts.begin(), trace->counts.end());
   }
 }
@@ -136,7 +139,10 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
   const bool is_plain = idea.disturbances.empty();
   const bool is_new = errand.side == kBefore && (is_plain || errand.takes_more) && errand.wanted.empty();
   if (is_plain && is_new) learn_from_survey(idea.subject, seen);
+  const bool shows_reads = is_plain && !added_reads_.empty() && reaches_change(idea.subject);
+  if (shows_reads && is_new) urgent_.push_back({kAfter, {idea}, false, {""}});
   for (const auto& trace : seen.traces) {
+    if (shows_reads && errand.side == kAfter) propose_from(idea.subject, kBrokenPeer, *trace, added_reads_);
     if (lights_new_lines(errand.side, *trace) && !is_plain && seen.is_met)
       follow_lead(errand.side, idea, *trace);
   }

@@ -66,6 +66,7 @@ class Scout {
   };
 
   bool lights_new_lines(Side side, const Trace& trace);
+  void propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace, const std::vector<Spot>& spots);
   void learn_from_survey(size_t subject, const Sighting& seen);
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
@@ -73,6 +74,8 @@ class Scout {
 
   const std::array<SideCode, 2> code_;
   const std::vector<Spot> spots_ = spots_of(code_[kBefore], code_[kAfter]);
+  // The numbers from a wire that the added lines convert, such as a length that they check
+  const std::vector<Spot> added_reads_ = reads_in_change(code_[kAfter]);
   const Strings modules_;
   std::vector<Known> subjects_;
   Agenda agenda_;

@@ -68,6 +68,14 @@ std::vector<Spot> spots_of(const SideCode& before, const SideCode& after) {
   return spots;
 }
 
+std::vector<Spot> reads_in_change(const SideCode& code) {
+  std::vector<Spot> spots;
+  for (const Hook& hook : code.hooks) {
+    if (hook.reads && nearness_of(hook, code.plan, {}) == 1) spots.push_back({hook, 1});
+  }
+  return spots;
+}
+
 TimeShares shares_for(const Strings& changed_text) {
   TimeShares shares;
   for (const DisturbanceKind* kind : disturbance_kinds()) {

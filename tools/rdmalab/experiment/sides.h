@@ -21,6 +21,8 @@ SideCode code_of(const ModuleSet& set);
 // The hooks of `before`, each once. A place that `after` lacks could never prove anything.
 std::vector<Spot> spots_of(const SideCode& before, const SideCode& after);
 
+std::vector<Spot> reads_in_change(const SideCode& code);
+
 using TimeShares = std::map<const DisturbanceKind*, double>;
 
 // How the time is to be divided. Each kind gets some, whatever the lines hint at.

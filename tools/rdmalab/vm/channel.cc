@@ -283,6 +283,7 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
       outcome.timed_out && ours != std::string::npos)
     report.erase(report.rfind('\n', ours) + 1);
   outcome += kernel_fault(report, log_.take_titles());
+  if (ends_at_fault_ && !report.empty()) outcome.timed_out = false;
 
   const int64_t gained = taint_ & ~taint & (kFaultTaints | kLockupTaint);
   const int64_t doubted = log_.doubts_stalls() ? gained & kLockupTaint : 0;
