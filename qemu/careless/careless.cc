@@ -222,7 +222,8 @@ ssize_t sendmsg(int fd, const msghdr* message, int flags) {
   size_t size = 0;
   if (socket_option(fd, SO_DOMAIN) == AF_RDS) {
     const cmsghdr* control = CMSG_FIRSTHDR(message);
-    request.key = LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
+    request.key =
+        LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
     request.bytes = static_cast<char*>(message->msg_control);
     request.size = message->msg_controllen;
     for (size_t i = 0; i < message->msg_iovlen; ++i) size += message->msg_iov[i].iov_len;

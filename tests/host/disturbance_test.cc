@@ -76,11 +76,12 @@ TEST(Disturbance, ThatIsNotMetSaysWhatTheGuestHad) {
 
 TEST(Disturbance, FailuresWalkAllCallsNearTheChange) {
   const std::vector<Spot> spots = {{{"a.c", "near", "make"}, 1}, {{"a.c", "far", "near"}, 0.08}};
-  const Trace trace{{{LAB_KEY_CALL | spots[0].hook.number(), 3},
-                     {LAB_KEY_CALL | spots[1].hook.number(), 3}}};
+  const Trace trace{
+      {{LAB_KEY_CALL | spots[0].hook.number(), 3}, {LAB_KEY_CALL | spots[1].hook.number(), 3}}};
 
-  EXPECT_THAT(each(proposals_of(kFailure, {trace, spots}), &std::pair<const std::string, double>::first),
-              ElementsAre("near:make:1", "near:make:2", "near:make:3"));
+  EXPECT_THAT(
+      each(proposals_of(kFailure, {trace, spots}), &std::pair<const std::string, double>::first),
+      ElementsAre("near:make:1", "near:make:2", "near:make:3"));
 }
 
 TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
@@ -138,16 +139,19 @@ int main(void)
 unsigned int lab_counts[1024];
 void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
 void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
-void lab_leave(struct lab_frame *frame) { printf(")"); }
-void lab_read(unsigned place, unsigned long long value) { printf("r%llu", value); }
+void lab_leave(struct lab_frame *frame) { printf(")");
+}
+void lab_read(unsigned place, unsigned long long value) {
+  printf("r%llu", value);
+}
 )");
 
   EXPECT_EQ(output_of({.argv = {"sh", "-c", "gcc -Werror a.c && ./a.out"}, .cwd = scratch.path()}),
             "(.().r3.().().().().().().=16@11)");
-  const auto converts = std::ranges::find(hooks, true, &Hook::reads);
-  ASSERT_NE(converts, hooks.end());
-  EXPECT_EQ(converts->place(), "main:be16_to_cpu");
-  EXPECT_EQ(converts->line, 9U);
+const auto converts = std::ranges::find(hooks, true, &Hook::reads);
+ASSERT_NE(converts, hooks.end());
+EXPECT_EQ(converts->place(), "main:be16_to_cpu");
+EXPECT_EQ(converts->line, 9U);
 }
 
 TEST(Disturbance, OptionsAreCheckedBeforeAnyBuild) {
@@ -176,7 +180,8 @@ TEST_F(SlowDisturbance, CallFailsWithItsOwnError) {
 
 TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
   const std::string script =
-      "echo $$ >>/tmp/copies; [ $(wc -l </tmp/copies) = 1 ] || exit; workload rc; wc -l </tmp/copies";
+      "echo $$ >>/tmp/copies; [ $(wc -l </tmp/copies) = 1 ] || exit; workload rc; wc -l "
+      "</tmp/copies";
 
   EXPECT_THAT(disturbed("--workload rc --pause rxe_cq_from_init:exit:1:copy", {"sh", "-c", script}),
               Prints("2\n"));
@@ -196,7 +201,8 @@ TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
   for (const char* options : {"--fabric roce --tamper rc-send-first:1:100=deadbeef",
                               "--fabric ib --tamper rc-send-first:1:100=deadbeef",
                               "--fabric iwarp --tamper tcp:9:100=deadbeef"}) {
-    EXPECT_THAT(disturbed(std::string("--workload rc ") + options), FailsSaying(1, "wrong data in "))
+    EXPECT_THAT(disturbed(std::string("--workload rc ") + options),
+                FailsSaying(1, "wrong data in "))
         << options;
   }
   EXPECT_THAT(disturbed("--workload rc --tamper rc-send-first:1:delay"), ExitsWith(0));
@@ -204,8 +210,9 @@ TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
 }
 
 TEST_F(SlowDisturbance, ProgramMakesItsRequestsCarelessly) {
-  const Strings add = {"sh", "-c",
-                       "ip link add d type dummy; rdma link add r type rxe netdev d; ls /sys/class/infiniband"};
+  const Strings add = {
+      "sh", "-c",
+      "ip link add d type dummy; rdma link add r type rxe netdev d; ls /sys/class/infiniband"};
 
   EXPECT_THAT(disturbed("--misuse netlink-newlink:1:drop", add), Prints("rxe0\n"));
   EXPECT_THAT(disturbed("--workload rc --misuse ucma-listen:1:0=ffffffff"),

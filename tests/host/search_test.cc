@@ -19,8 +19,10 @@ SideCode code_with(const Hooks& hooks) {
   return {hooks, {{{"a.c", "make", 10, 1, {}, {{11, 0}}}}, 2}};
 }
 
-const Hooks kHooks = {{"a.c", "make", kEntry, 10}, {"a.c", "make", "kzalloc", 11},
-                      {"a.c", "make", "kfree", 60}, {"a.c", "user", "make", 80},
+const Hooks kHooks = {{"a.c", "make", kEntry, 10},
+                      {"a.c", "make", "kzalloc", 11},
+                      {"a.c", "make", "kfree", 60},
+                      {"a.c", "user", "make", 80},
                       {"a.c", "other", "kzalloc", 90}};
 
 Sighting sighting_of(const Trace& trace) {
@@ -33,7 +35,8 @@ Sighting sighting_of(const Trace& trace) {
 Scout surveyed_scout(uint32_t calls) {
   Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce"}, {}, 1);
   const Errand survey = scout.next_errand().value();
-  const Trace trace{{{LAB_KEY_PLACE | kHooks[0].number(), 1}, {LAB_KEY_CALL | kHooks[1].number(), calls}}};
+  const Trace trace{
+      {{LAB_KEY_PLACE | kHooks[0].number(), 1}, {LAB_KEY_CALL | kHooks[1].number(), calls}}};
   scout.learn(survey, survey.ideas.at(0), sighting_of(trace), true);
   return scout;
 }
@@ -46,13 +49,15 @@ TEST(Search, PlacesAreThoseOfBothSidesByTheirNearness) {
   Strings places;
   for (const Spot& spot : spots) places.push_back(spot.hook.place());
 
-  EXPECT_THAT(places, testing::ElementsAre("make:kzalloc", "make:kfree", "user:make", "other:kzalloc"));
+  EXPECT_THAT(places,
+              testing::ElementsAre("make:kzalloc", "make:kfree", "user:make", "other:kzalloc"));
 }
 
 TEST(Search, DiffHintsAtTheKind) {
   const auto favourite = [](const Strings& text) {
     const TimeShares shares = shares_for(text);
-    return std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; })->first->name;
+    return std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; })
+        ->first->name;
   };
 
   EXPECT_EQ(favourite({"mutex_lock(&a->m);", "mutex_unlock(&a->m);"}), "pause");
@@ -91,7 +96,8 @@ TEST(Search, AgendaKeepsOnlyTheHeaviest) {
 }
 
 TEST(Search, OnlyFaultsLeaksAndUnexcusedWrongDataAreWitnesses) {
-  const auto titles = [](const std::string& output, const Outcome& outcome, const Disturbance& one) {
+  const auto titles = [](const std::string& output, const Outcome& outcome,
+                         const Disturbance& one) {
     Sighting seen;
     seen.add({"w", Verdict::kFailed, output, outcome}, {one});
     return seen.titles;
@@ -113,7 +119,8 @@ TEST(Search, SidesThatFailInDifferentWaysProveNothing) {
 
 TEST(Search, SideThatMissesTheDisturbanceHasNotSurvivedIt) {
   Sighting seen;
-  seen.add({.name = "w", .verdict = Verdict::kSkipped, .trace = std::make_shared<Trace>()}, {kFirstCall});
+  seen.add({.name = "w", .verdict = Verdict::kSkipped, .trace = std::make_shared<Trace>()},
+           {kFirstCall});
 
   EXPECT_FALSE(seen.is_telling());
   EXPECT_TRUE(sighting_of({}).is_telling());
@@ -156,7 +163,8 @@ TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {
   const std::string patch = install::data("examples/rxe-cq-leak.patch");
 
-  EXPECT_THAT(lab({"prove", "--patch", patch, "--no-teardown"}), FailsSaying(kExitLabError, "needs teardown"));
+  EXPECT_THAT(lab({"prove", "--patch", patch, "--no-teardown"}),
+              FailsSaying(kExitLabError, "needs teardown"));
   EXPECT_THAT(lab({"prove", "--patch", patch, "--seed", "3", "--", "true"}),
               FailsSaying(kExitLabError, "--seed goes with --search"));
   EXPECT_THAT(lab({"prove", "--search", "5"}), FailsSaying(kExitLabError, "name what to prove"));
@@ -170,8 +178,8 @@ Output replayed(const Json& replay) {
 
 // The README opens with it.
 TEST_F(LabSearch, ProvesAFixFromThePatchAloneAndItsReplayShowsTheLeak) {
-  const Output output = lab({"prove", "--patch", install::data("examples/rxe-cq-leak.patch"), "--json",
-                             "--repeat", "1", "--report", folder / "report"});
+  const Output output = lab({"prove", "--patch", install::data("examples/rxe-cq-leak.patch"),
+                             "--json", "--repeat", "1", "--report", folder / "report"});
 
   ASSERT_THAT(output, ExitsWith(0));
   const Json kernel = Json::parse(output.out)["kernels"][0];
@@ -182,9 +190,11 @@ TEST_F(LabSearch, ProvesAFixFromThePatchAloneAndItsReplayShowsTheLeak) {
 }
 
 TEST_F(SlowSearch, FaultOfBothSidesIsReportedApartAndProvesNothing) {
-  const fs::path patch = write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
+  const fs::path patch =
+      write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
 
-  const Output output = lab({"prove", "--patch", patch, "--search", "90", "--json", "--", "workload", "rc"});
+  const Output output =
+      lab({"prove", "--patch", patch, "--search", "90", "--json", "--", "workload", "rc"});
 
   ASSERT_THAT(output, ExitsWith(kExitFailed));
   const Json kernel = Json::parse(output.out)["kernels"][0];
@@ -199,7 +209,8 @@ TEST_F(SlowSearch, FaultOfBothSidesIsReportedApartAndProvesNothing) {
 
 TEST_F(SlowSearch, FaultThatOnlyThePatchDrawsIsARegression) {
   const std::string failure = "\t\tpr_warn(\"unable to create cq\\n\");\n";
-  const fs::path patch = write("p.diff", replacing(kRxeFile, failure, failure + "\t\tWARN_ON(1);\n"));
+  const fs::path patch =
+      write("p.diff", replacing(kRxeFile, failure, failure + "\t\tWARN_ON(1);\n"));
 
   const Output output = lab({"prove", "--patch", patch, "--filter", "*.rc", "--fabric", "roce"});
 
@@ -210,7 +221,8 @@ TEST_F(SlowSearch, FaultThatOnlyThePatchDrawsIsARegression) {
 }
 
 TEST_F(SlowSearch, CtrlCPrintsWhatItHas) {
-  const fs::path patch = write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
+  const fs::path patch =
+      write("p.diff", replacing(kRxeFile, "cq->is_user = uresp;", "cq->is_user = !!uresp;"));
   Fd reader;
   const Fd writer = connect_pair(reader), out = memory_file();
   Command command = tool_command({"prove", "--patch", patch});

@@ -5,12 +5,12 @@
 
 #include "base/codec.h"
 #include "cli/options.h"
+#include "experiment/search.h"
+#include "experiment/selection.h"
 #include "report/proof.h"
 #include "report/results.h"
 #include "suite/command.h"
 #include "suite/gtest.h"
-#include "experiment/search.h"
-#include "experiment/selection.h"
 #include "suite/workloads.h"
 
 namespace rdmalab::cli {
@@ -132,12 +132,14 @@ struct Prove {
     if (!searches() && parser->count("--seed") > 0) throw Error("--seed goes with --search");
     if (!searches()) return;
     if (gdb) throw Error("--gdb goes with a command, {}", kUsage);
-    if (guest.guests > 1) throw Error("the search has both ends in one guest; --guests 2 goes with a command");
+    if (guest.guests > 1)
+      throw Error("the search has both ends in one guest; --guests 2 goes with a command");
     if (guest.teardown == false) throw Error("the search needs teardown to see leaks");
   }
 
   SearchRequest search_on(Lab& lab, const Leg& leg) const {
-    SearchRequest request{static_cast<double>(search.value_or(kUsualSearchSeconds)), seed, {}, tests.filter, {}};
+    SearchRequest request{
+        static_cast<double>(search.value_or(kUsualSearchSeconds)), seed, {}, tests.filter, {}};
     if (!command.empty()) request.subjects = {command_subject(command)};
     if (tests.any() && (tests.suites != Strings{kWorkloads.name} || !tests.program.empty())) {
       Strings replay = {"test", "--filter", tests.filter};
@@ -152,9 +154,10 @@ struct Prove {
         "--filter --fabric --timeout ";
     const Series& series = leg.build.series;
     const bool reverting = series.patches.empty() && !series.reverts.empty();
-    request.options = {
-        options_without(*parser, both + (reverting ? "" : series.patches.empty() ? "--source" : "--patch")),
-        options_without(*parser, both + (reverting ? "--revert --base" : ""))};
+    request.options = {options_without(*parser, both + (reverting                ? ""
+                                                        : series.patches.empty() ? "--source"
+                                                                                 : "--patch")),
+                       options_without(*parser, both + (reverting ? "--revert --base" : ""))};
     for (Strings& options : request.options) {
       if (!set.kernels.empty()) options.insert(options.begin(), {"-k", leg.build.kernel.name});
     }

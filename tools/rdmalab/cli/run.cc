@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 
+#include "cli/disturbance_options.h"
 #include "cli/options.h"
 #include "suite/command.h"
 #include "suite/workloads.h"
-#include "cli/disturbance_options.h"
 
 namespace rdmalab::cli {
 namespace {

@@ -4,12 +4,12 @@
 #include <random>
 
 #include "base/install.h"
+#include "cli/disturbance_options.h"
 #include "cli/options.h"
 #include "experiment/selection.h"
 #include "report/results.h"
 #include "suite/command.h"
 #include "suite/gtest.h"
-#include "cli/disturbance_options.h"
 
 namespace rdmalab::cli {
 namespace {

@@ -34,7 +34,8 @@ const SampleNames& request_names() {
     add_names(names, LAB_REQUEST_NETLINK + (5U << 10) + 1, "netlink-",
               "get set newlink dellink port-get sys-get sys-set - res-get res-qp res-cm-id res-cq "
               "res-mr res-pd get-chardev stat-set stat-get stat-del");
-    add_names(names, LAB_REQUEST_RDS + 1, "rds-", "rdma-args rdma-dest rdma-map - - - - - - - - zcopy");
+    add_names(names, LAB_REQUEST_RDS + 1, "rds-",
+              "rdma-args rdma-dest rdma-map - - - - - - - - zcopy");
     return names;
   }();
   return kNames;
@@ -68,7 +69,11 @@ void propose_requests(const Survey& survey, const Propose& propose) {
 }  // namespace
 
 const DisturbanceKind kCarelessProgram = {
-    "misuse", "REQUEST:N:EDIT", "Drop, repeat, delay, cut or alter the Nth such request",
-    "EINVAL|user|udata|cmd|attr|len(gth)?\\b|count\\b|overflow|max_|if \\(!", careless_effect, propose_requests};
+    "misuse",
+    "REQUEST:N:EDIT",
+    "Drop, repeat, delay, cut or alter the Nth such request",
+    "EINVAL|user|udata|cmd|attr|len(gth)?\\b|count\\b|overflow|max_|if \\(!",
+    careless_effect,
+    propose_requests};
 
 }  // namespace rdmalab

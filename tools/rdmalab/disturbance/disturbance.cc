@@ -22,8 +22,8 @@ Effect Disturbance::effect() const {
 
 Disturbance parse_disturbance(const DisturbanceKind& kind, const std::string& text) {
   const Strings fields = split(text, ':');
-  const auto number =
-      std::ranges::find_if(fields, [](const auto& field) { return parse_integer(field).has_value(); });
+  const auto number = std::ranges::find_if(
+      fields, [](const auto& field) { return parse_integer(field).has_value(); });
   try {
     if (number == fields.end() || number == fields.begin())
       throw Error("the form is {}", kind.form);

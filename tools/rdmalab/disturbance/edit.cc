@@ -19,7 +19,8 @@ uint32_t number_in(const SampleNames& names, const std::string& name, const std:
 
 }  // namespace
 
-void add_names(SampleNames& names, uint32_t first, const std::string& prefix, const std::string& list) {
+void add_names(SampleNames& names, uint32_t first, const std::string& prefix,
+               const std::string& list) {
   for (const std::string& word : words(list)) {
     if (word != "-") names[first] = prefix + word;
     ++first;
@@ -30,7 +31,8 @@ std::string name_in(const SampleNames& names, uint32_t number) {
   return names.contains(number) ? names.at(number) : fmt::format("{:#x}", number);
 }
 
-Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& names, const std::string& noun) {
+Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& names,
+                   const std::string& noun) {
   static const Pattern kCut("^cut=([0-9]{1,6})$"), kAlter("^([0-9]{1,6})=(([0-9a-f]{2}){1,8})$");
   static const std::map<std::string, std::pair<lab_action, std::string>> kPlain = {
       {"drop", {LAB_DROP, "is left out"}},
@@ -49,7 +51,8 @@ Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& name
     step.action = LAB_ALTER;
     step.offset = static_cast<uint32_t>(std::stoul(alter[1]));
     for (; 2 * size_t{step.length} < alter[2].size(); ++step.length)
-      step.bytes[step.length] = static_cast<uint8_t>(std::stoul(alter[2].substr(2 * size_t{step.length}, 2), nullptr, 16));
+      step.bytes[step.length] = static_cast<uint8_t>(
+          std::stoul(alter[2].substr(2 * size_t{step.length}, 2), nullptr, 16));
     what = fmt::format("has the bytes {} at offset {}", alter[2], step.offset);
   } else {
     throw Error("it must end in drop, repeat, delay, cut=SIZE, or OFFSET=HEX with up to 8 bytes");
@@ -73,7 +76,8 @@ Strings boundaries_of(const std::string& bytes, const Field& field) {
     now = now << 8 | static_cast<uint8_t>(bytes.at(offset + (is_big_endian ? i : width - 1 - i)));
   const uint64_t most = ~uint64_t{0} >> (64 - 8 * width);
   Strings actions;
-  for (const uint64_t value : {most, uint64_t{0}, most >> 1, now + 1, now - 1, uint64_t{1}, 2 * now}) {
+  for (const uint64_t value :
+       {most, uint64_t{0}, most >> 1, now + 1, now - 1, uint64_t{1}, 2 * now}) {
     std::string action = fmt::format("{}=", offset);
     for (const char byte : bytes_of(value, width, is_big_endian))
       action += fmt::format("{:02x}", static_cast<uint8_t>(byte));

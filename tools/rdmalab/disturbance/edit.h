@@ -10,13 +10,15 @@ namespace rdmalab {
 using SampleNames = std::map<uint32_t, std::string>;
 
 // Adds a name for each of the words in `list`, from `first` on. A lone dash is a gap.
-void add_names(SampleNames& names, uint32_t first, const std::string& prefix, const std::string& list);
+void add_names(SampleNames& names, uint32_t first, const std::string& prefix,
+               const std::string& list);
 // One that has no name is its number, as "0x1a".
 std::string name_in(const SampleNames& names, uint32_t number);
 
 // Its target is one of `names`, and its action drop, repeat, delay, cut=SIZE or OFFSET=HEX.
 // `noun` is "packet" or "request".
-Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& names, const std::string& noun);
+Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& names,
+                   const std::string& noun);
 
 // The lowest `width` bytes of `value`.
 std::string bytes_of(uint64_t value, size_t width, bool is_big_endian);

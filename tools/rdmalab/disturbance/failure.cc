@@ -32,12 +32,16 @@ void propose_failures(const Survey& survey, const Propose& propose) {
     const bool is_outer = count(LAB_KEY_OWN_CALL) == 0;
     if (calls == 0 || (is_outer && nearness < kNear)) continue;
     // A fix to an error path is at the end of its function, and far from what fails.
-    const double weight = nearness > kNear ? std::max(nearness, 0.9) : is_outer ? nearness : std::max(nearness, 0.2) * 1.5;
+    const double weight = nearness > kNear ? std::max(nearness, 0.9)
+                          : is_outer       ? nearness
+                                           : std::max(nearness, 0.2) * 1.5;
     const unsigned each_time = std::max((calls + visits / 2) / visits, 1U);
     for (unsigned nth = 1; nth <= calls; nth += nth < kWalkedOneByOne ? 1 : nth / 8) {
       // To their caller, most failures of one visit look alike. The last has the most to undo.
       const unsigned visit = (nth - 1) / each_time, within = (nth - 1) % each_time;
-      const double share = within == 0 ? 1 : within + 1 == each_time ? 0.6 : 0.45 / std::pow(within, 0.3);
+      const double share = within == 0               ? 1
+                           : within + 1 == each_time ? 0.6
+                                                     : 0.45 / std::pow(within, 0.3);
       propose({&kFailure, hook.place(), nth}, weight * share / (1 + 0.2 * visit));
     }
     if (calls > kWalkedOneByOne) propose({&kFailure, hook.place(), calls}, weight / 2);
@@ -47,8 +51,11 @@ void propose_failures(const Survey& survey, const Propose& propose) {
 }  // namespace
 
 const DisturbanceKind kFailure = {
-    "fail", "FUNCTION:CALL:N", "Fail the Nth allocation or copy under that call",
+    "fail",
+    "FUNCTION:CALL:N",
+    "Fail the Nth allocation or copy under that call",
     "goto |free|_put|put_|destroy|cleanup|release|ENOMEM|= (NULL|0);|\\b(ret|err|rv|rc)\\b",
-    failure_effect, propose_failures};
+    failure_effect,
+    propose_failures};
 
 }  // namespace rdmalab

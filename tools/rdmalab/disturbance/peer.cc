@@ -22,11 +22,13 @@ const SampleNames& packet_names() {
         "write-last write-last-imm write write-imm";
     SampleNames names = {{LAB_PACKET_TCP, "tcp"}};
     add_names(names, 0, "rc-",
-              both + " read response-first response-middle response-last response ack atomic-ack "
-                     "compare-swap fetch-add - send-last-inv send-inv");
+              both +
+                  " read response-first response-middle response-last response ack atomic-ack "
+                  "compare-swap fetch-add - send-last-inv send-inv");
     add_names(names, 0x20, "uc-", both);
     add_names(names, 0x64, "ud-", "send send-imm");
-    add_names(names, LAB_PACKET_MAD(0x07U, 0x10U), "cm-", "req mra rej rep rtu dreq drep sidr-req sidr-rep");
+    add_names(names, LAB_PACKET_MAD(0x07U, 0x10U), "cm-",
+              "req mra rej rep rtu dreq drep sidr-req sidr-rep");
     add_names(names, LAB_PACKET_MAD(0x03U, 0x35U), "sa-", "path - - multicast");
     return names;
   }();
@@ -47,7 +49,8 @@ Effect peer_effect(const Disturbance& one) {
   return effect;
 }
 
-void propose_field(const Trace::Sample& packet, const Field& field, double weight, const Propose& propose) {
+void propose_field(const Trace::Sample& packet, const Field& field, double weight,
+                   const Propose& propose) {
   for (const std::string& action : boundaries_of(packet.bytes, field)) {
     propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);
     weight *= 0.8;
@@ -76,7 +79,8 @@ void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& 
     }
     for (const auto& [packet, offset] : matches) {
       propose_field(*packet, {offset, width, is_big_endian},
-                    weight * (packet->leads_to_change ? 2 : 1) / std::sqrt(matches.size()), propose);
+                    weight * (packet->leads_to_change ? 2 : 1) / std::sqrt(matches.size()),
+                    propose);
     }
     weight *= 0.8;
   }
@@ -116,7 +120,11 @@ void propose_packets(const Survey& survey, const Propose& propose) {
 }  // namespace
 
 const DisturbanceKind kBrokenPeer = {
-    "tamper", "PACKET:N:EDIT", "Drop, repeat, delay, cut or alter the Nth such packet",
-    "_to_cpu|ntoh|len(gth)?\\b|size\\b|overflow|hdr|recv|pkt|skb|msg|EPROTO|peer", peer_effect, propose_packets};
+    "tamper",
+    "PACKET:N:EDIT",
+    "Drop, repeat, delay, cut or alter the Nth such packet",
+    "_to_cpu|ntoh|len(gth)?\\b|size\\b|overflow|hdr|recv|pkt|skb|msg|EPROTO|peer",
+    peer_effect,
+    propose_packets};
 
 }  // namespace rdmalab

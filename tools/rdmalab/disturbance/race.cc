@@ -34,8 +34,11 @@ void propose_races(const Survey& survey, const Propose& propose) {
 }  // namespace
 
 const DisturbanceKind kRace = {
-    "pause", "FUNCTION:CALL:N:RIVAL", "Pause the Nth time there, for alone, copy, listing or teardown",
+    "pause",
+    "FUNCTION:CALL:N:RIVAL",
+    "Pause the Nth time there, for alone, copy, listing or teardown",
     "lock|rcu|atomic|_bit\\(|_ONCE|smp_|sem\\b|ref(count)?_|kref|queue|list_|_del\\b|_del\\(|work",
-    race_effect, propose_races};
+    race_effect,
+    propose_races};
 
 }  // namespace rdmalab

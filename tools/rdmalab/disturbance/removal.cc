@@ -23,7 +23,8 @@ const std::vector<Rival> kRemovals = {
      "ip address flush dev ib0"},
     {"link", "the link flaps", 0.3, "ip link set lab0 down; ip link set lab0 up",
      "echo hca0" + kAdapters + "link-down; echo hca0" + kAdapters + "link-up"},
-    {"module=NAME", "the module NAME is unloaded", 0.3, "rmmod $(ls /sys/module/NAME/holders) NAME"}};
+    {"module=NAME", "the module NAME is unloaded", 0.3,
+     "rmmod $(ls /sys/module/NAME/holders) NAME"}};
 
 bool is_only_for_infiniband(const Rival& rival) {
   return rival.on_ethernet.empty() && !rival.on_infiniband.empty();
@@ -48,15 +49,19 @@ void propose_removals(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRemovals) {
     if (is_only_for_infiniband(rival) && survey.fabric != "ib") continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
-      propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight, propose);
+      propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight,
+                      propose);
   }
 }
 
 }  // namespace
 
 const DisturbanceKind kRemoval = {
-    "remove", "FUNCTION:CALL:N:WHAT", "The Nth time there, take away the device, the peer or the like",
+    "remove",
+    "FUNCTION:CALL:N:WHAT",
+    "The Nth time there, take away the device, the peer or the like",
     "cancel_|flush_|barrier|unregister|remove|wait_|complete\\(|shutdown|disconnect|module_|hold",
-    removal_effect, propose_removals};
+    removal_effect,
+    propose_removals};
 
 }  // namespace rdmalab

@@ -51,15 +51,18 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   for (const DisturbanceKind* kind : disturbance_kinds()) {
     if (queues_[kind].empty()) continue;
     // A kind with only poor ideas left gives way.
-    const double used = (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.6);
-    if (chosen == nullptr || used < least) std::tie(chosen, least) = std::pair(&queues_[kind], used);
+    const double used =
+        (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.6);
+    if (chosen == nullptr || used < least)
+      std::tie(chosen, least) = std::pair(&queues_[kind], used);
   }
   if (chosen == nullptr) return {};
 
   const double enough = chosen->begin()->first * kWorthStaying;
   auto found = chosen->begin();
-  for (size_t seen = 0; subject && (found->second.subject != *subject ||
-                                    found->second.needs_new_guest || score_of(found->second) < enough);) {
+  for (size_t seen = 0;
+       subject && (found->second.subject != *subject || found->second.needs_new_guest ||
+                   score_of(found->second) < enough);) {
     if (++found == chosen->end() || found->first < enough || ++seen == kLookAhead) return {};
   }
   Idea idea = std::move(chosen->extract(found).mapped());

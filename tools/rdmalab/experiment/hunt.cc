@@ -23,7 +23,8 @@ size_t workers_for(const Leg& leg) {
 Strings fabrics_of(const std::vector<TrialSubject>& subjects, const Leg& leg) {
   Strings names;
   for (const TrialSubject& subject : subjects)
-    names.push_back(find_fabric(subject.suite.fabric.empty() ? leg.fabric : subject.suite.fabric).name);
+    names.push_back(
+        find_fabric(subject.suite.fabric.empty() ? leg.fabric : subject.suite.fabric).name);
   return names;
 }
 
@@ -35,10 +36,12 @@ Side other_than(Side side) {
 
 Hunt::Hunt(Ground ground, unsigned seed)
     : ground_(std::move(ground)),
-      sets_{ground_.lab.module_set(ground_.legs[kBefore].build), ground_.lab.module_set(ground_.legs[kAfter].build)},
+      sets_{ground_.lab.module_set(ground_.legs[kBefore].build),
+            ground_.lab.module_set(ground_.legs[kAfter].build)},
       workers_(workers_for(ground_.legs[kBefore])),
-      scout_({code_of(sets_[kBefore]), code_of(sets_[kAfter])}, fabrics_of(ground_.subjects, ground_.legs[kBefore]),
-             sets_[kBefore].changed_modules(), seed),
+      scout_({code_of(sets_[kBefore]), code_of(sets_[kAfter])},
+             fabrics_of(ground_.subjects, ground_.legs[kBefore]), sets_[kBefore].changed_modules(),
+             seed),
       record_{.seed = seed, .has_checkers = sets_[kBefore].kernel.has("KASAN")} {}
 
 std::chrono::seconds Hunt::limit_of(size_t subject) const {
@@ -61,7 +64,8 @@ Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) co
   if (!idea.disturbances.empty())
     append(command, {"--timeout", std::to_string(limit_of(idea.subject).count())});
   command.insert(command.end(), subject.replay.begin() + 1, subject.replay.end());
-  return {title, fmt::format("{}, during {}", sentence_of(idea.disturbances), subject.name), command};
+  return {title, fmt::format("{}, during {}", sentence_of(idea.disturbances), subject.name),
+          command};
 }
 
 void Hunt::add_other_fault(const Idea& idea, const Titles& before, const Titles& after) {
@@ -89,13 +93,19 @@ Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
 Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
   session.timeout = idea.disturbances.empty() ? ground_.timeout : limit_of(idea.subject);
-  const auto t0 = Clock::now(); //DBG
+  const auto t0 = Clock::now();  // DBG
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
   // Given its full time, the kernel would report a stall.
   if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
       !idea.disturbances.empty())
     seen.titles.insert("no answer from the kernel");
-  if (getenv("DBG")) progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}", session.leg.label, seen.result.name, join(options_for(idea.disturbances), " "), idea.weight, seen.is_met, seen.result.outcome.status, seen.result.seconds, seconds_since(t0), join({seen.titles.begin(), seen.titles.end()}, ";"), replace_all(seen.result.detail.substr(0, 70), "\n", " "))); //DBG
+  if (getenv("DBG"))
+    progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}",
+                         session.leg.label, seen.result.name,
+                         join(options_for(idea.disturbances), " "), idea.weight, seen.is_met,
+                         seen.result.outcome.status, seen.result.seconds, seconds_since(t0),
+                         join({seen.titles.begin(), seen.titles.end()}, ";"),
+                         replace_all(seen.result.detail.substr(0, 70), "\n", " ")));  // DBG
   return seen;
 }
 
@@ -118,7 +128,9 @@ Idea Hunt::shrunk(Side side, Idea idea, const Titles& titles) const {
 
 void Hunt::examine(Side side, Idea idea, const Titles& titles) {
   progress(fmt::format("\"{}\" draws {} {}", ground_.legs.at(side).label, *titles.begin(),
-                       idea.disturbances.empty() ? "undisturbed" : "with " + join(options_for(idea.disturbances), " ")));
+                       idea.disturbances.empty()
+                           ? "undisturbed"
+                           : "with " + join(options_for(idea.disturbances), " ")));
   idea = shrunk(side, idea, titles);
   Titles others;
   unsigned survived = 0;
@@ -135,7 +147,8 @@ void Hunt::examine(Side side, Idea idea, const Titles& titles) {
   scout_.settle(idea, others);
   if (!others.empty()) {
     const Titles& unexplained = own.empty() ? titles : others;
-    add_other_fault(idea, side == kBefore ? unexplained : others, side == kBefore ? others : titles);
+    add_other_fault(idea, side == kBefore ? unexplained : others,
+                    side == kBefore ? others : titles);
   }
   if (own.empty()) return;
   if (survived == kScreenings || ground_.is_interrupted) {
@@ -167,22 +180,26 @@ void Hunt::run_errand(Errand errand) {
     changed_.notify_all();
     if (!idea->disturbances.empty()) ++record_.trials[idea->disturbances.back().kind->name];
     has_run_ = has_run_ || seen.is_telling();
-    if (!has_run_) obstacles_ += fmt::format("{}: {}\n", seen.result.name, trim(seen.result.detail));
+    if (!has_run_)
+      obstacles_ += fmt::format("{}: {}\n", seen.result.name, trim(seen.result.detail));
     if (seen.is_met || !seen.titles.empty() || made == 1) done.push_back(*idea);
     // What an earlier trial has left behind may be why it did not get there.
     if (seen.ends_guest || !seen.titles.empty() || (!seen.is_met && !seen.has_passed)) break;
-    if (errand.wanted.empty() && (made == kMostInGuest || seconds_since(start) > kLongestInGuest)) break;
+    if (errand.wanted.empty() && (made == kMostInGuest || seconds_since(start) > kLongestInGuest))
+      break;
   }
   if (done.empty() || !quarries_.empty()) return;
 
   const bool was_cut_short = seen.ends_guest, had_titles = !seen.titles.empty();
-  const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore && errand.wanted.empty() &&
-                              !scout_.reaches_change(errand.subject) && errand.subject > 0;
+  const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore &&
+                              errand.wanted.empty() && !scout_.reaches_change(errand.subject) &&
+                              errand.subject > 0;
   lock.unlock();
   if (!is_idle_survey) sight_teardown(session, seen);
   session.running.clear();
   lock.lock();
-  const bool blames_last = had_titles || (was_cut_short && !seen.result.outcome.fault.starts_with("memory leak"));
+  const bool blames_last =
+      had_titles || (was_cut_short && !seen.result.outcome.fault.starts_with("memory leak"));
   if (!ground_.is_interrupted && scout_.blame(errand, done, seen.titles, blames_last)) {
     scout_.settle(done[0], seen.titles);
     lock.unlock();
@@ -221,8 +238,8 @@ std::string Hunt::progress_text() const {
   const std::scoped_lock guard(mutex_);
   unsigned trials = 0;
   for (const auto& [kind, count] : record_.trials) trials += count;
-  return fmt::format("{} trials so far, which have run {} changed lines before and {} after", trials,
-                     scout_.lines_run(kBefore), scout_.lines_run(kAfter));
+  return fmt::format("{} trials so far, which have run {} changed lines before and {} after",
+                     trials, scout_.lines_run(kBefore), scout_.lines_run(kAfter));
 }
 
 std::optional<Quarry> Hunt::run(double seconds) {
@@ -249,7 +266,8 @@ SearchRecord Hunt::record() const {
   for (size_t i = 0; i < ground_.subjects.size(); ++i) {
     if (scout_.reaches_change(i)) record.subjects.push_back(ground_.subjects[i].name);
   }
-  for (const Idea& lead : scout_.leads()) record.leads.push_back(replay_of(kBefore, lead, "").sentence);
+  for (const Idea& lead : scout_.leads())
+    record.leads.push_back(replay_of(kBefore, lead, "").sentence);
   return record;
 }
 

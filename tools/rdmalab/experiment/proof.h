@@ -3,8 +3,8 @@
 #pragma once
 
 #include "experiment/experiment.h"
-#include "experiment/tally.h"
 #include "experiment/search_record.h"
+#include "experiment/tally.h"
 
 namespace rdmalab {
 

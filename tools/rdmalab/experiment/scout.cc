@@ -32,7 +32,9 @@ double share_run(const CoveragePlan& plan, const Trace& trace) {
 }  // namespace
 
 Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed)
-    : code_(std::move(code)), modules_(std::move(modules)), agenda_(shares_for(changed_text_of(code_)), seed) {
+    : code_(std::move(code)),
+      modules_(std::move(modules)),
+      agenda_(shares_for(changed_text_of(code_)), seed) {
   for (std::string& fabric : fabrics) subjects_.push_back({std::move(fabric)});
 }
 
@@ -67,7 +69,8 @@ std::optional<Errand> Scout::next_errand() {
   const double share = kShareOfSurveys + (1 - best) * (1 - 2 * kShareOfSurveys);
   if (surveyed_ < subjects_.size() && (agenda_.size() == 0 || survey_seconds_ <= share * all))
     return Errand{kBefore, {Idea{surveyed_++}}};
-  if (!for_after_.empty() && (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
+  if (!for_after_.empty() &&
+      (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
     return errand_after();
   if (const auto idea = agenda_.take()) return Errand{kBefore, {*idea}, true};
   return {};
@@ -90,7 +93,8 @@ bool Scout::lights_new_lines(Side side, const Trace& trace) {
   return lit_.at(side).size() > had;
 }
 
-void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace, const std::vector<Spot>& spots) {
+void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace,
+                         const std::vector<Spot>& spots) {
   const Known& known = subjects_.at(subject);
   kind.propose({trace, spots, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
     agenda_.add({subject, {one}, weight * known.weight});
@@ -110,9 +114,10 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
     }
     // What only a disturbance reaches is in a file that the work uses.
     known.reach = known.reaches_change ? 0.3 + 0.7 * share_run(code_[kBefore].plan, *trace) : 0;
-    known.weight = std::max(known.reach, nearest > 0 ? 0.15 : 0.02) /
-                   std::sqrt(std::max(known.seconds, 0.3));
-    for (const DisturbanceKind* kind : disturbance_kinds()) propose_from(subject, *kind, *trace, spots_);
+    known.weight =
+        std::max(known.reach, nearest > 0 ? 0.15 : 0.02) / std::sqrt(std::max(known.seconds, 0.3));
+    for (const DisturbanceKind* kind : disturbance_kinds())
+      propose_from(subject, *kind, *trace, spots_);
     known.plain.counts.insert(trace->counts.begin(), trace->counts.end());
   }
 }
@@ -125,24 +130,28 @@ void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
 
   const Known& known = subjects_.at(idea.subject);
   Trace news{trace.counts};
-  std::erase_if(news.counts, [&](const auto& one) { return known.plain.counts.contains(one.first); });
+  std::erase_if(news.counts,
+                [&](const auto& one) { return known.plain.counts.contains(one.first); });
   for (const DisturbanceKind* kind : disturbance_kinds()) {
-    kind->propose({news, spots_, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
-      Idea both{idea.subject, idea.disturbances, 2 * weight * known.weight};
-      both.disturbances.push_back(one);
-      if (conflict_among(both.disturbances).empty()) agenda_.add(both);
-    });
+    kind->propose({news, spots_, known.fabric, modules_},
+                  [&](const Disturbance& one, double weight) {
+                    Idea both{idea.subject, idea.disturbances, 2 * weight * known.weight};
+                    both.disturbances.push_back(one);
+                    if (conflict_among(both.disturbances).empty()) agenda_.add(both);
+                  });
   }
 }
 
 void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first) {
   const bool is_plain = idea.disturbances.empty();
-  const bool is_new = errand.side == kBefore && (is_plain || errand.takes_more) && errand.wanted.empty();
+  const bool is_new =
+      errand.side == kBefore && (is_plain || errand.takes_more) && errand.wanted.empty();
   if (is_plain && is_new) learn_from_survey(idea.subject, seen);
   const bool shows_reads = is_plain && !added_reads_.empty() && reaches_change(idea.subject);
   if (shows_reads && is_new) urgent_.push_back({kAfter, {idea}, false, {""}});
   for (const auto& trace : seen.traces) {
-    if (shows_reads && errand.side == kAfter) propose_from(idea.subject, kBrokenPeer, *trace, added_reads_);
+    if (shows_reads && errand.side == kAfter)
+      propose_from(idea.subject, kBrokenPeer, *trace, added_reads_);
     if (lights_new_lines(errand.side, *trace) && !is_plain && seen.is_met)
       follow_lead(errand.side, idea, *trace);
   }
@@ -177,7 +186,8 @@ bool Scout::is_news(const Errand& errand, const Titles& titles) {
   return is_news;
 }
 
-bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles, bool blames_last) {
+bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
+                  bool blames_last) {
   // What its guest did not live to make
   if (!errand.ideas.empty()) {
     if (errand.wanted.empty() && errand.side == kAfter) {
@@ -187,7 +197,8 @@ bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Tit
     }
   }
   if (titles.empty() && errand.tries > 1 && !done.empty()) {
-    urgent_.push_front({errand.side, {done.begin(), done.end()}, false, errand.wanted, errand.tries - 1});
+    urgent_.push_front(
+        {errand.side, {done.begin(), done.end()}, false, errand.wanted, errand.tries - 1});
   }
   if (titles.empty() || done.empty()) return false;
   const bool is_worth_it = is_news(errand, titles);
@@ -197,7 +208,8 @@ bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Tit
   // After a fault there was no teardown, which the earlier ones still need.
   const auto middle = blames_last ? done.end() - 1 : done.begin() + std::ssize(done) / 2;
   if (middle != done.begin() && (is_worth_it || blames_last))
-    urgent_.push_front({errand.side, {done.begin(), middle}, false, is_worth_it ? titles : Titles{""}});
+    urgent_.push_front(
+        {errand.side, {done.begin(), middle}, false, is_worth_it ? titles : Titles{""}});
   if (is_worth_it) {
     const bool may_be_luck = blames_last && !done.back().disturbances.empty() &&
                              done.back().disturbances.back().effect().step.action == LAB_PAUSE;

@@ -41,9 +41,11 @@ class Scout {
   // After each trial. `is_first` is whether its guest was new.
   void learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first);
   void spend(const Errand& errand, const Idea& idea, double seconds);
-  // One of `done`, which have shared a guest, has drawn `titles`. Returns whether it is known which,
-  // and whether the other side is now to be asked. Otherwise it sets the errands that will tell.
-  bool blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles, bool blames_last);
+  // One of `done`, which have shared a guest, has drawn `titles`. Returns whether it is known
+  // which, and whether the other side is now to be asked. Otherwise it sets the errands that will
+  // tell.
+  bool blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
+             bool blames_last);
   // Those are not news any more, or again.
   void settle(const Idea& idea, const Titles& titles);
   void reopen(const Titles& titles);
@@ -66,7 +68,8 @@ class Scout {
   };
 
   bool lights_new_lines(Side side, const Trace& trace);
-  void propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace, const std::vector<Spot>& spots);
+  void propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace,
+                    const std::vector<Spot>& spots);
   void learn_from_survey(size_t subject, const Sighting& seen);
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
@@ -84,7 +87,7 @@ class Scout {
   size_t surveyed_ = 0;
   double survey_seconds_ = 0;
   std::array<double, 2> seconds_{};
-  std::array<std::set<size_t>, 2> lit_;  // counters of changed lines
+  std::array<std::set<size_t>, 2> lit_;         // counters of changed lines
   std::map<std::string, unsigned> seen_again_;  // by the titles that are settled
   std::vector<Idea> leads_;
 };

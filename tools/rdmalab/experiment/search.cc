@@ -29,7 +29,8 @@ class CatchingSigint {
 };
 
 // The likeliest first.
-std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set, const std::string& filter) {
+std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set,
+                                        const std::string& filter) {
   std::vector<Candidate> candidates = candidates_of(leg, set, filter);
   std::vector<WorkloadRun> runs = first_runs(candidates);
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::is_direct);
@@ -41,13 +42,15 @@ std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set, co
   std::vector<TrialSubject> subjects;
   std::set<std::string> names;
   for (const WorkloadRun& run : runs) {
-    if (names.insert(run.name()).second) subjects.push_back(workload_subject(run.workload.name, run.fabric));
+    if (names.insert(run.name()).second)
+      subjects.push_back(workload_subject(run.workload.name, run.fabric));
   }
   return subjects;
 }
 
 // By today's rule of repeats, in new guests, and on a host that does nothing else.
-KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest, const TrialSubject& subject, const Quarry& quarry) {
+KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest,
+                         const TrialSubject& subject, const Quarry& quarry) {
   for (Leg& step : experiment.legs) step.disturbances = quarry.idea.disturbances;
   experiment.suites = {trial_suite(subject, quarry.shared)};
   return prove_steps(lab, experiment, fullest);
@@ -64,12 +67,17 @@ bool settles_search(KernelProof& proof, const Quarry& quarry) {
          judge(after, before) == Finding::kProven;
 }
 
-void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const SearchRequest& request, KernelProof& proof) {
+void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const SearchRequest& request,
+                    KernelProof& proof) {
   const Leg &before = experiment.legs.front(), &after = experiment.legs.back();
-  const std::vector<TrialSubject> subjects = !request.subjects.empty()
-      ? request.subjects : workloads_for(before, lab.module_set(experiment.legs.at(fullest).build), request.filter);
+  const std::vector<TrialSubject> subjects =
+      !request.subjects.empty()
+          ? request.subjects
+          : workloads_for(before, lab.module_set(experiment.legs.at(fullest).build),
+                          request.filter);
   const CatchingSigint catching;
-  Hunt hunt({lab, {before, after}, subjects, experiment.timeout, request.options, has_had_sigint}, request.seed);
+  Hunt hunt({lab, {before, after}, subjects, experiment.timeout, request.options, has_had_sigint},
+            request.seed);
   progress(fmt::format("searching for up to {} s with --seed {}", request.seconds, request.seed));
 
   const std::chrono::seconds usual = experiment.timeout;
@@ -78,15 +86,18 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
   while (const std::optional<Quarry> quarry = hunt.run(request.seconds)) {
     const Replay replay = hunt.replay_of(quarry->side, quarry->idea, *quarry->own.begin());
     if (!has_had_sigint) progress("proving it: " + replay.sentence);
-    experiment.timeout = quarry->idea.disturbances.empty() ? usual : hunt.limit_of(quarry->idea.subject);
+    experiment.timeout =
+        quarry->idea.disturbances.empty() ? usual : hunt.limit_of(quarry->idea.subject);
     KernelProof tried = has_had_sigint ? KernelProof{.error = "interrupted"}
-        : prove_quarry(lab, experiment, fullest, subjects.at(quarry->idea.subject), *quarry);
+                                       : prove_quarry(lab, experiment, fullest,
+                                                      subjects.at(quarry->idea.subject), *quarry);
     if (has_had_sigint) {
       witness = replay;
       break;
     }
     const bool is_settled = settles_search(tried, *quarry);
-    if (!is_settled && (!tried.error.empty() || tried.finding() == Finding::kNotReproduced)) continue;
+    if (!is_settled && (!tried.error.empty() || tried.finding() == Finding::kNotReproduced))
+      continue;
     TestProof& test = tried.tests.at(0);
     if (test.steps.front().failures > 0 && test.steps.back().failures > 0) {
       hunt.add_other_fault(quarry->idea, test.steps.front().titles, test.steps.back().titles);
@@ -96,7 +107,8 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     proof.tests = tried.tests;
     witness = replay;
     // The hunt gives up on a hang before the kernel has said what it is.
-    const Titles& titles = (quarry->side == kBefore ? test.steps.front() : test.steps.back()).titles;
+    const Titles& titles =
+        (quarry->side == kBefore ? test.steps.front() : test.steps.back()).titles;
     if (!titles.empty() && !titles.contains(replay.title)) witness->title = *titles.begin();
     if (is_settled) break;
   }
@@ -108,7 +120,8 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
 
 KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest& request) {
   const Series given = experiment.legs.at(0).build.series;
-  KernelProof proof{.kernel = {experiment.legs[0].build.kernel.name}, .patches = patches_to_prove(given)};
+  KernelProof proof{.kernel = {experiment.legs[0].build.kernel.name},
+                    .patches = patches_to_prove(given)};
   const auto work = [&] {
     make_disturbable(experiment.legs[0]);
     std::vector<Leg>& steps = experiment.legs = steps_of(experiment.legs[0]);

@@ -16,11 +16,11 @@ struct Replay {
 };
 
 struct SearchRecord {
-  std::optional<Replay> witness = {};  // on "after" for a regression, and otherwise on "before"
+  std::optional<Replay> witness = {};     // on "after" for a regression, and otherwise on "before"
   std::vector<Replay> other_faults = {};  // that both sides draw
   std::map<std::string, unsigned> trials = {};  // by the names of the kinds
-  Strings subjects = {};  // those that enter a changed function
-  Strings leads = {};     // how changed lines were reached that the plain work does not reach
+  Strings subjects = {};                        // those that enter a changed function
+  Strings leads = {};  // how changed lines were reached that the plain work does not reach
   double seconds = 0;
   unsigned seed = 0;
   bool has_checkers = false;  // as --debug gives them

@@ -14,7 +14,8 @@ struct Candidate {
   bool is_direct;  // for the workload's own sake, and not only for its fabric's
 };
 
-std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set, const std::string& filter);
+std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
+                                     const std::string& filter);
 // Each workload once, on its first fabric. The indirect ones only if there is no other.
 std::vector<WorkloadRun> first_runs(const std::vector<Candidate>& candidates);
 // After `results`: the other fabrics of those that called a changed function, or all the rest if

@@ -17,11 +17,12 @@ Suite lasting_suite(const std::string& name, const std::function<Strings(const L
     session.record(session.run(name, [&](Guest& guest) {
       std::string output;
       const Outcome outcome = guest.run(job_into(output, command(guest.leg())), session.timeout);
-      const Verdict verdict = outcome.status == 0 ? Verdict::kPassed
-                              : contains(Strings{"77", "126", "127"}, std::to_string(outcome.status)) &&
-                                      session.trial.is_survey
-                                  ? Verdict::kSkipped
-                                  : Verdict::kFailed;
+      const Verdict verdict =
+          outcome.status == 0 ? Verdict::kPassed
+          : contains(Strings{"77", "126", "127"}, std::to_string(outcome.status)) &&
+                  session.trial.is_survey
+              ? Verdict::kSkipped
+              : Verdict::kFailed;
       return Result{"", verdict, trim(output), outcome};
     }));
   };
@@ -32,8 +33,9 @@ Suite lasting_suite(const std::string& name, const std::function<Strings(const L
 
 TrialSubject workload_subject(const std::string& name, const std::string& fabric) {
   const WorkloadRun run{find_workload(all_workloads(), name), fabric};
-  Suite suite = lasting_suite(
-      run.name(), [=](const Leg& leg) { return Strings{helper_of(leg, kWorkloadHelper), name}; });
+  Suite suite = lasting_suite(run.name(), [=](const Leg& leg) {
+    return Strings{helper_of(leg, kWorkloadHelper), name};
+  });
   suite.fabric = fabric;
   suite.adapt = needing_workloads({run});
   return {fmt::format("the workload {} on {}", name, fabric), suite, {"run", "--workload", name}};
@@ -62,7 +64,8 @@ void Sighting::add(const Result& more, const Disturbances& disturbances) {
   is_unclear = is_unclear || (!more.outcome.clean() && !more.kernel_fault());
   has_passed = has_passed && more.outcome.status == 0;
   // Past the limit it was killed, and a signal leaves no time to clean up either.
-  ends_guest = ends_guest || !more.outcome.clean() || more.outcome.status >= protocol::kKilledAtLimit;
+  ends_guest =
+      ends_guest || !more.outcome.clean() || more.outcome.status >= protocol::kKilledAtLimit;
   if (result.name.empty() || (!had_titles && (!titles.empty() || !more.outcome.clean())))
     result = more;
 }
@@ -80,10 +83,13 @@ Sighting sight(Session& session, const TrialSubject& subject) {
 }
 
 void sight_teardown(Session& session, Sighting& sighting) {
-  const auto t0 = Clock::now(); //DBG
+  const auto t0 = Clock::now();  // DBG
   const Outcome outcome = session.finish();
-  if (getenv("DBG")) progress(fmt::format("    teardown {:.1f}s {} {}", seconds_since(t0), join(outcome.titles, ";"), outcome.error.substr(0, 90))); //DBG
-  if (!outcome.clean()) sighting.add({"Teardown", Verdict::kFailed, describe(outcome), outcome}, {});
+  if (getenv("DBG"))
+    progress(fmt::format("    teardown {:.1f}s {} {}", seconds_since(t0), join(outcome.titles, ";"),
+                         outcome.error.substr(0, 90)));  // DBG
+  if (!outcome.clean())
+    sighting.add({"Teardown", Verdict::kFailed, describe(outcome), outcome}, {});
 }
 
 Titles only_in(const Titles& own, const Titles& other) {
@@ -105,7 +111,8 @@ Suite trial_suite(const TrialSubject& subject, const Titles& shared) {
     Result result{subject.suite.names.at(0), Verdict::kPassed};
     if (!std::ranges::includes(shared, seen.titles)) {
       result = {result.name, Verdict::kFailed, seen.result.detail, seen.result.outcome, true};
-      std::ranges::set_difference(seen.titles, shared, std::back_inserter(result.outcome.titles = {}));
+      std::ranges::set_difference(seen.titles, shared,
+                                  std::back_inserter(result.outcome.titles = {}));
     } else if (!seen.is_telling()) {
       result = {result.name, Verdict::kSkipped, seen.result.detail};
     }

@@ -22,7 +22,8 @@ TrialSubject command_subject(const Strings& argv);
 using Titles = std::set<std::string>;
 
 struct Sighting {
-  // Of faults, leaks and wrong data. A disturbance gives the work good reasons for any other failure.
+  // Of faults, leaks and wrong data. A disturbance gives the work good reasons for any other
+  // failure.
   Titles titles = {};
   Result result = {};       // the one that says most
   bool is_met = false;      // it came to all of its disturbances

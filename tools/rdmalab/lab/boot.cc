@@ -6,9 +6,9 @@
 #include "base/install.h"
 #include "base/kmod.h"
 #include "lab/leaks.h"
+#include "lab/trial.h"
 #include "vm/accelerator.h"
 #include "vm/programs.h"
-#include "lab/trial.h"
 
 namespace rdmalab {
 namespace {
@@ -104,7 +104,9 @@ class Stages {
  private:
   void add_disturber() {
     if (!modules_in(boot_.set.lab_modules()).contains(kDisturber))
-      throw Error("a disturbance needs kprobes and no CFI, which {} does not have; --debug compiles it so", boot_.set.kernel.name);
+      throw Error(
+          "a disturbance needs kprobes and no CFI, which {} does not have; --debug compiles it so",
+          boot_.set.kernel.name);
     stages_[0].modules.emplace_back(kDisturber);
     // It calls functions at the addresses of their probes.
     machine_.arguments.emplace_back("ibt=off");

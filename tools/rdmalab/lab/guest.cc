@@ -102,7 +102,8 @@ protocol::TearDown modules_to_unload(const ModuleSet& set) {
   const Strings users = set.user_module_names();
   names.insert(names.end(), users.rbegin(), users.rend());
   for (const auto& [name, file] : modules_in(set.lab_modules())) {
-    if (!contains(kBootModules, name) && name != kReleaseWatch && name != kLeakWatch && name != kDisturber)
+    if (!contains(kBootModules, name) && name != kReleaseWatch && name != kLeakWatch &&
+        name != kDisturber)
       names.push_back(name);
   }
   const Strings stack = install::names_in("tools/modules/modules");

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lab/boot.h"
-#include "vm/source_lines.h"
 #include "lab/trial.h"
+#include "vm/source_lines.h"
 
 namespace rdmalab {
 

@@ -56,7 +56,8 @@ Guests Lab::start(const Leg& leg, const ModuleSet& set, std::chrono::seconds lim
 std::shared_ptr<Counts> Lab::counts_for(const Leg& leg, const ModuleSet& set) {
   if (!set.counted) return {};
   const std::scoped_lock guard(mutex_);
-  const auto [known, is_new] = counted_.try_emplace(leg.build.kernel.identity() + leg.label, Counted{set, {}});
+  const auto [known, is_new] =
+      counted_.try_emplace(leg.build.kernel.identity() + leg.label, Counted{set, {}});
   if (is_new) known->second.counts = std::make_shared<Counts>(set.counted->counters);
   return known->second.set.folder == set.folder ? known->second.counts : nullptr;
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
+#include "disturbance/disturbance.h"
 #include "fabric/fabric.h"
 #include "modules/build.h"
 #include "modules/parameters.h"
-#include "disturbance/disturbance.h"
 
 namespace rdmalab {
 

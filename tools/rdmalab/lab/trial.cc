@@ -43,8 +43,9 @@ void Trial::adapt(Job& job) const {
 
 Trace Trial::end(Channel& channel) const {
   write_plan(channel, {});
-  Trace trace = read_trace(channel.read(kTrialFiles + "trace"),
-                           is_survey ? channel.read(kTrialFiles + "survey") : "", disturbances.size());
+  Trace trace =
+      read_trace(channel.read(kTrialFiles + "trace"),
+                 is_survey ? channel.read(kTrialFiles + "survey") : "", disturbances.size());
   trace.lines = channel.counts();
   return trace;
 }
@@ -60,7 +61,8 @@ std::string Trial::why_unmet(const Trace& trace, const Hooks& hooks) const {
       if (hook.function == function && !contains(calls, hook.call)) calls.push_back(hook.call);
     }
     if (function == one.target || contains(calls, one.target.substr(function.size() + 1)))
-      return fmt::format("{}; N would have to be at most {}", start, trace.count(one.effect().step.key));
+      return fmt::format("{}; N would have to be at most {}", start,
+                         trace.count(one.effect().step.key));
     if (calls.empty())
       return fmt::format("{}; no hooked file has {}(), and --hook adds files", start, function);
     return fmt::format("{}; the calls in {}() are {}", start, function, join(calls, ", "));

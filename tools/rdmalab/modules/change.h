@@ -3,8 +3,8 @@
 #pragma once
 
 #include "modules/coverage.h"
-#include "modules/sources.h"
 #include "modules/hooks.h"
+#include "modules/sources.h"
 
 namespace rdmalab {
 

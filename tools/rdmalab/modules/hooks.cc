@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hook, file, function, call, line, reads)
 namespace {
 
 // As drivers/disturb/trial.h has them.
-constexpr const char* kHookDeclarations = R"(struct lab_frame { void *context; unsigned int depth, exit; };
+constexpr const char* kHookDeclarations =
+    R"(struct lab_frame { void *context; unsigned int depth, exit; };
 void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
 void lab_at(struct lab_frame *frame, unsigned int place);
 void lab_leave(struct lab_frame *frame);
@@ -32,7 +33,8 @@ bool is_only_syntax(const std::string& name) {
 }
 
 bool converts_from_wire(const std::string& name) {
-  static const Pattern kConverter("^([bl]e(16|32|64)_to_cpup?|get_unaligned_[bl]e(16|32|64)|ntoh[ls])$");
+  static const Pattern kConverter(
+      "^([bl]e(16|32|64)_to_cpup?|get_unaligned_[bl]e(16|32|64)|ntoh[ls])$");
   return kConverter.matches(name);
 }
 
@@ -66,12 +68,13 @@ std::string with_hooks(const std::string& file, const std::string& text, Hooks& 
     for (const Outline::Call& call : function.calls) {
       const auto [offset, form] = outline.places.at(call.place);
       if (is_only_syntax(call.name) || !named.insert(call.place).second) continue;
-      insertions.emplace(
-          offset, insertion(form, fmt::format("lab_at(&lab_frame, {})", add(call.name, call.line))));
+      insertions.emplace(offset, insertion(form, fmt::format("lab_at(&lab_frame, {})",
+                                                             add(call.name, call.line))));
     }
     for (const Outline::Call& call : function.calls) {
       if (!converts_from_wire(call.name)) continue;
-      insertions.emplace(call.offset, fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));
+      insertions.emplace(call.offset,
+                         fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));
       insertions.emplace(call.end, ")");
     }
   }

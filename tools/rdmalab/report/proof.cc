@@ -5,8 +5,8 @@
 #include "base/pattern.h"
 #include "report/coverage.h"
 #include "report/faults.h"
-#include "report/table.h"
 #include "report/search.h"
+#include "report/table.h"
 
 namespace rdmalab {
 namespace {

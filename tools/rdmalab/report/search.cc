@@ -35,14 +35,18 @@ std::string fruitless_text(const SearchRecord& search) {
     all += count;
     kinds.push_back(fmt::format("{} with --{}", count, kind));
   }
-  std::string text = fmt::format(
-      "The search {} after {:.0f} s and {} trials{}{}. Its seed was {}.\n",
-      search.is_interrupted ? "was interrupted" : search.is_exhausted ? "had nothing left to try" : "ran out of time",
-      search.seconds, all, kinds.empty() ? "" : ": ", join(kinds, ", "), search.seed);
+  std::string text =
+      fmt::format("The search {} after {:.0f} s and {} trials{}{}. Its seed was {}.\n",
+                  search.is_interrupted ? "was interrupted"
+                  : search.is_exhausted ? "had nothing left to try"
+                                        : "ran out of time",
+                  search.seconds, all, kinds.empty() ? "" : ": ", join(kinds, ", "), search.seed);
   if (search.witness)
-    text += fmt::format("It had found this, which is not proven: {}\n{}", search.witness->title, witness_text(search));
+    text += fmt::format("It had found this, which is not proven: {}\n{}", search.witness->title,
+                        witness_text(search));
   text += subjects_text(search.subjects);
-  for (const std::string& lead : search.leads) text += fmt::format("More changed lines run if {}.\n", lead);
+  for (const std::string& lead : search.leads)
+    text += fmt::format("More changed lines run if {}.\n", lead);
   if (!search.has_checkers)
     text += "--debug would see more: a bad read, a wrong order of locks, and more kinds of leak.\n";
   return text;
@@ -51,7 +55,8 @@ std::string fruitless_text(const SearchRecord& search) {
 std::string other_faults_text(const SearchRecord& search) {
   std::string text;
   for (const Replay& fault : search.other_faults)
-    text += fmt::format("With and without the change: {}\n{}", fault.title, indent(replay_text(fault), "  "));
+    text += fmt::format("With and without the change: {}\n{}", fault.title,
+                        indent(replay_text(fault), "  "));
   return text;
 }
 

@@ -78,11 +78,14 @@ void measure_workloads(Session& session) {
 void measure_search(Session& session) {
   const ScratchFolder scratch;
   const fs::path patch = scratch.path() / "edit.diff";
-  write_file(patch, appending_diff(session, kRxeFolder + std::string("rxe_av.c"), "static const long edit __used = 1;"));
+  write_file(patch, appending_diff(session, kRxeFolder + std::string("rxe_av.c"),
+                                   "static const long edit __used = 1;"));
   const auto rate = [&](const char* seconds) {
     const Output output = capture(tool_on(session, "prove",
-        {"--stock", "--patch", patch, "--search", seconds, "--filter", "Workload.uc/roce", "--json"}));
-    if (output.status != kExitFailed) throw Error("the search failed:\n{}", indent(output.err, "  "));
+                                          {"--stock", "--patch", patch, "--search", seconds,
+                                           "--filter", "Workload.uc/roce", "--json"}));
+    if (output.status != kExitFailed)
+      throw Error("the search failed:\n{}", indent(output.err, "  "));
     const Json search = Json::parse(output.out).at("kernels").at(0).at("search");
     double trials = 0;
     for (const double count : search.at("trials")) trials += count;
@@ -94,7 +97,8 @@ void measure_search(Session& session) {
   session.measured("trials of a search", "a second", trials);
   const Command alone = tool_on(session, "run", {"--stock", "--patch", patch, "--workload", "uc"});
   output_of(alone);
-  session.measured("trials in the time of one run", "times", trials * seconds_for([&] { output_of(alone); }));
+  session.measured("trials in the time of one run", "times",
+                   trials * seconds_for([&] { output_of(alone); }));
 }
 
 }  // namespace

@@ -174,7 +174,8 @@ std::vector<uint32_t> Channel::counts() {
 }
 
 int Channel::run(const Job& job, const fs::path& folder) {
-  requests_.send({protocol::Run{folder, job.terminal, job.variables, job.argv, job.marks, job.limit}});
+  requests_.send(
+      {protocol::Run{folder, job.terminal, job.variables, job.argv, job.marks, job.limit}});
   bool wants_input = job.input >= 0;
   if (!wants_input) requests_.send({protocol::Input{true}});
 

@@ -51,8 +51,8 @@ struct Machine {
   unsigned cpus = kUsualCpus;
   std::vector<Disk> disks = {};
   Strings qemu_arguments = {};
-  bool ends_at_fault = false;  // nothing is waited for once its kernel has reported one
-  bool hurried = false;        // it is soon given up, so that a hang is only a suspicion
+  bool ends_at_fault = false;           // nothing is waited for once its kernel has reported one
+  bool hurried = false;                 // it is soon given up, so that a hang is only a suspicion
   std::shared_ptr<Counts> counts = {};  // gets its own at its end, however that comes
 };
 
