@@ -135,23 +135,20 @@ int main(void)
   add_counters({{"a.c", ""}}, files);
   Hooks hooks;
   const ScratchFolder scratch;
-  write_file(scratch.path() / "a.c", with_hooks("a.c", files["a.c"], hooks) + R"(
+  write_file(scratch.path() / "a.c", with_hooks("a.c", files["a.c"], hooks) + R"c(
 unsigned int lab_counts[1024];
 void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
 void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
-void lab_leave(struct lab_frame *frame) { printf(")");
-}
-void lab_read(unsigned place, unsigned long long value) {
-  printf("r%llu", value);
-}
-)");
+void lab_leave(struct lab_frame *frame) { printf(")"); }
+void lab_read(unsigned place, unsigned long long value) { printf("r%llu", value); }
+)c");
 
   EXPECT_EQ(output_of({.argv = {"sh", "-c", "gcc -Werror a.c && ./a.out"}, .cwd = scratch.path()}),
             "(.().r3.().().().().().().=16@11)");
-const auto converts = std::ranges::find(hooks, true, &Hook::reads);
-ASSERT_NE(converts, hooks.end());
-EXPECT_EQ(converts->place(), "main:be16_to_cpu");
-EXPECT_EQ(converts->line, 9U);
+  const auto converts = std::ranges::find(hooks, true, &Hook::reads);
+  ASSERT_NE(converts, hooks.end());
+  EXPECT_EQ(converts->place(), "main:be16_to_cpu");
+  EXPECT_EQ(converts->line, 9U);
 }
 
 TEST(Disturbance, OptionsAreCheckedBeforeAnyBuild) {

@@ -69,7 +69,7 @@ std::string bytes_of(uint64_t value, size_t width, bool is_big_endian) {
   return bytes;
 }
 
-Strings boundaries_of(const std::string& bytes, const Field& field) {
+Strings boundaries_of(const std::string& bytes, const NumberField& field) {
   const auto [offset, width, is_big_endian] = field;
   uint64_t now = 0;
   for (size_t i = 0; i < width; ++i)

@@ -23,12 +23,12 @@ Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& name
 // The lowest `width` bytes of `value`.
 std::string bytes_of(uint64_t value, size_t width, bool is_big_endian);
 
-struct Field {
+struct NumberField {
   size_t offset, width;
   bool is_big_endian;
 };
 
 // The actions that give it its boundary values, the likeliest first.
-Strings boundaries_of(const std::string& bytes, const Field& field);
+Strings boundaries_of(const std::string& bytes, const NumberField& field);
 
 }  // namespace rdmalab

@@ -49,7 +49,7 @@ Effect peer_effect(const Disturbance& one) {
   return effect;
 }
 
-void propose_field(const Trace::Sample& packet, const Field& field, double weight,
+void propose_field(const Trace::Sample& packet, const NumberField& field, double weight,
                    const Propose& propose) {
   for (const std::string& action : boundaries_of(packet.bytes, field)) {
     propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);

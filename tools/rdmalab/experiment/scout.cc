@@ -9,6 +9,8 @@ namespace {
 
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
 constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15;
+// Seconds
+constexpr double kHeadStart = 12;
 constexpr size_t kMostForAfter = 1000, kMostInLead = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {
@@ -67,7 +69,8 @@ std::optional<Errand> Scout::next_errand() {
   double best = 0;
   for (const Known& known : subjects_) best = std::max(best, known.reach);
   const double share = kShareOfSurveys + (1 - best) * (1 - 2 * kShareOfSurveys);
-  if (surveyed_ < subjects_.size() && (agenda_.size() == 0 || survey_seconds_ <= share * all))
+  if (surveyed_ < subjects_.size() &&
+      (agenda_.size() == 0 || survey_seconds_ <= share * (all + kHeadStart)))
     return Errand{kBefore, {Idea{surveyed_++}}};
   if (!for_after_.empty() &&
       (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
