@@ -87,7 +87,7 @@ TEST(Disturbance, FailuresWalkAllCallsNearTheChange) {
 TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
   const std::vector<Spot> spots = {{{"a.c", "receive", "le16_to_cpu", 7, true}, 1}};
   std::string packet(60, '\1');
-  packet.replace(38, 2, bytes_of(0x1234, 2, false));
+  packet.replace(38, 2, encoded_number(0x1234, 2, false));
   const Trace trace{.samples = {{4, 1, 60, true, true, packet}},
                     .reads = {{0x1234, spots[0].hook.number(), 1}}};
 

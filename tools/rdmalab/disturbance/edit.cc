@@ -62,7 +62,7 @@ Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& name
           .excuses_data = true};
 }
 
-std::string bytes_of(uint64_t value, size_t width, bool is_big_endian) {
+std::string encoded_number(uint64_t value, size_t width, bool is_big_endian) {
   std::string bytes;
   for (size_t i = 0; i < width; ++i) bytes += static_cast<char>(value >> 8 * i);
   if (is_big_endian) std::ranges::reverse(bytes);
@@ -79,7 +79,7 @@ Strings boundaries_of(const std::string& bytes, const NumberField& field) {
   for (const uint64_t value :
        {most, uint64_t{0}, most >> 1, now + 1, now - 1, uint64_t{1}, 2 * now}) {
     std::string action = fmt::format("{}=", offset);
-    for (const char byte : bytes_of(value, width, is_big_endian))
+    for (const char byte : encoded_number(value, width, is_big_endian))
       action += fmt::format("{:02x}", static_cast<uint8_t>(byte));
     if ((value & most) != now && !contains(actions, action)) actions.push_back(action);
   }

@@ -21,7 +21,7 @@ Effect edit_effect(const Disturbance& one, uint32_t key, const SampleNames& name
                    const std::string& noun);
 
 // The lowest `width` bytes of `value`.
-std::string bytes_of(uint64_t value, size_t width, bool is_big_endian);
+std::string encoded_number(uint64_t value, size_t width, bool is_big_endian);
 
 struct NumberField {
   size_t offset, width;

@@ -66,7 +66,7 @@ void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& 
   double weight = spot.nearness;
   for (const lab_read& read : survey.trace.reads) {
     if (read.place != spot.hook.number()) continue;
-    const std::string wanted = bytes_of(read.value, width, is_big_endian);
+    const std::string wanted = encoded_number(read.value, width, is_big_endian);
     std::vector<std::pair<const Trace::Sample*, size_t>> matches;
     size_t packets = 0;
     for (size_t i = std::min<size_t>(read.samples_before, samples.size());
