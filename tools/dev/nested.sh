@@ -8,10 +8,13 @@ trap 'rm -rf "$scratch"' EXIT
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rdmalab
 
 # Building in the guest would take hours, and reading the cache through 9p many minutes.
+touch "$scratch/start"
 build/rdmalab verify >/dev/null
 tools/dev/host-tests.sh "$1-SlowKvm.*" >&2
 mkdir -p "$scratch/disk/rdmalab"
-(cd "$cache" && cp -a --parents kernels/6.1-* sets indexes patched programs "$scratch/disk/rdmalab")
+# The use of an entry renews its manifest, and the other kernels and sets can be many gigabytes.
+(cd "$cache" && find kernels/6.1-* sets/* -maxdepth 1 -name .complete -newer "$scratch/start" -printf '%h\0' |
+	xargs -0 cp -a --parents -t "$scratch/disk/rdmalab" indexes patched programs)
 # Otherwise the guest would read each copied file again, to see that it is whole.
 find "$scratch/disk" -maxdepth 4 -name .complete -exec touch -d '2 seconds' {} +
 PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -d "$scratch/disk" "$scratch/image" 16G >&2
