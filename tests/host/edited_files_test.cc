@@ -18,17 +18,14 @@ TEST_F(EditedFolder, HasEveryKindOfSourceAndNoLeftover) {
   EXPECT_EQ(each(*read_edited_files(folder), &EditedFiles::value_type::first), sources);
 }
 
-TEST_F(EditedFolder, WholeTreeWithAnEditThatWouldBeLeftOutIsRefused) {
+TEST_F(EditedFolder, WholeTreeIsRefusedThoughItsChangesAreCommitted) {
   for (const char* file : {"Kconfig", "init/main.c", "net/rds/ib.c", "include/rdma/a.h"})
     write(file, "x");
   start_history();
-  write("include/rdma/a.h", "y");
-  EXPECT_EQ(read_edited_files(folder)->at("include/rdma/a.h"), "y");
-
   write("net/rds/ib.c", "y");
+  commit("Fix RDS");
 
-  EXPECT_THAT(error_of([&] { read_edited_files(folder); }),
-              HasSubstr("net/rds/ib.c is edited too"));
+  EXPECT_THAT(error_of([&] { read_edited_files(folder); }), HasSubstr("it is a whole tree"));
 }
 
 }  // namespace

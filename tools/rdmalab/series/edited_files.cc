@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "series/edited_files.h"
 
-#include "base/git.h"
 #include "base/step.h"
 
 namespace rdmalab {
@@ -13,8 +12,6 @@ constexpr size_t kMostEditedBytes = 256 << 20;
 const Strings kTopFolders = words(
     "arch block certs crypto drivers fs include init io_uring ipc kernel lib mm net rust "
     "scripts security sound usr virt");
-// Of a whole tree. All the rest differs from the named kernel's for reasons other than edits.
-const Strings kRdmaFolders = {"drivers/infiniband", "include/rdma", "include/uapi/rdma"};
 
 bool is_kernel_source(const fs::path& file) {
   static const Strings kEndings = words(".c .h .S .asn1 .awk .inc .lds .pl .rs .sh .tbl");
@@ -26,38 +23,26 @@ bool is_kernel_source(const fs::path& file) {
           contains(words("Makefile Kbuild Kconfig"), file.stem().native()));
 }
 
-// git knows which of a whole tree's other files the user is working on.
-void check_edits_elsewhere(const fs::path& tree) {
-  if (!fs::exists(tree / ".git")) return;
-  for (const fs::path file :
-       Git(tree).list({"diff", "--no-renames", "--name-only", "-z", "HEAD"})) {
-    if (!is_kernel_source(file) || !contains(kTopFolders, file.begin()->native()) ||
-        std::ranges::any_of(kRdmaFolders, [&](const auto& top) { return is_within(file, top); }))
-      continue;
-    throw Error("--source {}: of a whole tree it takes only {}, and {} is edited too; use -k",
-                tree.string(), join(kRdmaFolders, ", "), file.string());
-  }
-}
-
 }  // namespace
 
 std::shared_ptr<const EditedFiles> read_edited_files(const fs::path& folder) {
   if (!is_folder(folder)) throw Error("--source {}: no such folder", folder.string());
-  const bool whole = fs::exists(folder / "Kconfig") && fs::exists(folder / "init/main.c");
-  if (whole) {
-    check_edits_elsewhere(folder);
-    progress(fmt::format("{} is a whole tree, so --source takes only {}; -k takes all of it",
-                         folder.string(), join(kRdmaFolders, ", ")));
+  // It differs from the named kernel for other reasons too, so its edits cannot be told.
+  if (fs::exists(folder / "Kconfig") && fs::exists(folder / "init/main.c")) {
+    throw Error(
+        "--source {}: it is a whole tree; boot it with -k, or give its changes to --patch, as in "
+        "\"git diff BASE | rdmalab test --patch -\"",
+        folder.string());
   }
   auto files = std::make_shared<EditedFiles>();
   Strings others;
   size_t bytes = 0;
-  for (const std::string& top : whole ? kRdmaFolders : kTopFolders) {
+  for (const std::string& top : kTopFolders) {
     if (!is_folder(folder / top)) continue;
     for (const fs::path& below : sources_below(folder / top, kMostEditedFiles)) {
       const fs::path path = top / below;
       if (!is_kernel_source(path) || is_folder(folder / path)) {
-        if (!whole && !path.filename().native().starts_with('.')) others.push_back(path);
+        if (!path.filename().native().starts_with('.')) others.push_back(path);
         continue;
       }
       bytes += ((*files)[path] = read_input(folder / path, kMostEditedBytes)).size();
