@@ -81,6 +81,26 @@ TEST_F(MissingFixes, TreeMayBeItsOwnUpstream) {
   EXPECT_THAT(backport({"--upstream", folder, "--missing-fixes", "sw"}).out, HasSubstr(" Fix ("));
 }
 
+TEST_F(MissingFixes, BranchWithTheTreesOwnCommitsIsNotTakenForUpstream) {
+  change("Fix" + fixes(cause), {"sw/a.c| bug;| fixed;"});
+  git({"fetch", "-q", upstream, "HEAD:refs/remotes/mainline/master"});
+  git({"merge", "-q", "mainline/master"});
+  own("Tidy up", {"sw/a.c| fixed;| bug;"});
+  const std::string side = git({"commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}"});
+  for (const char* ref : {"refs/remotes/vendor/main", "refs/heads/topic", "refs/tags/side"}) {
+    git({"update-ref", ref, side});
+    EXPECT_THAT(backport({"--upstream", folder, "--missing-fixes", "sw"}),
+                FailsSaying(kExitLabError, "git worktree add --detach --no-checkout"))
+        << ref;
+    git({"update-ref", "-d", ref});
+  }
+
+  git({"update-ref", "refs/remotes/vendor/main", "HEAD"});
+  const fs::path named = scratch.path() / "named";
+  git({"worktree", "add", "-q", "--detach", "--no-checkout", named, "mainline/master"});
+  EXPECT_THAT(backport({"--upstream", named, "--missing-fixes", "sw"}).out, HasSubstr(" Fix ("));
+}
+
 TEST_F(MissingFixes, FixOfAFixThatTheTreeHasIsListed) {
   pull();
   const std::string fix = change("Fix" + fixes(cause), {"hw/c.c| 20;| fixed;"});

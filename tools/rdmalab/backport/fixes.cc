@@ -8,6 +8,7 @@
 #include "backport/fix_graph.h"
 #include "backport/merge.h"
 #include "backport/scope.h"
+#include "base/codec.h"
 #include "base/step.h"
 
 namespace rdmalab {
@@ -233,6 +234,31 @@ class FixSearch {
   std::map<std::string, bool> causes_;
 };
 
+// A commit of the vendor's that passed for upstream's would hide the fixes that it undid.
+void check_upstream_is_clear(const History& history) {
+  const Git& tree = history.draft().tree();
+  if (!fs::equivalent(history.draft().upstream().value().internal("HEAD"), tree.internal("HEAD")))
+    return;
+  const auto own_commits = [&](const Strings& tips) {
+    std::string others;
+    for (const std::string& tip : tips) others += "^" + tip + "\n";
+    return tree.run({"rev-list", "--count", "HEAD", "--stdin"}, others);
+  };
+  const std::string fewest = own_commits(history.upstream_tips());
+  Strings branches = lines(tree.run({"for-each-ref", "--format=%(refname)", "refs/remotes"}));
+  append(
+      branches,
+      lines(tree.run({"for-each-ref", "--format=%(refname)", "--no-merged=HEAD", "refs/heads"})));
+  for (const std::string& branch : branches) {
+    if (own_commits({branch}) == fewest) continue;
+    throw Error(
+        "--upstream is the tree itself, and {} has fewer of its commits than another branch or "
+        "tag, so it is not clear which are upstream's; run \"git worktree add --detach "
+        "--no-checkout DIR BRANCH\" with upstream's branch, and pass --upstream DIR",
+        printable(branch));
+  }
+}
+
 }  // namespace
 
 Lacking later_fixes(const History& history, const Vulns& vulns, const Picks& picks,
@@ -244,6 +270,7 @@ Lacking missing_fixes(const Draft& draft, const Vulns& vulns, const Strings& pat
   draft.check_deep();
   draft.check_whole();
   const History history(draft, {});
+  check_upstream_is_clear(history);
   if (history.shared() == nullptr) {
     progress(
         "the tree has no history in common with upstream, and upstream has no tag of its release; "
