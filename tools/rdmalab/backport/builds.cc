@@ -20,7 +20,17 @@ Symbols exports_of(const Kernel& kernel) {
 
 }  // namespace
 
-void build_picks(const Draft& draft, const std::string& base, Picks& picks) {
+void note_exports(std::span<Pick> picks, Symbols& before, const Symbols& after, bool keep_abi) {
+  if (keep_abi && picks.size() > 1 && find_patch(picks[1].patch.name).is_shim &&
+      (picks[1].state == Pick::State::kApplies || picks[1].state == Pick::State::kConflicts))
+    return;
+  const AbiReport abi = compare_exports(std::exchange(before, after), after, {});
+  picks[0].changed_exports = abi.changed;
+  picks[0].removed_exports = abi.removed;
+  picks[0].breaks_abi = keep_abi && !abi.compatible();
+}
+
+void build_picks(const Draft& draft, const std::string& base, Picks& picks, bool keep_abi) {
   const auto files_of = [&](const Pick& pick) {
     return draft.files_between(pick.commit + "^", pick.commit);
   };
@@ -43,7 +53,8 @@ void build_picks(const Draft& draft, const std::string& base, Picks& picks) {
   };
   install::require(kTree.check(cache, named(base)));
   Symbols before = exports_of(built(named(base)));
-  for (Pick& pick : picks) {
+  for (size_t i = 0; i < picks.size(); ++i) {
+    Pick& pick = picks[i];
     if (pick.state != Pick::State::kApplies) continue;
     Kernel kernel;
     try {
@@ -63,11 +74,7 @@ void build_picks(const Draft& draft, const std::string& base, Picks& picks) {
           "give the tree a .config that has {}",
           printable(pick.patch.name), pick.uncompiled[0]);
     }
-    const Symbols after = exports_of(kernel);
-    const AbiReport abi =
-        compare_exports(std::exchange(before, after), after, kernel.headers / ".config");
-    pick.changed_exports = abi.changed;
-    pick.removed_exports = abi.removed;
+    note_exports(std::span(picks).subspan(i), before, exports_of(kernel), keep_abi);
   }
 }
 

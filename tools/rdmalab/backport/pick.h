@@ -39,12 +39,14 @@ struct Pick {
   // With a build
   std::string build_error = {};
   Strings uncompiled = {}, changed_exports = {}, removed_exports = {};
+  bool breaks_abi = false;  // which was to be kept
 
   Mentions mentions() const { return mentions_in(patch.title() + "\n\n" + patch.body); }
   // The commits of which its own message calls it a backport.
   Strings claims() const { return ids_of(mentions(), Mention::Kind::kCopyOf); }
   std::string message() const;
-  bool has_failed() const { return state == State::kConflicts || !build_error.empty(); }
+  bool is_broken() const { return !build_error.empty() || breaks_abi; }
+  bool has_failed() const { return state == State::kConflicts || is_broken(); }
 };
 
 using Picks = std::vector<Pick>;

@@ -66,9 +66,11 @@ class Sequencer {
 
     if (conflict_ && !mode_.resolve) return done_;
     done_.built = start_.settings.build && tip_ != start_.reached;
-    if (done_.built) build_picks(draft_, start_.reached, done_.picks);
-    const auto is_broken = [](const Pick& pick) { return !pick.build_error.empty(); };
-    if (mode_.dry_run || std::ranges::any_of(done_.picks, is_broken)) return done_;
+    const bool keep_abi = start_.settings.keep_abi;
+    // A stop may have come between a patch and its shim.
+    if (done_.built)
+      build_picks(draft_, keep_abi ? start_.origin : start_.reached, done_.picks, keep_abi);
+    if (mode_.dry_run || std::ranges::any_of(done_.picks, &Pick::is_broken)) return done_;
     if (mode_.format_patch.empty()) {
       land();
     } else {

@@ -65,7 +65,7 @@ struct BackportOptions {
     if (failed == backport.picks.end()) return 0;
     fflush(stdout);
     progress(
-        !failed->build_error.empty() ? "nothing was committed"
+        failed->is_broken() ? "nothing was committed"
         : backport.stopped
             ? fmt::format("stopped at {}. Edit the marked places, and run again with "
                           "--continue; --abort undoes it all",
@@ -77,7 +77,7 @@ struct BackportOptions {
   int run() const {
     const Git git(tree);
     const BackportSettings settings{absolute_or_none(upstream), absolute_or_none(vulns), sign_off,
-                                    build};
+                                    build, keep_abi};
     if ((resume || skip || abort) && (has_picks() || !features.empty() || keep_abi))
       throw Error("a backport that has stopped keeps its own picks; name no others");
     if (abort) return abort_backport(git), 0;

@@ -14,6 +14,7 @@ std::string result_of(const Pick& pick, bool committed) {
                                                               {kConflicts, "conflicts"},
                                                               {kDropped, "dropped"}};
   if (pick.state != kApplies) return kResults.at(pick.state);
+  if (pick.breaks_abi) return "changes the ABI";
   return !pick.build_error.empty() ? "does not compile" : committed ? "applied" : "applies";
 }
 
