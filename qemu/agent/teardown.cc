@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 
 // For timers and work that the command, or a module's exit, has left behind.
 constexpr auto kLinger = 200ms;
-// For the last references to a module that is not ours to judge.
+// For the last references to a module that is not ours to judge, and for sockets that are closing.
 constexpr auto kLongestRelease = 2s;
 
 constexpr const char* kNamespaces = "/run/netns";
@@ -150,19 +150,33 @@ class Teardown {
   void unmount(const fs::path& point) {
     step("unmount " + point.string());
     if (point.parent_path() == kNamespaces) {
-      const Fd netns(open(point.c_str(), O_RDONLY | O_CLOEXEC));
-      if (has_sockets(netns)) {
-        port_.send({protocol::Printed{true},
-                    "the namespace " + point.filename().string() + ", which has sockets"});
-      } else {
-        namespaces_.emplace("the namespace " + point.filename().string(), watch_namespace(netns));
-      }
+      Fd netns(open(point.c_str(), O_RDONLY | O_CLOEXEC));
+      const std::string name = "the namespace " + point.filename().string();
+      namespaces_.emplace(name, watch_namespace(netns));
+      if (has_sockets(netns)) with_sockets_.emplace(name, std::move(netns));
     }
     umount2(point.c_str(), MNT_DETACH);
   }
 
+  // The modules have closed theirs by now, and a connection still has its interface to end through.
+  void await_sockets() {
+    for (const auto& [name, netns] : std::exchange(with_sockets_, {})) {
+      step("close the sockets of " + name);
+      const auto patience = std::chrono::steady_clock::now() + kLongestRelease;
+      while (has_sockets(netns)) {
+        if (std::chrono::steady_clock::now() > patience) {
+          throw std::runtime_error(name +
+                                   " still has sockets, and teardown cannot tell whether they have "
+                                   "leaked; clean up in the command, or pass --no-teardown");
+        }
+        std::this_thread::sleep_for(10ms);
+      }
+    }
+  }
+
   void remove_network() {
     for (const fs::path& point : entries_of(kNamespaces)) unmount(point);
+    await_sockets();
     for (const fs::path& folder : entries_of("/sys/class/net")) {
       step("remove the interface " + folder.filename().string());
       remove_interface(folder);
@@ -229,7 +243,8 @@ class Teardown {
   Port& port_;
   Strings upper_layers_;  // that the change reached, outside drivers/infiniband
   Strings staying_;
-  std::map<std::string, int> namespaces_;  // that are to end
+  std::map<std::string, int> namespaces_;   // that are to end
+  std::map<std::string, Fd> with_sockets_;  // those of them that had some when they were unmounted
 };
 
 }  // namespace

@@ -88,5 +88,32 @@ TEST_F(SlowTeardown, HeldModuleBesideOneThatStaysIsNoPass) {
               FailsSaying(kExitLabError, "whether a reference to the module lab_fault has leaked"));
 }
 
+TEST_F(SlowTeardown, NamespaceIsNoPassWhileASocketHoldsIt) {
+  write("mine/Kbuild", "obj-m += mine.o\n");
+  write("mine/mine.c", R"(#include <linux/module.h>
+#include <linux/net.h>
+static struct socket *held;
+static bool leak;
+static int hold(const char *value, const struct kernel_param *param)
+{
+	leak = value[0] == 'y';
+	return sock_create(AF_INET, SOCK_DGRAM, 0, &held);
+}
+module_param_call(leak, hold, NULL, NULL, 0200);
+static void __exit end(void) { if (held && !leak) sock_release(held); }
+module_exit(end);
+MODULE_LICENSE("GPL");
+)");
+  const auto leaking = [&](const std::string& answer) {
+    return in_guest("ip netns add more; nsenter --net=/run/netns/more sh -c 'echo " + answer +
+                        " >/sys/module/mine/parameters/leak'",
+                    {"--module", folder / "mine", "--log", folder / "log"});
+  };
+
+  EXPECT_THAT(leaking("y"), FailsSaying(kExitLabError, "the namespace more still has sockets"));
+  EXPECT_THAT(leaking("n"), ExitsWith(0));
+  EXPECT_THAT(read_file(folder / "log"), HasSubstr("remove the namespace more\n"));
+}
+
 }  // namespace
 }  // namespace rdmalab
