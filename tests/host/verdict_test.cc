@@ -179,6 +179,25 @@ TEST_F(SlowVerdict, VerifyFailsOnAWrongCell) {
     EXPECT_EQ(row["ok"], row["feature"] != "5 reject data" || row["device"] != "siw") << row;
 }
 
+TEST_F(SlowVerdict, VerifyDoesNotGoWithoutOpenSm) {
+  if (fs::exists("/usr/sbin/opensm")) GTEST_SKIP() << "this machine has OpenSM";
+  ASSERT_THAT(in_guest("true"), ExitsWith(0));
+  // A host without apt. Guests see the working folder, and take their programs from it too.
+  for (const auto& program : fs::directory_iterator("/usr/bin")) {
+    if (program.path().filename() != "apt-get")
+      fs::create_symlink(program, folder / program.path().filename());
+  }
+  Command verify = tool_command({"verify"}, folder);
+  verify.env["PATH"] = folder;
+
+  EXPECT_THAT(capture(verify), FailsSaying(kExitLabError, "needs OpenSM"));
+}
+
+TEST_F(LabVerdict, FeatureThatTheKernelDoesNotNeedIsNotProven) {
+  EXPECT_THAT(lab({"prove", "--feature", "rxe-keep-qp1"}),
+              FailsSaying(kExitLabError, "nothing was proven"));
+}
+
 TEST_F(SlowVerdict, ProveNamesTheTestThatNoticesAPatch) {
   const Output output = lab({"prove", "--feature", "oversized-record"});
 

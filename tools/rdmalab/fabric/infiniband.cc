@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/install.h"
 #include "fabric/opensm.h"
-#include "kernel/apt.h"
 
 namespace rdmalab {
 namespace {
@@ -87,8 +86,6 @@ FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine
 std::string obstacle_to_infiniband(const ModuleSet& set) {
   if (!set.kernel.has("INFINIBAND_IPOIB"))
     return "the InfiniBand fabric needs CONFIG_INFINIBAND_IPOIB";
-  if (hosts_opensm(*set.kernel.arch).empty() && !has_apt())
-    return "the InfiniBand fabric needs OpenSM; install opensm, and leave its service off";
   if (fs::exists(set.lab_modules() / "rdmasim_ib.ko")) return {};
   return "the InfiniBand fabric needs an rxe as new as that of Linux 6.0";
 }

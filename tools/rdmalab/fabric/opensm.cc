@@ -129,13 +129,11 @@ void await_subnet(Channel& guest, int64_t process, size_t ports) {
 
 }  // namespace
 
-fs::path hosts_opensm(const Architecture& arch) {
-  return arch.is_foreign() ? fs::path() : find_program("opensm");
-}
-
 // Installing Debian's package would start a subnet manager on the machine's real fabric.
 fs::path opensm_program(Cache& cache, const Architecture& arch) {
-  const fs::path own = hosts_opensm(arch);
+  const fs::path own = arch.is_foreign() ? fs::path() : find_program("opensm");
+  if (own.empty() && !has_apt())
+    throw Error("the InfiniBand fabric needs OpenSM; install opensm, and leave its service off");
   return own.empty() ? unpacked_package(cache, arch, "opensm") / "usr/sbin/opensm"
                      : fs::absolute(own);
 }

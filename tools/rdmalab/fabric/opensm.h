@@ -11,9 +11,7 @@ namespace rdmalab {
 inline const fs::path kFabricControl = "/sys/kernel/debug/rdmasim_ib";
 
 // opensm.cc
-// Empty if the host has none that guests can run.
-fs::path hosts_opensm(const Architecture& arch);
-// That one, or else Debian's.
+// The host's, or else Debian's.
 fs::path opensm_program(Cache& cache, const Architecture& arch);
 // Returns when every port is active. Throws SubnetError if that cannot come about, or if OpenSM has
 // discarded one of the user's files.
