@@ -61,6 +61,16 @@ TEST_F(LabKabi, SetIsComparedWithTheVendorsCrcs) {
               HasSubstr("removed: 1\n  rdma_gone\nexports changed: 1\n  rdma_connect\n"));
 }
 
+TEST_F(LabKabi, KernelWithoutCrcsIsNoPass) {
+  const Output output = in_guest(
+      "echo CONFIG_MODULES=y >/tmp/config; "
+      "mount --bind /tmp/config /lib/modules/$(uname -r)/build/.config; "
+      "./rdmalab abi -k running --from $(dirname $(modinfo -n ib_core))",
+      {"--stock"}, tool().parent_path());
+
+  EXPECT_THAT(output, FailsSaying(kExitLabError, "no CRC was compared"));
+}
+
 TEST_F(SlowKabi, OnlyAStableSymbolMustKeepItsCrc) {
   const auto unshimmed = [&](const char* list) {
     return lab({"abi", "--without", "core-client-filter-abi", "--kabi", write("list", list)});

@@ -220,6 +220,18 @@ TEST_F(BuiltTree, IsUsedOnlyWhileItIsAsNewAsItsSource) {
   EXPECT_FALSE(is_used());
 }
 
+TEST_F(BuiltTree, IsNotUsedAfterACopyThatKeepsAnOldTime) {
+  const fs::path image = folder / host_architecture().image, source = folder / "init/main.c";
+  write(image, "image");
+  ASSERT_TRUE(is_used());
+
+  // The times of files advance only with the kernel's tick.
+  while (fs::last_write_time(write(source, "new")) <= fs::last_write_time(image)) continue;
+  fs::last_write_time(source, now - 24h);
+
+  EXPECT_FALSE(is_used());
+}
+
 TEST_F(BuiltTree, IsNotUsedWithoutWhatIsAskedOfIt) {
   EXPECT_FALSE(is_used({.options = {{"CONFIG_KASAN", "y"}}}));
   EXPECT_FALSE(is_used({.fragments = {"storage"}}));

@@ -89,6 +89,19 @@ TEST_F(SlowMachine, OnlyARunWritesToAnImage) {
   EXPECT_THAT(read_file(image), testing::StartsWith("new"));
 }
 
+TEST_F(LabMachine, WriteToAReadOnlyImageFails) {
+  const fs::path image = write("disk.img", "old" + std::string(4093, '\0'));
+  fs::permissions(image, fs::perms::owner_read);
+  Command run = script_command("head -c 3 $RDMALAB_DISK; printf new >$RDMALAB_DISK || echo refused",
+                               {"--disk", image}, folder);
+  // Otherwise root may write to any file.
+  if (geteuid() == 0)
+    run.argv.insert(run.argv.begin(),
+                    {"setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"});
+
+  EXPECT_THAT(capture(run), Prints("oldrefused\n"));
+}
+
 TEST_F(LabMachine, ImageHasWhatWasWrittenWithoutASync) {
   const fs::path image = write("disk.img", std::string(4096, '\0'));
 

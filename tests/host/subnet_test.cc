@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // The options of the InfiniBand fabric.
 
+#include <sys/stat.h>
+
 #include "fabric/shapes.h"
 #include "host/saved_topology.h"
 #include "host/tool.h"
@@ -84,6 +86,23 @@ TEST_F(SlowSubnet, WiresharkDecodesTheCapture) {
   EXPECT_THAT(fields("infiniband.reth", {"lrh.sl", "lrh.vl"}), testing::StartsWith("13\t0x05\n"));
   EXPECT_EQ(fields("infiniband.nodedescription.nodestring == \"sw0\"", {"lrh.vl"}), "0x0f\n");
   EXPECT_EQ(fields("_ws.malformed", {"lrh.slid"}), "");
+}
+
+TEST_F(SlowSubnet, CaptureThatOverflowsIsNoPass) {
+  const fs::path pipe = scratch.path() / "packets";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  // It takes nothing until the guest has sent half as much again as its buffer holds.
+  const Process reader(
+      Command{.argv = {"sh", "-c",
+                       "exec <\"$0\"; until [ -e sent ]; do sleep 0.1; done; cat >/dev/null", pipe},
+              .cwd = folder});
+
+  EXPECT_THAT(
+      in_guest(kFarSide + std::string(R"(
+      far rping -s -a $RDMALAB_ADDR2 -S 65000 -C 400 & listening
+      rping -c -a $RDMALAB_ADDR2 -S 65000 -C 400; touch sent)"),
+               {"--fabric", "ib", "--pcap", pipe, "--rw", folder, "--timeout", "300"}, folder),
+      FailsSaying(kExitLabError, "packets that came too fast"));
 }
 
 TEST_F(LabSubnet, RefusesBeforeAnyLongWork) {
