@@ -106,6 +106,20 @@ TEST(Judge, SkipIsNeverAWitness) {
   EXPECT_EQ(outcome_of({{"P", "A p"}, {"P.a", "- p"}}), "proven");
 }
 
+TEST(Judge, SuiteThatOnlySkipsIsNoProofBesideAnother) {
+  Results results = {result_like('f'), result_like('p'), result_like('s', "Q.a"),
+                     result_like('s', "Q.a")};
+  results[1].leg = results[3].leg = 1;
+  for (Result& result : results) result.option = "--suite " + result.program;
+  KernelProof proof;
+
+  EXPECT_THAT(error_of([&] {
+                judge_steps(
+                    {"before", "after"}, 1, 1, [&](unsigned) { return results; }, proof);
+              }),
+              HasSubstr("--suite Q tested nothing on 6.1"));
+}
+
 TEST(Judge, SideThatCannotRunProvesNothing) {
   EXPECT_THAT(error_of([] { proof_of({{"P.a", "ffe p"}}); }), HasSubstr("cannot run \"before\""));
 }

@@ -16,11 +16,16 @@ class LabReach : public WithFolder {
  protected:
   // Of a line that is added to each of the files.
   Reach reach_of(const Strings& files, const std::string& line = "#define ADDED 1\n") {
-    Series series{.stock = true};
+    std::string diff;
     for (const std::string& file : files) {
       const std::string text = source_text(file);
-      series.patches.push_back(parse_diff("x", diff_of(file, text, text + line)));
+      diff += diff_of(file, text, text + line);
     }
+    return reach_of_diff(diff);
+  }
+
+  Reach reach_of_diff(const std::string& diff) {
+    const Series series{.stock = true, .patches = {parse_diff("x", diff)}};
     const Kernel kernel = kernel_named("6.1");
     const Overlay overlay = make_overlay(cache_, kernel, series, scratch.path() / "overlay");
     Sources sources(cache_, kernel, overlay);
@@ -121,6 +126,47 @@ TEST_F(SlowReach, RemovedExportFailsTheBuildAndAbiNamesItsUser) {
 TEST_F(LabReach, PatchOfNothingThatIsBuiltIsRefused) {
   EXPECT_THAT(in_guest("true", {"--patch", write("arm", marking("arch/arm64/kernel/setup.c"))}),
               FailsSaying(kExitLabError, "builds nothing from arch/arm64/kernel/setup.c"));
+}
+
+TEST_F(LabReach, PatchThatIsBuiltOnlyInPartIsRefused) {
+  const std::string built = marking("drivers/infiniband/sw/siw/siw_cq.c");
+  // Debian's configuration lacks the driver, and no Makefile names the other file.
+  for (const std::string file :
+       {"drivers/infiniband/hw/erdma/erdma_cq.c", "drivers/infiniband/sw/rxe/unlisted.c"}) {
+    const std::string rest = contains(file, "unlisted")
+                                 ? "--- /dev/null\n+++ b/" + file + "\n@@ -0,0 +1 @@\n+broken\n"
+                                 : marking(file);
+
+    EXPECT_THAT(in_guest("true", {"--stock", "--patch", write("both", built + rest)}),
+                FailsSaying(kExitLabError, "builds nothing from " + file));
+  }
+}
+
+TEST_F(SlowReach, PartThatIsNotBuiltMayBeAllowed) {
+  const fs::path patch = write("both", marking("drivers/infiniband/sw/siw/siw_cq.c") +
+                                           marking("drivers/infiniband/hw/erdma/erdma_cq.c"));
+
+  EXPECT_THAT(
+      in_guest("modinfo siw | grep ^mended:", {"--stock", "--allow-unbuilt", "--patch", patch}),
+      FailsSaying(0, "builds nothing from drivers/infiniband/hw/erdma/erdma_cq.c"));
+}
+
+TEST_F(LabReach, HeaderOfHardwareDriversAloneIsCompiledWithThem) {
+  EXPECT_THAT(reach_of({"include/uapi/rdma/ocrdma-abi.h"}).modules,
+              ElementsAre("drivers/infiniband/hw/ocrdma/ocrdma"));
+}
+
+TEST_F(LabReach, DriverOfANewOptionThatStaysOffIsRefused) {
+  const Reach reach = reach_of_diff(
+      replacing("net/rds/Kconfig", "config RDS_TCP\n",
+                "config RDS_NEW\n\ttristate \"new\"\n\tdepends on BROKEN\n\nconfig RDS_TCP\n") +
+      replacing("net/rds/Makefile", "obj-$(CONFIG_RDS_TCP)",
+                "obj-$(CONFIG_RDS_NEW) += new.o\nobj-$(CONFIG_RDS_TCP)") +
+      "--- /dev/null\n+++ b/net/rds/new.c\n@@ -0,0 +1 @@\n+broken\n");
+
+  // The kernel that is built for the option has the same configuration as this one.
+  EXPECT_THAT(error_of([&] { check_built(reach, {}, "6.1"); }),
+              HasSubstr("builds nothing from net/rds/new.c"));
 }
 
 TEST_F(SlowReach, CollisionNamesTheOptionThatCuresIt) {

@@ -60,6 +60,26 @@ TEST_F(SuiteInput, IsRefusedWithItsCause) {
   }
 }
 
+TEST_F(SuiteInput, PatchOfASelftestThatWouldNotRunIsRefused) {
+  const fs::path patch =
+      write("patch",
+            "--- a/tools/testing/selftests/rdma/a.sh\n+++ b/tools/testing/selftests/rdma/a.sh\n"
+            "@@ -1 +1 @@\n-true\n+false\n");
+
+  EXPECT_THAT(lab({"test", "--suite", "selftests", "--patch", patch}),
+              FailsSaying(kExitLabError, "the kernel's own copy would run"));
+}
+
+TEST_F(LabSuite, OneThatOnlySkipsIsNoPassBesideAnother) {
+  script("t/passes", "true");
+  script("t/skips", "exit 77");
+
+  test({"--suite", "t/passes", "--suite", "t/skips"});
+  EXPECT_THAT(output, FailsSaying(kExitLabError, "--suite t/skips tested nothing on 6.1"));
+  test({"--suite", "t"});
+  EXPECT_THAT(output, ExitsWith(0));
+}
+
 using SlowSuite = LabSuite;
 
 TEST_F(SlowSuite, EachExecutableEndsAlone) {

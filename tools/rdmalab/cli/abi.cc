@@ -40,7 +40,8 @@ struct Abi {
     // The options that a guest needs may change CRCs, and so may those that it does without.
     build.kernel.headers_only = !kabi.crcs.empty();
     build.allow_abi_change = build.allow_abi_change || !kabi_file.empty();
-    build.is_only_compared = true;
+    // What the configuration leaves out exports nothing.
+    build.is_only_compared = build.allow_unbuilt = true;
     Builder builder({build});
     const fs::path folder = from.empty() ? builder.module_set(build).shipped() : fs::path(from);
     const ModuleFiles ours = modules_in(folder);

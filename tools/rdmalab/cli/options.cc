@@ -89,6 +89,8 @@ void SetOptions::add_set_options(CLI::App& app, bool several) {
   option(app, "--revert", "FILE", revert_files, "Take patches out of the kernel's source")
       ->allow_extra_args();
   option(app, "--source", "DIR", edited_folder, "Lay your edited folders over the kernel's");
+  app.add_flag("--allow-unbuilt", given.allow_unbuilt,
+               "Go on if the configuration leaves out some changed files");
 }
 
 void SetOptions::add_without_option(CLI::App& app) {
@@ -227,7 +229,9 @@ void SuiteOptions::add_to(CLI::App& app) {
 
 Suites SuiteOptions::make(Lab& lab, const std::vector<Leg>& legs, size_t guests) const {
   Suites all = outside_suites(suites, {lab, legs, filter, guests});
-  if (!program.empty()) append(all, gtest_suites(lab, legs.at(0), program, filter));
+  if (program.empty()) return all;
+  for (const Suite& suite : gtest_suites(lab, legs.at(0), program, filter))
+    all.emplace_back(suite).option = "--program " + program;
   return all;
 }
 

@@ -146,6 +146,7 @@ Outcome verdict_on(const Results& results, const std::optional<Changes>& changes
       verdict.error =
           fmt::format("nothing was tested on {}, since no test passed or failed\n", kernel);
   }
+  if (verdict.error.empty()) verdict.error = untested_suite(results);
   for (const Coverage& coverage : coverages) {
     if (!verdict.error.empty() || !coverage.is_untested()) continue;
     verdict.error = fmt::format("the change was not tested on {}, since none of its lines ran\n",

@@ -135,6 +135,7 @@ Results run_experiment(Lab& lab, const Experiment& experiment) {
       suite.adapt(leg);
       sessions.push_back({lab, leg, sets[i], experiment.timeout, [&, i](Result result) {
                             result.suite = task * width / legs.size();
+                            result.option = suite.option;
                             result.leg = i;
                             if (result.verdict == Verdict::kError && !experiment.keep_going)
                               given_up = true;

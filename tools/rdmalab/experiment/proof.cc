@@ -33,6 +33,7 @@ void build_alike(Lab& lab, std::vector<Leg>& steps, size_t fullest) {
     if (i == fullest) continue;
     Build& other = steps[i].build;
     other.own_kernel = set.own_kernel;
+    other.allow_unbuilt |= i + 1 < steps.size();  // a later patch may be the first to use a file
     for (const fs::path module : set.reached()) {
       if (other.series.stock || !is_staged(module.parent_path() / "Makefile"))
         other.rebuilt.insert(module);
@@ -178,6 +179,8 @@ void judge_steps(const Strings& steps, unsigned rounds, unsigned most,
   }
   if (proof.tests.empty())
     throw Error("nothing ran on both sides\n{}", indent(join(proof.skipped, "\n"), "  "));
+  if (const std::string cause = untested_suite(results); !cause.empty())
+    throw Error("{}", trim(cause));
 }
 
 KernelProof prove_steps(Lab& lab, Experiment experiment, size_t fullest) {

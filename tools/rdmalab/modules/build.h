@@ -12,6 +12,7 @@ struct Build {
   KernelName kernel;
   Series series = {};
   bool allow_abi_change = false;
+  bool allow_unbuilt = false;     // the configuration may leave out some of the changed files
   bool for_gdb = false;           // with full debug information
   bool for_hardware = false;      // its users have devices that no guest has
   bool is_only_compared = false;  // so it is no error if a module could not be loaded

@@ -71,7 +71,8 @@ class Search {
     }
     if (without_comments(sources_.file(path)) == without_comments(sources_.original(path)))
       return true;
-    if (!is_staged(path) || is_within(path, "include")) return add_users(path);
+    if (path.extension() != ".h" || !is_staged(path) || is_within(path, "include"))
+      return add_users(path);
     take(sources_.items_in(path.parent_path()), path);
     return true;
   }
@@ -94,7 +95,9 @@ class Search {
         reach.stale_built_in = cause;
       }
     }
-    (is_rdma ? reach.by_rdma_header : reach.modules).insert(modules.begin(), modules.end());
+    // Nothing else would compile a header that only hardware drivers include.
+    const bool may_wait = is_rdma && !std::ranges::all_of(modules, needs_hardware);
+    (may_wait ? reach.by_rdma_header : reach.modules).insert(modules.begin(), modules.end());
     return !modules.empty();
   }
 
@@ -115,6 +118,15 @@ Reach find_reach(Sources& sources, const Build& build) {
     for (const Sources::Item& owner : owners) search.reach.modules.insert(owner.path);
   }
   return search.reach;
+}
+
+void check_built(const Reach& reach, const Build& build, const std::string& kernel) {
+  if (reach.unbuilt.empty() || build.allow_unbuilt) return;
+  const size_t more = reach.unbuilt.size() - 1;
+  throw Error(
+      "on {}, the kernel's configuration builds nothing from {}{}; choose one that does with -k "
+      "or --config, or pass --allow-unbuilt to judge only the rest",
+      kernel, reach.unbuilt[0], more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 Strings reached_objects(Cache& cache, const Kernel& kernel, const Build& build) {

@@ -18,6 +18,8 @@ struct Reach {
 
 // The overlay of `sources` is that of the build's series.
 Reach find_reach(Sources& sources, const Build& build);
+// Throws if the configuration leaves out a changed file, unless the build allows that.
+void check_built(const Reach& reach, const Build& build, const std::string& kernel);
 // As compile_tree() takes them. Throws the cause if the series does not apply.
 Strings reached_objects(Cache& cache, const Kernel& kernel, const Build& build);
 // Whether a module serves only devices that no guest has.

@@ -82,6 +82,7 @@ class SetBuild {
 
   void check_unbuilt() {
     if (reach_.unbuilt.empty()) return;
+    check_built(reach_, build_, kernel_.name);
     const std::string text =
         "the kernel's configuration builds nothing from " + listed(reach_.unbuilt);
     const auto is_built = [&](const fs::path& file) {

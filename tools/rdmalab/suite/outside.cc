@@ -47,7 +47,9 @@ Suites outside_suites(const Strings& given, SuiteRequest request) {
   Suites all;
   for (const auto& [kind, path] : parse_suites(given)) {
     request.path = path;
-    append(all, kind->suites(request));
+    const char* between = kind->name.empty() || path.empty() ? "" : "=";
+    for (const Suite& suite : kind->suites(request))
+      all.emplace_back(suite).option = "--suite " + kind->name + between + path.string();
   }
   std::set<std::string> names;
   for (const Suite& suite : all) {

@@ -29,6 +29,7 @@ struct Result {
 
   // Where and how long it ran
   std::string program = {};  // a user's, which decides itself what tests it has
+  std::string option = {};   // its suite's
   size_t leg = 0, suite = 0;
   std::string kernel = {};
   double seconds = 0;
@@ -47,6 +48,9 @@ struct Result {
 using Results = std::vector<Result>;
 
 inline constexpr std::string_view kLeakScan = "LeakScan.";
+
+// Says which suite that the user has named tested nothing on a kernel. Empty if there is none.
+std::string untested_suite(const Results& results);
 
 // One result for each name, from those of a pair's two guests. It passes only if it does in both.
 // Where both have failed, `first` did so first, and the other's failure may only follow from that.

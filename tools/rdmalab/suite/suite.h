@@ -12,6 +12,7 @@ struct Suite {
   Strings names;       // of its results, as far as they are known; they skip without that fabric
   std::function<void(Session&)> run;
   std::function<void(Leg&)> adapt = [](Leg&) {};  // asks for what it needs of the guest
+  std::string option = {};  // by which the user has named it, as in "--suite selftests"
 };
 
 using Suites = std::vector<Suite>;
