@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 namespace rdmalab {
 namespace {
@@ -69,6 +70,17 @@ Process::Process(const Command& command) {
   }
   pid_ = checked(child, "vfork");
   exited_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+}
+
+Clock::duration Process::time_starved() const {
+  std::chrono::nanoseconds most{};
+  std::error_code gone;
+  for (const auto& thread : fs::directory_iterator(fmt::format("/proc/{}/task", pid_), gone)) {
+    int64_t running = 0, waiting = 0;
+    std::ifstream(thread.path() / "schedstat") >> running >> waiting;
+    most = std::max(most, std::chrono::nanoseconds(waiting));
+  }
+  return most;
 }
 
 Process::~Process() {

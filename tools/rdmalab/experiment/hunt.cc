@@ -98,7 +98,7 @@ Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   // Given its full time, the kernel would report a stall.
   if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
       !idea.disturbances.empty())
-    seen.titles.insert("no answer from the kernel");
+    seen.titles.insert(kNoAnswer);
   if (getenv("DBG"))
     progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}",
                          session.leg.label, seen.result.name,
@@ -126,12 +126,15 @@ Idea Hunt::shrunk(Side side, Idea idea, const Titles& titles) const {
   return idea;
 }
 
-void Hunt::examine(Side side, Idea idea, const Titles& titles) {
+void Hunt::examine(Side side, Idea idea, Titles titles) {
   progress(fmt::format("\"{}\" draws {} {}", ground_.legs.at(side).label, *titles.begin(),
                        idea.disturbances.empty()
                            ? "undisturbed"
                            : "with " + join(options_for(idea.disturbances), " ")));
   idea = shrunk(side, idea, titles);
+  // It may only be waiting for a protocol's time-out.
+  if (std::ranges::any_of(titles, is_hang)) titles = try_alone(side, idea, false).titles;
+  if (titles.empty()) return;
   Titles others;
   unsigned survived = 0;
   for (unsigned i = 0; i <= kScreenings && survived < kScreenings && !ground_.is_interrupted; ++i) {

@@ -45,7 +45,7 @@ class Hunt {
   Sighting try_in(Session& session, const Idea& idea) const;
   Sighting try_alone(Side side, const Idea& idea, bool hurried) const;
   void run_errand(Errand errand);
-  void examine(Side side, Idea idea, const Titles& titles);
+  void examine(Side side, Idea idea, Titles titles);
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
 

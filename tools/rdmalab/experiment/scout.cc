@@ -183,7 +183,8 @@ bool Scout::is_news(const Errand& errand, const Titles& titles) {
     if (settled == seen_again_.end() || errand.wanted.contains(title)) {
       is_news = true;
     } else if (errand.wanted.empty()) {
-      is_news = (++settled->second > 2 && std::has_single_bit(settled->second)) || is_news;
+      const unsigned times = ++settled->second;
+      is_news = is_news || (std::has_single_bit(times) && (times > 2 || !is_hang(title)));
     }
   }
   return is_news;

@@ -106,10 +106,6 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     if (!is_settled) test.finding = Finding::kFlaky;
     proof.tests = tried.tests;
     witness = replay;
-    // The hunt gives up on a hang before the kernel has said what it is.
-    const Titles& titles =
-        (quarry->side == kBefore ? test.steps.front() : test.steps.back()).titles;
-    if (!titles.empty() && !titles.contains(replay.title)) witness->title = *titles.begin();
     if (is_settled) break;
   }
   proof.search = hunt.record();

@@ -21,6 +21,12 @@ TrialSubject command_subject(const Strings& argv);
 
 using Titles = std::set<std::string>;
 
+// Of a hurried guest that was given up.
+inline constexpr const char* kNoAnswer = "no answer from the kernel";
+inline bool is_hang(const std::string& title) {
+  return title == kNoAnswer || title.starts_with("teardown cannot ");
+}
+
 struct Sighting {
   // Of faults, leaks and wrong data. A disturbance gives the work good reasons for any other
   // failure.

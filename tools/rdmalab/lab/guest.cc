@@ -303,7 +303,7 @@ Outcome Guest::tear_down() {
           [&](std::string_view next) {
             step = next;
             channel_->log().remark("teardown: " + step);
-            channel_->allow(limit);
+            channel_->allow_running(limit);
           },
       .err = [](std::string_view why) { progress(fmt::format("teardown passes over {}", why)); }};
   std::vector<Leak> leaks;

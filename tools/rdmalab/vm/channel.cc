@@ -78,6 +78,12 @@ Channel::~Channel() {
 
 void Channel::allow(std::chrono::seconds limit) {
   deadline_ = limit.count() > 0 ? std::optional(waking_time() + limit) : std::nullopt;
+  starved_.reset();
+}
+
+void Channel::allow_running(std::chrono::seconds limit) {
+  allow(limit);
+  starved_ = qemu_.time_starved();
 }
 
 void Channel::abandon_after(std::chrono::seconds limit) {
@@ -99,6 +105,10 @@ void Channel::Line::move(const pollfd& ready) {
 bool Channel::step(int other) {
   if (ends_at_fault_ && log_.has_fault())
     deadline_ = std::min(deadline_.value_or(Clock::time_point::max()), waking_time() + 1s);
+  if (deadline_ && starved_ && waking_time() > *deadline_) {
+    const Clock::duration so_far = qemu_.time_starved();
+    *deadline_ += so_far - std::exchange(*starved_, so_far);
+  }
   if (deadline_ && waking_time() > *deadline_) throw GuestFailure({.timed_out = true});
   std::array<pollfd, 5> watched = {{requests_.events(),
                                     records_.events(),

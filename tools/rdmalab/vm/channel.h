@@ -39,6 +39,8 @@ class Channel {
 
   // Waits end `limit` from now, or never if that is zero.
   void allow(std::chrono::seconds limit);
+  // The same, but the time does not count in which a busy host gives the guest no core.
+  void allow_running(std::chrono::seconds limit);
   // The same for run() alone, on top of that, and from any thread.
   void abandon_after(std::chrono::seconds limit);
   // The answer to the last request, or the agent's greeting. Throws Error if the agent says no.
@@ -90,6 +92,7 @@ class Channel {
   KernelLog log_;
   Line requests_{qemu_.port()}, records_{qemu_.log_port()};
   std::optional<Clock::time_point> deadline_;
+  std::optional<Clock::duration> starved_;  // so far, if more of that is to move the deadline
   std::atomic<Clock::time_point> abandoned_ = Clock::time_point::max();
   const bool ends_at_fault_, hurried_;
   bool restored_, following_ = false;

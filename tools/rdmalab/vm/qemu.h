@@ -29,6 +29,7 @@ class Qemu {
   bool has_ended() const { return ended_; }
   // Empty while QEMU lives.
   std::string cause_of_death() const { return death_; }
+  Clock::duration time_starved() const { return process_->time_starved(); }
   // It works after the guest's end too.
   std::string read_memory(int64_t address, size_t size);
 
