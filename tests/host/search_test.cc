@@ -160,6 +160,19 @@ TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
   EXPECT_EQ(next.ideas.at(0).disturbances, idea.disturbances);
 }
 
+TEST(Search, HangWaitsItsTurnIfAnEditExcusesIt) {
+  Scout scout = surveyed_scout(8);
+  const auto next_after = [&](const Disturbance& one) {
+    Errand errand{kBefore, {{0, {one}}}, true};
+    const Idea idea = scout.next_idea(errand).value();
+    EXPECT_FALSE(scout.blame(errand, {idea}, {kNoAnswer}, true));
+    return scout.next_errand().value();
+  };
+
+  EXPECT_FALSE(next_after({&kBrokenPeer, "rc-send", 1, "drop"}).is_doubt);
+  EXPECT_TRUE(next_after(kFirstCall).is_doubt);
+}
+
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {
   const std::string patch = install::data("examples/rxe-cq-leak.patch");
 

@@ -46,7 +46,7 @@ Hunt::Hunt(Ground ground, unsigned seed)
 
 std::chrono::seconds Hunt::limit_of(size_t subject) const {
   const std::scoped_lock guard(mutex_);
-  const double seconds = 2 * scout_.seconds_of(subject) + (record_.has_checkers ? 25 : 7);
+  const double seconds = 1.5 * scout_.seconds_of(subject) + (record_.has_checkers ? 20 : 4);
   return std::chrono::seconds(std::lround(seconds));
 }
 
@@ -163,11 +163,16 @@ void Hunt::examine(Side side, Idea idea, Titles titles) {
 }
 
 void Hunt::run_errand(Errand errand) {
+  const auto start = Clock::now();
+  if (errand.is_doubt) {
+    examine(errand.side, errand.ideas.at(0), errand.wanted);
+    const std::scoped_lock guard(mutex_);
+    return scout_.spend(errand, errand.ideas[0], seconds_since(start));
+  }
   Session session = session_for(errand.side, errand.subject, true);
   std::vector<Idea> done;
   Sighting seen;
   size_t made = 0;
-  const auto start = Clock::now();
   auto mark = start;
   const auto spend = [&](const Idea& idea) {
     scout_.spend(errand, idea, seconds_since(std::exchange(mark, Clock::now())));

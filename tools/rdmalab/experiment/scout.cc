@@ -8,10 +8,10 @@ namespace rdmalab {
 namespace {
 
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
-constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15;
+constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15, kShareOfDoubts = 0.25;
 // Seconds
-constexpr double kHeadStart = 12;
-constexpr size_t kMostForAfter = 1000, kMostInLead = 2;
+constexpr double kHeadStart = 12, kLengthOfDoubt = 60;
+constexpr size_t kMostForAfter = 1000, kMostDoubts = 100, kMostInLead = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {
   Strings text = code[kBefore].changed_text;
@@ -29,6 +29,14 @@ double share_run(const CoveragePlan& plan, const Trace& trace) {
     }
   }
   return all > 0 ? ran / all : 0;
+}
+
+// Work that has lost a packet or a request may rightly wait for it.
+bool excuses_hang(const Idea& idea) {
+  return std::ranges::any_of(idea.disturbances, [](const Disturbance& one) {
+    const Effect effect = one.effect();
+    return effect.excuses_data || effect.marks_guest;
+  });
 }
 
 }  // namespace
@@ -65,6 +73,13 @@ std::optional<Errand> Scout::next_errand() {
     return errand;
   }
   const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
+  if (!doubts_.empty() &&
+      (agenda_.size() == 0 || doubt_seconds_ + (excuses_hang(doubts_.front().ideas[0]) ? kLengthOfDoubt : 0) <= kShareOfDoubts * all)) {
+    Errand errand = std::move(doubts_.front());
+    doubts_.pop_front();
+    doubt_seconds_ += kLengthOfDoubt;
+    return errand;
+  }
   // The less of the change they have run, the likelier it is that a better one is still to come.
   double best = 0;
   for (const Known& known : subjects_) best = std::max(best, known.reach);
@@ -170,6 +185,10 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
 }
 
 void Scout::spend(const Errand& errand, const Idea& idea, double seconds) {
+  if (errand.is_doubt) {
+    doubt_seconds_ += seconds - kLengthOfDoubt;
+    return;
+  }
   const bool is_survey = errand.side == kBefore && idea.disturbances.empty();
   (is_survey ? survey_seconds_ : seconds_.at(errand.side)) += seconds;
   if (errand.side == kBefore) agenda_.spend(idea, seconds);
@@ -183,11 +202,17 @@ bool Scout::is_news(const Errand& errand, const Titles& titles) {
     if (settled == seen_again_.end() || errand.wanted.contains(title)) {
       is_news = true;
     } else if (errand.wanted.empty()) {
-      const unsigned times = ++settled->second;
-      is_news = is_news || (std::has_single_bit(times) && (times > 2 || !is_hang(title)));
+      is_news = std::has_single_bit(++settled->second) || is_news;
     }
   }
   return is_news;
+}
+
+void Scout::doubt(Side side, const Idea& idea, const Titles& titles) {
+  const auto place = excuses_hang(idea) ? doubts_.end()
+      : std::ranges::find_if(doubts_, [](const Errand& one) { return excuses_hang(one.ideas[0]); });
+  doubts_.insert(place, {side, {idea}, false, titles, 1, true});
+  if (doubts_.size() > kMostDoubts) doubts_.pop_back();
 }
 
 bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
@@ -205,7 +230,11 @@ bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Tit
         {errand.side, {done.begin(), done.end()}, false, errand.wanted, errand.tries - 1});
   }
   if (titles.empty() || done.empty()) return false;
-  const bool is_worth_it = is_news(errand, titles);
+  bool is_worth_it = is_news(errand, titles);
+  if (is_worth_it && (blames_last || done.size() == 1) && std::ranges::all_of(titles, is_hang)) {
+    doubt(errand.side, done.back(), titles);
+    is_worth_it = false;
+  }
   if (done.size() == 1 && is_worth_it) return true;
   if (!is_worth_it && (blames_last || done.size() == 1)) agenda_.favour(done.back(), 0.4);
 

@@ -23,6 +23,7 @@ struct Errand {
   // Those that one of them has drawn, if they are run again. An empty one matches none.
   Titles wanted = {};
   unsigned tries = 1;
+  bool is_doubt = false;  // its one idea seemed to hang, and is to be examined
   size_t subject = ideas.at(0).subject;
 };
 
@@ -73,6 +74,7 @@ class Scout {
   void learn_from_survey(size_t subject, const Sighting& seen);
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
+  void doubt(Side side, const Idea& idea, const Titles& titles);
   Errand errand_after();
 
   const std::array<SideCode, 2> code_;
@@ -82,10 +84,10 @@ class Scout {
   const Strings modules_;
   std::vector<Known> subjects_;
   Agenda agenda_;
-  std::deque<Errand> urgent_;
+  std::deque<Errand> urgent_, doubts_;
   std::deque<Idea> for_after_;  // that "before" has survived
   size_t surveyed_ = 0;
-  double survey_seconds_ = 0;
+  double survey_seconds_ = 0, doubt_seconds_ = 0;
   std::array<double, 2> seconds_{};
   std::array<std::set<size_t>, 2> lit_;         // counters of changed lines
   std::map<std::string, unsigned> seen_again_;  // by the titles that are settled

@@ -27,7 +27,7 @@ bool Trial::needs_library() const {
 }
 
 void Trial::adapt(Job& job) const {
-  unsigned patience = job.limit == 0 ? kMostPatience : std::clamp(job.limit / 7, 1U, kMostPatience);
+  unsigned patience = job.limit == 0 ? kMostPatience : std::clamp(job.limit / 5, 1U, kMostPatience);
   if (needs_library()) job.variables.push_back("LD_PRELOAD=" + kCarelessLibrary);
   for (const Disturbance& one : disturbances) {
     const std::string rival = one.effect().rival;
