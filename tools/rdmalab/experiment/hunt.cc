@@ -268,6 +268,10 @@ std::optional<Quarry> Hunt::run(double seconds) {
   return first;
 }
 
+void Hunt::cover_after() const {
+  try_alone(kAfter, {scout_.best_subject()}, true);
+}
+
 SearchRecord Hunt::record() const {
   SearchRecord record = record_;
   record.is_interrupted = ground_.is_interrupted;

@@ -36,6 +36,8 @@ class Hunt {
   std::chrono::seconds limit_of(size_t subject) const;
   Replay replay_of(Side side, const Idea& idea, const std::string& title) const;
   void add_other_fault(const Idea& idea, const Titles& before, const Titles& after);
+  // For a search that was too short to give "after" a turn.
+  void cover_after() const;
   SearchRecord record() const;
 
  private:

@@ -56,6 +56,10 @@ Strings Scout::focus() const {
   return places;
 }
 
+size_t Scout::best_subject() const {
+  return static_cast<size_t>(std::ranges::max_element(subjects_, {}, &Known::reach) - subjects_.begin());
+}
+
 Errand Scout::errand_after() {
   std::deque<Idea> ideas;
   const size_t subject = for_after_.front().subject;
@@ -81,8 +85,7 @@ std::optional<Errand> Scout::next_errand() {
     return errand;
   }
   // The less of the change they have run, the likelier it is that a better one is still to come.
-  double best = 0;
-  for (const Known& known : subjects_) best = std::max(best, known.reach);
+  const double best = subjects_.at(best_subject()).reach;
   const double share = kShareOfSurveys + (1 - best) * (1 - 2 * kShareOfSurveys);
   if (surveyed_ < subjects_.size() &&
       (agenda_.size() == 0 || survey_seconds_ <= share * (all + kHeadStart)))
@@ -121,7 +124,7 @@ void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trac
 
 void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
   Known& known = subjects_.at(subject);
-  known.seconds = seen.result.seconds;
+  known.seconds = seen.longest;
   for (const auto& trace : seen.traces) {
     double nearest = 0;
     for (const auto& [hook, nearness] : spots_) {

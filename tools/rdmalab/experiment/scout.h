@@ -53,6 +53,7 @@ class Scout {
 
   // Whether its survey has entered a changed function.
   bool reaches_change(size_t subject) const { return subjects_.at(subject).reaches_change; }
+  size_t best_subject() const;
   // Of an undisturbed run.
   double seconds_of(size_t subject) const { return subjects_.at(subject).seconds; }
   // The disturbances by which changed lines have run that no workload reaches alone

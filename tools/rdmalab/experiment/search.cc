@@ -108,6 +108,7 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     witness = replay;
     if (is_settled) break;
   }
+  if (!lab.coverage(after) && !has_had_sigint) hunt.cover_after();
   proof.search = hunt.record();
   proof.search->witness = witness;
 }
@@ -129,8 +130,6 @@ KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest&
     proof.kernel = lab.module_set(steps.back().build).kernel;
     hunt_for_proof(lab, experiment, fullest, request, proof);
     proof.coverage = lab.coverage(steps.back());
-    // No guest of "after" may have run.
-    if (!proof.coverage) proof.coverage = lab.coverage(steps.front());
   };
   proof.error = attempt(work).error;
   if (!proof.error.empty()) proof.tests.clear();

@@ -59,6 +59,7 @@ void Sighting::add(const Result& more, const Disturbances& disturbances) {
   for (const std::string& line : is_excused ? Strings() : lines(more.detail)) {
     if (line.starts_with(kWrongData)) titles.insert(line.substr(0, line.find(':')));
   }
+  longest = std::max(longest, more.seconds);
   if (more.trace) traces.push_back(more.trace);
   is_met = is_met || (more.trace && more.verdict != Verdict::kSkipped);
   is_unclear = is_unclear || (!more.outcome.clean() && !more.kernel_fault());

@@ -36,6 +36,7 @@ struct Sighting {
   bool is_unclear = false;  // the lab could not see it to the end
   bool has_passed = true;
   bool ends_guest = false;
+  double longest = 0;  // the seconds of its slowest test
   std::vector<std::shared_ptr<const Trace>> traces = {};
 
   // Adds a result of a trial with those disturbances.

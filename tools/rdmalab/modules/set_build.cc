@@ -276,6 +276,10 @@ class SetBuild {
     write_file(set_.folder / "changed", join(changed, "\n"));
     write_file(set_.folder / "plan", plan_.text());
     write_file(set_.folder / "hooks", hooks_text(hooks_));
+    for (const std::string& file : build_.hooked.value_or(Paths())) {
+      if (std::ranges::count(hooks_, file, &Hook::file) == 0)
+        tell(fmt::format("no module has a function of {}, so it has no place to disturb", file));
+    }
     publish_sources(stage);
     index_modules(cache_, step, set_);
   }
