@@ -45,6 +45,10 @@ static long lab_plan_ioctl(struct file *file, unsigned int command, unsigned lon
 	const struct lab_step *step;
 	struct lab_sample sample;
 
+	if (command == LAB_END_REQUEST) {
+		lab_end_request();
+		return 0;
+	}
 	if (command != LAB_TELL_REQUEST)
 		return -ENOTTY;
 	if (copy_from_user(&sample, &request->sample, sizeof(sample)))

@@ -22,6 +22,7 @@
 #define LAB_KEY_OWN_CALL	0x30000000U	/* the same, with no other place between them */
 #define LAB_KEY_PACKET		0x40000000U
 #define LAB_KEY_REQUEST		0x50000000U
+#define LAB_KEY_BACKGROUND	0x60000000U	/* a place is reached, and not by a program */
 
 /* The number of a packet is its opcode, or else one of these. */
 #define LAB_PACKET_TCP		0x100U
@@ -101,5 +102,6 @@ struct lab_request {
 };
 
 #define LAB_TELL_REQUEST	_IOWR('L', 1, struct lab_request)
+#define LAB_END_REQUEST		_IO('L', 2)
 
 #endif

@@ -64,6 +64,8 @@ void lab_at(struct lab_frame *frame, unsigned int place)
 
 	if (context)
 		context->places[frame->depth] = place;
+	if (in_serving_softirq() || !current->mm)
+		lab_event(LAB_KEY_BACKGROUND | place);
 	if (step && step->action == LAB_SILENCE)
 		WRITE_ONCE(lab_is_silent, true);
 	else if (step)

@@ -138,6 +138,11 @@ const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size)
 	return lab_step_at(key, nth);
 }
 
+void lab_end_request(void)
+{
+	WRITE_ONCE(lab_requester, NULL);
+}
+
 /**
  * lab_read() - tells a survey of a number that came from a wire
  * @place: where it was converted

@@ -17,6 +17,7 @@ void lab_begin(const struct lab_plan *plan);
 bool lab_is_on(void);
 const struct lab_step *lab_event(u32 key);
 const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size);
+void lab_end_request(void);
 void lab_read(unsigned int place, unsigned long long value);
 
 /* pause.c */

@@ -60,14 +60,19 @@ int socket_option(int fd, int option) {
   return value;
 }
 
+// The program may close any descriptor that it does not know, so none is kept.
+void tell_lab(unsigned long command, lab_request* request) {
+  const int plan = open(LAB_DISTURB_FOLDER "plan", O_WRONLY | O_CLOEXEC);
+  syscall(SYS_ioctl, plan, command, request);
+  close(plan);
+}
+
 lab_step step_for(const Request& request) {
   lab_request told{};
   told.sample.key = LAB_KEY_REQUEST | request.key;
   told.sample.size = static_cast<uint32_t>(request.size);
   std::copy_n(request.bytes, std::min(request.size, sizeof(told.sample.bytes)), told.sample.bytes);
-  const int plan = open(LAB_DISTURB_FOLDER "plan", O_WRONLY | O_CLOEXEC);
-  syscall(SYS_ioctl, plan, LAB_TELL_REQUEST, &told);
-  close(plan);
+  tell_lab(LAB_TELL_REQUEST, &told);
   return told.step;
 }
 
@@ -141,6 +146,7 @@ long make_carelessly(Request request, size_t success) {
   if (step.action == LAB_REPEAT) request.make();
   const long result = step.action == LAB_ALTER ? make_altered(request, step) : request.make();
   const int error = errno;
+  tell_lab(LAB_END_REQUEST, nullptr);
   delayed.make();
   errno = error;
   return result >= 0 && step.action == LAB_CUT ? static_cast<long>(success) : result;

@@ -53,6 +53,24 @@ TEST_F(SlowTeardown, StuckTaskAndHeldModuleMissTheDeadline) {
 }
 
 // With a module, a guest is poisoned and torn down. The manual's figure is from more RDMALAB_RUNS.
+// Its exit takes a second or two of a core, and gets a fiftieth of one.
+TEST_F(SlowTeardown, GuestThatABusyHostStarvesMissesNoDeadline) {
+  write("mine/Kbuild", "obj-m += mine.o\n");
+  write("mine/mine.c", R"(#include <linux/module.h>
+#include <linux/sched.h>
+static void __exit end(void) { unsigned i; for (i = 0; i < 60000000; i++) cond_resched(); }
+module_exit(end);
+MODULE_LICENSE("GPL");
+)");
+  const std::string script = R"(nice -n 19 "$0" run --module mine -- echo up >said & tool=$!
+    while kill -0 $tool && ! grep -q up said; do sleep 0.1; done
+    timeout 40 sh -c 'while :; do :; done' & wait $tool)";
+
+  EXPECT_THAT(capture({.argv = {"taskset", "-c", std::to_string(sched_getcpu()), "sh", "-c", script, tool()},
+                       .cwd = folder}),
+              ExitsWith(0));
+}
+
 TEST(SlowStress, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
   const int64_t runs = parse_integer(environment("RDMALAB_RUNS")).value_or(150);
   const std::string compile =

@@ -86,7 +86,7 @@ TimeShares shares_for(const Strings& changed_text) {
                    4.0 * static_cast<double>(hits) / static_cast<double>(changed_text.size() + 1);
   }
   // It has few trials that are worth making, and those are sure to repeat.
-  shares[&kFailure] += 2;
+  shares[&kFailure] += 1;
   return shares;
 }
 
