@@ -13,6 +13,7 @@
 /* Not on its stack, since a thread may end without returning. */
 struct lab_context {
 	unsigned long owner;
+	pid_t pid;	/* a later task may get the address of such a thread */
 	unsigned int depth;
 	u32 places[LAB_DEEPEST];
 };
@@ -32,7 +33,7 @@ static struct lab_context *lab_own_context(void)
 	unsigned long owner = lab_owner();
 
 	for (context = lab_contexts; context < end; context++) {
-		if (READ_ONCE(context->owner) == owner)
+		if (READ_ONCE(context->owner) == owner && context->pid == current->pid)
 			return context;
 	}
 	return NULL;
@@ -45,6 +46,7 @@ static struct lab_context *lab_new_context(void)
 	for (i = 0; i < LAB_MOST_CONTEXTS; i++) {
 		if (READ_ONCE(lab_contexts[i].owner) || cmpxchg(&lab_contexts[i].owner, 0, lab_owner()))
 			continue;
+		lab_contexts[i].pid = current->pid;
 		while (end <= i && !atomic_try_cmpxchg(&lab_contexts_end, &end, i + 1))
 			cpu_relax();
 		return &lab_contexts[i];
@@ -104,9 +106,10 @@ void lab_leave(struct lab_frame *frame)
 	if (!context)
 		return;
 	context->depth = frame->depth;
+	if (frame->depth)
+		return;
 	/* Its next owner sees that depth. */
-	if (!frame->depth)
-		smp_store_release(&context->owner, 0);
+	smp_store_release(&context->owner, 0);
 }
 EXPORT_SYMBOL(lab_leave);
 

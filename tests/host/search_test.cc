@@ -112,7 +112,8 @@ TEST(Search, OnlyFaultsLeaksAndUnexcusedWrongDataAreWitnesses) {
 }
 
 TEST(Search, SidesThatFailInDifferentWaysProveNothing) {
-  EXPECT_EQ(only_in({"a", "b"}, {"b"}), Titles{"a"});
+  EXPECT_EQ(only_in({"a", "memory leak in f"}, {"memory leak in f"}), Titles{"a"});
+  EXPECT_EQ(only_in({"a", "WARNING in f"}, {"WARNING in f"}), Titles());
   EXPECT_EQ(only_in({"a"}, {"a"}), Titles());
   EXPECT_EQ(only_in({"a"}, {"b"}), Titles());
 }
@@ -122,8 +123,9 @@ TEST(Search, SideThatMissesTheDisturbanceHasNotSurvivedIt) {
   seen.add({.name = "w", .verdict = Verdict::kSkipped, .trace = std::make_shared<Trace>()},
            {kFirstCall});
 
-  EXPECT_FALSE(seen.is_telling());
-  EXPECT_TRUE(sighting_of({}).is_telling());
+  EXPECT_FALSE(seen.has_survived({}));
+  EXPECT_TRUE(sighting_of({}).has_survived({"w"}));
+  EXPECT_FALSE(sighting_of({}).has_survived({"another test"}));
 }
 
 TEST(Search, LeakOfASharedGuestIsTracedToItsTrial) {
@@ -230,6 +232,19 @@ TEST_F(SlowSearch, FaultThatOnlyThePatchDrawsIsARegression) {
   EXPECT_THAT(output, ExitsWith(kExitFailed));
   EXPECT_THAT(output.out, HasSubstr("It draws a new fault: WARNING in rxe_cq_from_init."));
   EXPECT_THAT(output.out, HasSubstr("rdmalab run --patch "));
+  EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
+}
+
+TEST_F(SlowSearch, PatchThatHidesABugByBreakingTheWorkIsARegression) {
+  const fs::path patch = write(
+      "p.diff", replacing(kRxeFile, "\tif (err)\n\t\treturn err;\n\n\tcq->is_user",
+                          "\tif (err || uresp) {\n\t\trxe_queue_cleanup(cq->queue);\n\t\treturn "
+                          "-EINVAL;\n\t}\n\n\tcq->is_user"));
+
+  const Output output =
+      lab({"prove", "--patch", patch, "--filter", "Workload.rc/roce", "--repeat", "1"});
+
+  EXPECT_THAT(output.out, HasSubstr("Nothing is disturbed, during the workload rc"));
   EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
 }
 

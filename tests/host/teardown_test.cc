@@ -66,7 +66,8 @@ MODULE_LICENSE("GPL");
     while kill -0 $tool && ! grep -q up said; do sleep 0.1; done
     timeout 40 sh -c 'while :; do :; done' & wait $tool)";
 
-  EXPECT_THAT(capture({.argv = {"taskset", "-c", std::to_string(sched_getcpu()), "sh", "-c", script, tool()},
+  EXPECT_THAT(capture({.argv = {"taskset", "-c", std::to_string(sched_getcpu()), "sh", "-c", script,
+                                tool()},
                        .cwd = folder}),
               ExitsWith(0));
 }

@@ -142,6 +142,8 @@ struct Prove {
         static_cast<double>(search.value_or(kUsualSearchSeconds)), seed, {}, tests.filter, {}};
     if (!command.empty()) request.subjects = {command_subject(command)};
     if (tests.any() && (tests.suites != Strings{kWorkloads.name} || !tests.program.empty())) {
+      if (!base.empty())
+        throw Error("the search of a suite takes --patch or --revert, and not --base");
       Strings replay = {"test", "--filter", tests.filter};
       for (const std::string& suite : tests.suites) append(replay, {"--suite", suite});
       if (!tests.program.empty()) append(replay, {"--program", tests.program});

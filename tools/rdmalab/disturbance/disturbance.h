@@ -15,7 +15,7 @@ struct DisturbanceKind;
 struct Effect {
   lab_step step;
   std::string sentence;
-  std::string rival = {};     // for a shell, while the step pauses; "$@" is the work's command
+  std::string rival = {};     // for a shell, while the step pauses; lab/trial.cc has its script
   bool excuses_data = false;  // a sound kernel may deliver wrong data then
   bool marks_guest = false;   // no other trial can follow
   std::string fabric = {};    // if only one has it

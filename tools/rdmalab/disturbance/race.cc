@@ -13,8 +13,8 @@ const std::vector<Rival> kRacers = {
     {"listing", "all RDMA objects are listed", 0.8,
      "printf 'resource show %s\\n' qp cq srq mr cm_id pd | rdma -details -force -batch -"},
     {"teardown", "the work is killed and its devices are removed", 0.6,
-     "kill -9 $$; ls /sys/class/infiniband | sed 's/^/link del /' | rdma -force -batch -",
-     "kill -9 $$; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};
+     "kill_work; ls /sys/class/infiniband | sed 's/^/link del /' | rdma -force -batch -",
+     "kill_work; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};
 
 Effect race_effect(const Disturbance& one) {
   const Rival& rival = find_rival(kRacers, one.action);
@@ -28,12 +28,14 @@ Effect race_effect(const Disturbance& one) {
 
 void propose_races(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRacers) {
-    propose_moments(survey, kRace, rival.name, rival.weight, [&](const Disturbance& one, double weight) {
-      // When the program itself pauses, little else of its work goes on.
-      const bool is_idle = rival.name == "alone" &&
-                           survey.trace.count(LAB_KEY_BACKGROUND | number_of_place(one.target)) == 0;
-      propose(one, is_idle ? weight / 3 : weight);
-    });
+    propose_moments(survey, kRace, rival.name, rival.weight,
+                    [&](const Disturbance& one, double weight) {
+                      // When the program itself pauses, little else of its work goes on.
+                      const bool is_idle =
+                          rival.name == "alone" &&
+                          survey.trace.count(LAB_KEY_BACKGROUND | number_of_place(one.target)) == 0;
+                      propose(one, is_idle ? weight / 3 : weight);
+                    });
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 const std::string kAdapters = " >/sys/kernel/debug/rdmasim_ib/";
 
 const std::vector<Rival> kRemovals = {
-    {"process", "the process is killed", 1, "kill -9 $$; sleep 0.2"},
+    {"process", "the process is killed", 1, "kill_work; sleep 0.2"},
     {"device", "the device is removed", 0.9,
      "for name in $(ls /sys/class/infiniband); do rdma link del $name & done; wait",
      "printf 'hca0\\nhca1\\n'" + kAdapters + "unplug"},

@@ -14,6 +14,8 @@ constexpr double kLongestInGuest = 8;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
+// vmalloc() makes so many that can fail.
+constexpr unsigned kCallsInAllocation = 4;
 
 size_t workers_for(const Leg& leg) {
   const auto room = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)) >> 20;
@@ -44,9 +46,10 @@ Hunt::Hunt(Ground ground, unsigned seed)
              seed),
       record_{.seed = seed, .has_checkers = sets_[kBefore].kernel.has("KASAN")} {}
 
-std::chrono::seconds Hunt::limit_of(size_t subject) const {
+std::chrono::seconds Hunt::limit_of(const Idea& idea) const {
+  if (idea.disturbances.empty()) return ground_.timeout;
   const std::scoped_lock guard(mutex_);
-  const double seconds = 1.5 * scout_.seconds_of(subject) + (record_.has_checkers ? 20 : 4);
+  const double seconds = 1.5 * scout_.seconds_of(idea.subject) + (record_.has_checkers ? 20 : 4);
   return std::chrono::seconds(std::lround(seconds));
 }
 
@@ -61,8 +64,8 @@ Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) co
   }
   append(command, {"--fabric", fabrics_of({subject}, leg)[0]});
   append(command, options_for(idea.disturbances));
-  if (!idea.disturbances.empty())
-    append(command, {"--timeout", std::to_string(limit_of(idea.subject).count())});
+  if (idea.disturbances.empty()) command.emplace_back("--teardown");
+  append(command, {"--timeout", std::to_string(limit_of(idea).count())});
   command.insert(command.end(), subject.replay.begin() + 1, subject.replay.end());
   return {title, fmt::format("{}, during {}", sentence_of(idea.disturbances), subject.name),
           command};
@@ -71,7 +74,9 @@ Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) co
 void Hunt::add_other_fault(const Idea& idea, const Titles& before, const Titles& after) {
   const std::scoped_lock guard(mutex_);
   for (const std::string& title : before) {
-    if (contains(each(record_.other_faults, &Replay::title), title)) continue;
+    if (title.starts_with(kPlainFailure) ||
+        contains(each(record_.other_faults, &Replay::title), title))
+      continue;
     record_.other_faults.push_back(replay_of(kBefore, idea, title));
     if (!after.contains(title))
       record_.other_faults.back().sentence += "; \"after\" then has " + *after.begin();
@@ -92,7 +97,7 @@ Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
 
 Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
-  session.timeout = idea.disturbances.empty() ? ground_.timeout : limit_of(idea.subject);
+  session.timeout = limit_of(idea);
   const auto t0 = Clock::now();  // DBG
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
   // Given its full time, the kernel would report a stall.
@@ -120,29 +125,61 @@ Idea Hunt::shrunk(Side side, Idea idea, const Titles& titles) const {
   for (size_t i = idea.disturbances.size(); i-- > 0;) {
     Idea fewer = idea;
     fewer.disturbances.erase(fewer.disturbances.begin() + static_cast<long>(i));
-    // Its survey has shown what it does without any.
-    if (!fewer.disturbances.empty() && try_alone(side, fewer, true).titles == titles) idea = fewer;
+    if (try_alone(side, fewer, true).titles == titles) idea = fewer;
   }
   return idea;
 }
 
-void Hunt::examine(Side side, Idea idea, Titles titles) {
-  progress(fmt::format("\"{}\" draws {} {}", ground_.legs.at(side).label, *titles.begin(),
-                       idea.disturbances.empty()
-                           ? "undisturbed"
-                           : "with " + join(options_for(idea.disturbances), " ")));
-  idea = shrunk(side, idea, titles);
+// A change that adds or moves a call gives an old bug another number.
+Titles Hunt::drawn_nearby(Side side, const Idea& idea) const {
+  Titles titles;
+  for (size_t i = 0; i < idea.disturbances.size(); ++i) {
+    Session session = session_for(side, idea.subject, true);
+    const unsigned nth = idea.disturbances[i].nth;
+    const unsigned reach = idea.disturbances[i].kind == &kFailure ? kCallsInAllocation : 1;
+    Idea near = idea;
+    for (unsigned& other = near.disturbances[i].nth = nth - std::min(nth - 1, reach);
+         other <= nth + reach && !ground_.is_interrupted; ++other) {
+      if (other == nth || !conflict_among(near.disturbances).empty()) continue;
+      Sighting seen = try_in(session, near);
+      if (seen.ends_guest || other == nth + reach) sight_teardown(session, seen);
+      titles.merge(seen.titles);
+    }
+  }
+  return titles;
+}
+
+// A change that breaks the work survives every disturbance of it.
+void Hunt::examine_plain_after(size_t subject) {
+  {
+    const std::scoped_lock guard(mutex_);
+    if (!run_after_.insert(subject).second) return;
+  }
+  const Sighting seen = try_alone(kAfter, {subject}, false);
+  if (!seen.titles.empty()) examine(kAfter, {subject}, seen);
+}
+
+void Hunt::examine(Side side, Idea idea, std::optional<Sighting> seen) {
   // It may only be waiting for a protocol's time-out.
-  if (std::ranges::any_of(titles, is_hang)) titles = try_alone(side, idea, false).titles;
-  if (titles.empty()) return;
+  if (!seen || std::ranges::any_of(seen->titles, is_hang)) seen = try_alone(side, idea, false);
+  const Titles& titles = seen->titles;
+  if (titles.empty() || ground_.is_interrupted) return;
+  progress(fmt::format("\"{}\" draws {}, as {}", ground_.legs.at(side).label, *titles.begin(),
+                       sentence_of(idea.disturbances)));
   Titles others;
   unsigned survived = 0;
-  for (unsigned i = 0; i <= kScreenings && survived < kScreenings && !ground_.is_interrupted; ++i) {
-    const Sighting seen = try_alone(other_than(side), idea, false);
-    others.insert(seen.titles.begin(), seen.titles.end());
+  for (unsigned i = 0; survived < kScreenings && survived + 1 >= i && !ground_.is_interrupted;
+       ++i) {
+    const Sighting other = try_alone(other_than(side), idea, false);
+    others.insert(other.titles.begin(), other.titles.end());
     if (only_in(titles, others).empty()) break;
-    survived += seen.is_telling() ? 1U : 0U;
-    if (survived < i) break;
+    survived += other.has_survived(seen->met_in) ? 1U : 0U;
+  }
+  if (survived == kScreenings) {
+    idea = shrunk(side, idea, titles);
+    std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea),
+                                  std::inserter(others, others.end()));
+    if (side == kBefore) examine_plain_after(idea.subject);
   }
 
   const std::scoped_lock guard(mutex_);
@@ -154,18 +191,19 @@ void Hunt::examine(Side side, Idea idea, Titles titles) {
                     side == kBefore ? others : titles);
   }
   if (own.empty()) return;
-  if (survived == kScreenings || ground_.is_interrupted) {
-    quarries_.push_back({side, idea, own, others});
-  } else {
-    progress("the other side does not come to that disturbance, or not to its end");
-    scout_.reopen(own);
+  if (survived < kScreenings) {
+    add_unproven(side, idea, *own.begin());
+    return scout_.reopen(own);
   }
+  // A regression outweighs a proof.
+  quarries_.insert(side == kAfter ? quarries_.begin() : quarries_.end(),
+                   {side, idea, {own, others, seen->met_in}});
 }
 
 void Hunt::run_errand(Errand errand) {
   const auto start = Clock::now();
   if (errand.is_doubt) {
-    examine(errand.side, errand.ideas.at(0), errand.wanted);
+    examine(errand.side, errand.ideas.at(0), {});
     const std::scoped_lock guard(mutex_);
     return scout_.spend(errand, errand.ideas[0], seconds_since(start));
   }
@@ -187,16 +225,16 @@ void Hunt::run_errand(Errand errand) {
     spend(*idea);
     changed_.notify_all();
     if (!idea->disturbances.empty()) ++record_.trials[idea->disturbances.back().kind->name];
-    has_run_ = has_run_ || seen.is_telling();
+    has_run_ = has_run_ || seen.is_met || !seen.titles.empty();
     if (!has_run_)
       obstacles_ += fmt::format("{}: {}\n", seen.result.name, trim(seen.result.detail));
-    if (seen.is_met || !seen.titles.empty() || made == 1) done.push_back(*idea);
+    if (seen.is_met || seen.ends_guest || made == 1) done.push_back(*idea);
     // What an earlier trial has left behind may be why it did not get there.
     if (seen.ends_guest || !seen.titles.empty() || (!seen.is_met && !seen.has_passed)) break;
     if (errand.wanted.empty() && (made == kMostInGuest || seconds_since(start) > kLongestInGuest))
       break;
   }
-  if (done.empty() || !quarries_.empty()) return;
+  if (done.empty()) return scout_.put_back(errand);
 
   const bool was_cut_short = seen.ends_guest, had_titles = !seen.titles.empty();
   const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore &&
@@ -211,7 +249,7 @@ void Hunt::run_errand(Errand errand) {
   if (!ground_.is_interrupted && scout_.blame(errand, done, seen.titles, blames_last)) {
     scout_.settle(done[0], seen.titles);
     lock.unlock();
-    examine(errand.side, done[0], seen.titles);
+    examine(errand.side, done[0], seen);
     lock.lock();
   }
   spend(done.back());
@@ -262,14 +300,17 @@ std::optional<Quarry> Hunt::run(double seconds) {
   record_.seconds += seconds_since(start);
   if (!has_run_ && !ground_.is_interrupted)
     throw Error("the search could run nothing\n{}", indent(obstacles_, "  "));
+  // However short the search, the report has the lines of "after".
+  if (quarries_.empty() && !ground_.is_interrupted) examine_plain_after(scout_.best_subject());
   if (quarries_.empty()) return {};
   Quarry first = quarries_.front();
   quarries_.pop_front();
   return first;
 }
 
-void Hunt::cover_after() const {
-  try_alone(kAfter, {scout_.best_subject()}, true);
+void Hunt::add_unproven(Side side, const Idea& idea, const std::string& title) {
+  const std::scoped_lock guard(mutex_);
+  if (!record_.witness) record_.witness = replay_of(side, idea, title);
 }
 
 SearchRecord Hunt::record() const {

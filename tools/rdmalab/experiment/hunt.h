@@ -9,11 +9,10 @@
 
 namespace rdmalab {
 
-// A trial by which one side has failed in a guest of its own, and the other has not.
 struct Quarry {
   Side side;
   Idea idea;
-  Titles own, shared;
+  Difference difference;
 };
 
 class Hunt {
@@ -32,12 +31,12 @@ class Hunt {
 
   // Goes on until all its time so far is `seconds`. Throws if no subject can run.
   std::optional<Quarry> run(double seconds);
-  // After which a trial of it is killed.
-  std::chrono::seconds limit_of(size_t subject) const;
+  // After which its trial is killed.
+  std::chrono::seconds limit_of(const Idea& idea) const;
   Replay replay_of(Side side, const Idea& idea, const std::string& title) const;
   void add_other_fault(const Idea& idea, const Titles& before, const Titles& after);
-  // For a search that was too short to give "after" a turn.
-  void cover_after() const;
+  // One side has failed so, and yet it is no proof.
+  void add_unproven(Side side, const Idea& idea, const std::string& title);
   SearchRecord record() const;
 
  private:
@@ -47,7 +46,10 @@ class Hunt {
   Sighting try_in(Session& session, const Idea& idea) const;
   Sighting try_alone(Side side, const Idea& idea, bool hurried) const;
   void run_errand(Errand errand);
-  void examine(Side side, Idea idea, Titles titles);
+  // `seen` is from a guest of its own. None stands for a hang that a hurried guest has suggested.
+  void examine(Side side, Idea idea, std::optional<Sighting> seen);
+  void examine_plain_after(size_t subject);
+  Titles drawn_nearby(Side side, const Idea& idea) const;
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
 
@@ -63,7 +65,8 @@ class Hunt {
   Clock::time_point end_;
   size_t busy_ = 0;
   bool has_run_ = false;
-  std::string obstacles_;  // why subjects did not run
+  std::set<size_t> run_after_;  // the subjects that "after" has run undisturbed
+  std::string obstacles_;       // why subjects did not run
 };
 
 }  // namespace rdmalab

@@ -57,7 +57,8 @@ Strings Scout::focus() const {
 }
 
 size_t Scout::best_subject() const {
-  return static_cast<size_t>(std::ranges::max_element(subjects_, {}, &Known::reach) - subjects_.begin());
+  return static_cast<size_t>(std::ranges::max_element(subjects_, {}, &Known::reach) -
+                             subjects_.begin());
 }
 
 Errand Scout::errand_after() {
@@ -78,7 +79,9 @@ std::optional<Errand> Scout::next_errand() {
   }
   const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
   if (!doubts_.empty() &&
-      (agenda_.size() == 0 || doubt_seconds_ + (excuses_hang(doubts_.front().ideas[0]) ? kLengthOfDoubt : 0) <= kShareOfDoubts * all)) {
+      (agenda_.size() == 0 ||
+       doubt_seconds_ + (excuses_hang(doubts_.front().ideas[0]) ? kLengthOfDoubt : 0) <=
+           kShareOfDoubts * all)) {
     Errand errand = std::move(doubts_.front());
     doubts_.pop_front();
     doubt_seconds_ += kLengthOfDoubt;
@@ -212,22 +215,25 @@ bool Scout::is_news(const Errand& errand, const Titles& titles) {
 }
 
 void Scout::doubt(Side side, const Idea& idea, const Titles& titles) {
-  const auto place = excuses_hang(idea) ? doubts_.end()
-      : std::ranges::find_if(doubts_, [](const Errand& one) { return excuses_hang(one.ideas[0]); });
+  const auto place =
+      excuses_hang(idea) ? doubts_.end() : std::ranges::find_if(doubts_, [](const Errand& one) {
+        return excuses_hang(one.ideas[0]);
+      });
   doubts_.insert(place, {side, {idea}, false, titles, 1, true});
   if (doubts_.size() > kMostDoubts) doubts_.pop_back();
 }
 
+void Scout::put_back(const Errand& errand) {
+  if (errand.wanted.empty() && errand.side == kAfter) {
+    for_after_.insert(for_after_.begin(), errand.ideas.begin(), errand.ideas.end());
+  } else if (!errand.ideas.empty()) {
+    urgent_.push_back(errand);
+  }
+}
+
 bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
                   bool blames_last) {
-  // What its guest did not live to make
-  if (!errand.ideas.empty()) {
-    if (errand.wanted.empty() && errand.side == kAfter) {
-      for_after_.insert(for_after_.begin(), errand.ideas.begin(), errand.ideas.end());
-    } else {
-      urgent_.push_back(errand);
-    }
-  }
+  put_back(errand);
   if (titles.empty() && errand.tries > 1 && !done.empty()) {
     urgent_.push_front(
         {errand.side, {done.begin(), done.end()}, false, errand.wanted, errand.tries - 1});

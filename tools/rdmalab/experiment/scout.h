@@ -47,6 +47,8 @@ class Scout {
   // tell.
   bool blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
              bool blames_last);
+  // The ideas that its guest did not live to try.
+  void put_back(const Errand& errand);
   // Those are not news any more, or again.
   void settle(const Idea& idea, const Titles& titles);
   void reopen(const Titles& titles);

@@ -52,15 +52,14 @@ std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set,
 KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest,
                          const TrialSubject& subject, const Quarry& quarry) {
   for (Leg& step : experiment.legs) step.disturbances = quarry.idea.disturbances;
-  experiment.suites = {trial_suite(subject, quarry.shared)};
+  experiment.suites = {trial_suite(subject, quarry.difference, has_had_sigint)};
   return prove_steps(lab, experiment, fullest);
 }
 
 // One failure of "after" is enough for a test of the user's. Among a search's many trials it is
 // not, so a regression must hold by the rule of a proof.
-bool settles_search(KernelProof& proof, const Quarry& quarry) {
-  if (!proof.error.empty()) return false;
-  TestProof& test = proof.tests.at(0);
+bool settles_search(const KernelProof& proof, const Quarry& quarry) {
+  const TestProof& test = proof.tests.at(0);
   const Tally &before = test.steps.front(), &after = test.steps.back();
   if (quarry.side == kBefore) return test.finding == Finding::kProven && !after.skip;
   return test.finding == Finding::kRegression && before.always_passes() && !before.skip &&
@@ -80,24 +79,20 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
             request.seed);
   progress(fmt::format("searching for up to {} s with --seed {}", request.seconds, request.seed));
 
-  const std::chrono::seconds usual = experiment.timeout;
   std::optional<Replay> witness;
   proof.tests = {{"search", std::vector<Tally>(experiment.legs.size()), Finding::kNotReproduced}};
   while (const std::optional<Quarry> quarry = hunt.run(request.seconds)) {
-    const Replay replay = hunt.replay_of(quarry->side, quarry->idea, *quarry->own.begin());
-    if (!has_had_sigint) progress("proving it: " + replay.sentence);
-    experiment.timeout =
-        quarry->idea.disturbances.empty() ? usual : hunt.limit_of(quarry->idea.subject);
-    KernelProof tried = has_had_sigint ? KernelProof{.error = "interrupted"}
-                                       : prove_quarry(lab, experiment, fullest,
-                                                      subjects.at(quarry->idea.subject), *quarry);
-    if (has_had_sigint) {
-      witness = replay;
-      break;
+    const std::string& title = *quarry->difference.own.begin();
+    const Replay replay = hunt.replay_of(quarry->side, quarry->idea, title);
+    progress("proving it: " + replay.sentence);
+    experiment.timeout = hunt.limit_of(quarry->idea);
+    KernelProof tried =
+        prove_quarry(lab, experiment, fullest, subjects.at(quarry->idea.subject), *quarry);
+    if (has_had_sigint || !tried.error.empty() || tried.finding() == Finding::kNotReproduced) {
+      hunt.add_unproven(quarry->side, quarry->idea, title);
+      continue;
     }
     const bool is_settled = settles_search(tried, *quarry);
-    if (!is_settled && (!tried.error.empty() || tried.finding() == Finding::kNotReproduced))
-      continue;
     TestProof& test = tried.tests.at(0);
     if (test.steps.front().failures > 0 && test.steps.back().failures > 0) {
       hunt.add_other_fault(quarry->idea, test.steps.front().titles, test.steps.back().titles);
@@ -108,9 +103,8 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     witness = replay;
     if (is_settled) break;
   }
-  if (!lab.coverage(after) && !has_had_sigint) hunt.cover_after();
   proof.search = hunt.record();
-  proof.search->witness = witness;
+  if (witness) proof.search->witness = witness;
 }
 
 }  // namespace

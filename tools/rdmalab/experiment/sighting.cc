@@ -59,6 +59,11 @@ void Sighting::add(const Result& more, const Disturbances& disturbances) {
   for (const std::string& line : is_excused ? Strings() : lines(more.detail)) {
     if (line.starts_with(kWrongData)) titles.insert(line.substr(0, line.find(':')));
   }
+  if (disturbances.empty() && more.trace && more.verdict == Verdict::kFailed &&
+      !more.kernel_fault())
+    titles.insert(kPlainFailure + more.name);
+  if (more.trace ? more.verdict != Verdict::kSkipped : more.kernel_fault() && !more.frame)
+    met_in.insert(more.name);
   longest = std::max(longest, more.seconds);
   if (more.trace) traces.push_back(more.trace);
   is_met = is_met || (more.trace && more.verdict != Verdict::kSkipped);
@@ -90,22 +95,30 @@ void sight_teardown(Session& session, Sighting& sighting) {
     progress(fmt::format("    teardown {:.1f}s {} {}", seconds_since(t0), join(outcome.titles, ";"),
                          outcome.error.substr(0, 90)));  // DBG
   if (!outcome.clean())
-    sighting.add({"Teardown", Verdict::kFailed, describe(outcome), outcome}, {});
+    sighting.add(
+        {.name = "Teardown", .detail = describe(outcome), .outcome = outcome, .frame = true}, {});
 }
 
 Titles only_in(const Titles& own, const Titles& other) {
   Titles rest;
-  if (std::ranges::includes(own, other))
+  const auto lets_it_go_on = [](const std::string& title) {
+    return title.starts_with("memory leak") || title.starts_with(kPlainFailure);
+  };
+  if (std::ranges::includes(own, other) && std::ranges::all_of(other, lets_it_go_on))
     std::ranges::set_difference(own, other, std::inserter(rest, rest.end()));
   return rest;
 }
 
-Suite trial_suite(const TrialSubject& subject, const Titles& shared) {
+Suite trial_suite(const TrialSubject& subject, const Difference& difference,
+                  const std::atomic<bool>& is_interrupted) {
   Suite suite = subject.suite;
   suite.names.resize(1);
-  suite.run = [=](Session& session) {
+  suite.run = [=, &is_interrupted](Session& session) {
+    const Titles& shared = difference.shared;
     Sighting seen;
-    for (unsigned i = 0; i < kTriesToMeet && !seen.is_telling(); ++i) {
+    for (unsigned i = 0;
+         i < kTriesToMeet && !seen.is_met && !seen.is_unclear && seen.titles.empty(); ++i) {
+      if (is_interrupted) throw Error("interrupted");
       seen = sight(session, subject);
       sight_teardown(session, seen);
     }
@@ -114,7 +127,7 @@ Suite trial_suite(const TrialSubject& subject, const Titles& shared) {
       result = {result.name, Verdict::kFailed, seen.result.detail, seen.result.outcome, true};
       std::ranges::set_difference(seen.titles, shared,
                                   std::back_inserter(result.outcome.titles = {}));
-    } else if (!seen.is_telling()) {
+    } else if (!seen.has_survived(difference.tests)) {
       result = {result.name, Verdict::kSkipped, seen.result.detail};
     }
     result.kernel = session.set.kernel.name;

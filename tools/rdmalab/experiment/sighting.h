@@ -27,11 +27,16 @@ inline bool is_hang(const std::string& title) {
   return title == kNoAnswer || title.starts_with("teardown cannot ");
 }
 
+// With the name of a test, the title of one that fails although nothing is disturbed.
+inline constexpr const char* kPlainFailure = "undisturbed failure of ";
+
 struct Sighting {
   // Of faults, leaks and wrong data. A disturbance gives the work good reasons for any other
   // failure.
   Titles titles = {};
-  Result result = {};       // the one that says most
+  Result result = {};  // the one that says most
+  std::set<std::string> met_in =
+      {};                   // its tests that came to all of the disturbances, or to a fault
   bool is_met = false;      // it came to all of its disturbances
   bool is_unclear = false;  // the lab could not see it to the end
   bool has_passed = true;
@@ -41,8 +46,10 @@ struct Sighting {
 
   // Adds a result of a trial with those disturbances.
   void add(const Result& more, const Disturbances& disturbances);
-  // Whether it is known how its side takes the disturbances.
-  bool is_telling() const { return !titles.empty() || (is_met && !is_unclear); }
+  // Whether those tests all met the disturbances, and it was then seen to its end.
+  bool has_survived(const std::set<std::string>& tests) const {
+    return is_met && !is_unclear && std::ranges::includes(met_in, tests);
+  }
 };
 
 // One more trial in the session's guest.
@@ -50,11 +57,19 @@ Sighting sight(Session& session, const TrialSubject& subject);
 // Ends that guest, and adds what its teardown shows.
 void sight_teardown(Session& session, Sighting& sighting);
 
+// A trial by which one side has failed in a guest of its own, and the other has not.
+struct Difference {
+  Titles own, shared;
+  std::set<std::string> tests;  // that the other side must have met it in
+};
+
 // The titles that `own` has and `other` has not. None if `other` has any that `own` has not, since
-// one bug that writes at random gives many titles.
+// one bug that writes at random gives many titles, or any that cut its run short.
 Titles only_in(const Titles& own, const Titles& other);
 
-// For a proof. It fails only by a title outside `shared`, and is skipped unless it is telling.
-Suite trial_suite(const TrialSubject& subject, const Titles& shared);
+// For a proof. It fails only by a title that is not shared, and is skipped unless it fails or has
+// survived. It throws once it `is_interrupted`.
+Suite trial_suite(const TrialSubject& subject, const Difference& difference,
+                  const std::atomic<bool>& is_interrupted);
 
 }  // namespace rdmalab

@@ -7,6 +7,19 @@ namespace {
 const std::string kTrialFiles = LAB_DISTURB_FOLDER;
 constexpr unsigned kMostPatience = 8;
 
+// The command is "$@". The job lasts until a rival that has begun is done, or else the end of the
+// trial would end the pause.
+const std::string kRivalScript = "pause=" + kTrialFiles + R"(pause begun=/run/rdmalab-rival.$$
+exec 3<&0
+"$@" <&3 3<&- &
+work=$!
+kill_work() { kill -9 $work $(cat /proc/$work/task/*/children); }
+{ unset LD_PRELOAD; read -r _ <$pause && : >$begun && { RIVAL; echo >$pause; }; } >/dev/null 2>&1 &
+wait $work 2>/dev/null
+status=$?
+[ ! -e $begun ] || wait
+exit $status)";
+
 void write_plan(Channel& channel, const lab_plan& plan) {
   channel.write(kTrialFiles + "plan", {reinterpret_cast<const char*>(&plan), sizeof(plan)});
 }
@@ -32,9 +45,7 @@ void Trial::adapt(Job& job) const {
   for (const Disturbance& one : disturbances) {
     const std::string rival = one.effect().rival;
     if (rival.empty()) continue;
-    const std::string script = fmt::format(
-        R"({{ unset LD_PRELOAD; read -r _ <{0} && {{ {1}; echo >{0}; }}; }} >/dev/null 2>&1 & exec "$@")",
-        kTrialFiles + "pause", rival);
+    const std::string script = replace_all(kRivalScript, "RIVAL", rival);
     job.argv.insert(job.argv.begin(), {"sh", "-c", script, "sh"});
     ++patience;
   }
