@@ -98,19 +98,11 @@ Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
 Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
   session.timeout = limit_of(idea);
-  const auto t0 = Clock::now();  // DBG
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
   // Given its full time, the kernel would report a stall.
   if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
       !idea.disturbances.empty())
     seen.titles.insert(kNoAnswer);
-  if (getenv("DBG"))
-    progress(fmt::format("  {} {} {} w={:.2f} met={} st={} {:.1f}/{:.1f}s {} | {}",
-                         session.leg.label, seen.result.name,
-                         join(options_for(idea.disturbances), " "), idea.weight, seen.is_met,
-                         seen.result.outcome.status, seen.result.seconds, seconds_since(t0),
-                         join({seen.titles.begin(), seen.titles.end()}, ";"),
-                         replace_all(seen.result.detail.substr(0, 70), "\n", " ")));  // DBG
   return seen;
 }
 

@@ -89,11 +89,7 @@ Sighting sight(Session& session, const TrialSubject& subject) {
 }
 
 void sight_teardown(Session& session, Sighting& sighting) {
-  const auto t0 = Clock::now();  // DBG
   const Outcome outcome = session.finish();
-  if (getenv("DBG"))
-    progress(fmt::format("    teardown {:.1f}s {} {}", seconds_since(t0), join(outcome.titles, ";"),
-                         outcome.error.substr(0, 90)));  // DBG
   if (!outcome.clean())
     sighting.add(
         {.name = "Teardown", .detail = describe(outcome), .outcome = outcome, .frame = true}, {});
