@@ -196,14 +196,15 @@ TEST_F(SlowDisturbance, RemovalTakesWhatItNames) {
 // The transport sends again what has a wrong checksum, so only a right one gets wrong data through.
 TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
   for (const char* options : {"--fabric roce --tamper rc-send-first:1:100=deadbeef",
-                              "--fabric ib --tamper rc-send-first:1:100=deadbeef",
-                              "--fabric iwarp --tamper tcp:9:100=deadbeef"}) {
+                              "--fabric ib --tamper rc-send-first:1:100=deadbeef"}) {
     EXPECT_THAT(disturbed(std::string("--workload rc ") + options),
                 FailsSaying(1, "wrong data in "))
         << options;
   }
   EXPECT_THAT(disturbed("--workload rc --tamper rc-send-first:1:delay"), ExitsWith(0));
-  EXPECT_THAT(disturbed("--workload rc --tamper cm-req:1:drop"), ExitsWith(1));
+  EXPECT_THAT(disturbed("--workload uc --tamper uc-send-first:1:drop"), ExitsWith(1));
+  EXPECT_THAT(disturbed("--workload rc --fabric iwarp --tamper tcp:1:0=ff"),
+              FailsSaying(1, "CM event"));
 }
 
 TEST_F(SlowDisturbance, ProgramMakesItsRequestsCarelessly) {

@@ -10,6 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kHuntProgress = 15s;
+// So that it also works on a machine that is slower or busier.
+constexpr auto kMarginOfReplay = 11s;
 constexpr double kLongestInGuest = 8;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
@@ -46,11 +48,11 @@ Hunt::Hunt(Ground ground, unsigned seed)
              seed),
       record_{.seed = seed, .has_checkers = sets_[kBefore].kernel.has("KASAN")} {}
 
-std::chrono::seconds Hunt::limit_of(const Idea& idea) const {
+std::chrono::seconds Hunt::limit_of(const Idea& idea, bool hurried) const {
   if (idea.disturbances.empty()) return ground_.timeout;
   const std::scoped_lock guard(mutex_);
   const double seconds = 1.5 * scout_.seconds_of(idea.subject) + (record_.has_checkers ? 20 : 4);
-  return std::chrono::seconds(std::lround(seconds));
+  return std::chrono::seconds(std::lround(seconds)) + (hurried ? 0s : kMarginOfReplay);
 }
 
 Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) const {
@@ -97,7 +99,7 @@ Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
 
 Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
-  session.timeout = limit_of(idea);
+  session.timeout = limit_of(idea, session.leg.machine.hurried);
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
   // Given its full time, the kernel would report a stall.
   if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&

@@ -12,7 +12,7 @@ namespace rdmalab {
 struct Quarry {
   Side side;
   Idea idea;
-  Difference difference;
+  Contrast contrast;
 };
 
 class Hunt {
@@ -32,7 +32,7 @@ class Hunt {
   // Goes on until all its time so far is `seconds`. Throws if no subject can run.
   std::optional<Quarry> run(double seconds);
   // After which its trial is killed.
-  std::chrono::seconds limit_of(const Idea& idea) const;
+  std::chrono::seconds limit_of(const Idea& idea, bool hurried = false) const;
   Replay replay_of(Side side, const Idea& idea, const std::string& title) const;
   void add_other_fault(const Idea& idea, const Titles& before, const Titles& after);
   // One side has failed so, and yet it is no proof.

@@ -52,7 +52,7 @@ std::vector<TrialSubject> workloads_for(const Leg& leg, const ModuleSet& set,
 KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest,
                          const TrialSubject& subject, const Quarry& quarry) {
   for (Leg& step : experiment.legs) step.disturbances = quarry.idea.disturbances;
-  experiment.suites = {trial_suite(subject, quarry.difference, has_had_sigint)};
+  experiment.suites = {trial_suite(subject, quarry.contrast, has_had_sigint)};
   return prove_steps(lab, experiment, fullest);
 }
 
@@ -82,7 +82,7 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
   std::optional<Replay> witness;
   proof.tests = {{"search", std::vector<Tally>(experiment.legs.size()), Finding::kNotReproduced}};
   while (const std::optional<Quarry> quarry = hunt.run(request.seconds)) {
-    const std::string& title = *quarry->difference.own.begin();
+    const std::string& title = *quarry->contrast.own.begin();
     const Replay replay = hunt.replay_of(quarry->side, quarry->idea, title);
     progress("proving it: " + replay.sentence);
     experiment.timeout = hunt.limit_of(quarry->idea);

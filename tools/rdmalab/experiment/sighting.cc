@@ -105,12 +105,12 @@ Titles only_in(const Titles& own, const Titles& other) {
   return rest;
 }
 
-Suite trial_suite(const TrialSubject& subject, const Difference& difference,
+Suite trial_suite(const TrialSubject& subject, const Contrast& contrast,
                   const std::atomic<bool>& is_interrupted) {
   Suite suite = subject.suite;
   suite.names.resize(1);
   suite.run = [=, &is_interrupted](Session& session) {
-    const Titles& shared = difference.shared;
+    const Titles& shared = contrast.shared;
     Sighting seen;
     for (unsigned i = 0;
          i < kTriesToMeet && !seen.is_met && !seen.is_unclear && seen.titles.empty(); ++i) {
@@ -123,7 +123,7 @@ Suite trial_suite(const TrialSubject& subject, const Difference& difference,
       result = {result.name, Verdict::kFailed, seen.result.detail, seen.result.outcome, true};
       std::ranges::set_difference(seen.titles, shared,
                                   std::back_inserter(result.outcome.titles = {}));
-    } else if (!seen.has_survived(difference.tests)) {
+    } else if (!seen.has_survived(contrast.tests)) {
       result = {result.name, Verdict::kSkipped, seen.result.detail};
     }
     result.kernel = session.set.kernel.name;

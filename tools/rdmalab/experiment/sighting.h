@@ -58,7 +58,7 @@ Sighting sight(Session& session, const TrialSubject& subject);
 void sight_teardown(Session& session, Sighting& sighting);
 
 // A trial by which one side has failed in a guest of its own, and the other has not.
-struct Difference {
+struct Contrast {
   Titles own, shared;
   std::set<std::string> tests;  // that the other side must have met it in
 };
@@ -69,7 +69,7 @@ Titles only_in(const Titles& own, const Titles& other);
 
 // For a proof. It fails only by a title that is not shared, and is skipped unless it fails or has
 // survived. It throws once it `is_interrupted`.
-Suite trial_suite(const TrialSubject& subject, const Difference& difference,
+Suite trial_suite(const TrialSubject& subject, const Contrast& contrast,
                   const std::atomic<bool>& is_interrupted);
 
 }  // namespace rdmalab
