@@ -210,7 +210,7 @@ TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
 TEST_F(SlowDisturbance, ProgramMakesItsRequestsCarelessly) {
   const Strings add = {
       "sh", "-c",
-      "ip link add d type dummy; rdma link add r type rxe netdev d; ls /sys/class/infiniband"};
+      "ip link add x0 type dummy; rdma link add r type rxe netdev x0; ls /sys/class/infiniband"};
 
   EXPECT_THAT(disturbed("--misuse netlink-newlink:1:drop", add), Prints("rxe0\n"));
   EXPECT_THAT(disturbed("--workload rc --misuse ucma-listen:1:0=ffffffff"),
