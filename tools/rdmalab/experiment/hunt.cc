@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 constexpr auto kHuntProgress = 15s;
 // So that it also works on a machine that is slower or busier.
 constexpr auto kMarginOfReplay = 11s;
-constexpr double kLongestInGuest = 8;
+// Seconds. The scan of kmemleak, with which a guest ends, takes half a minute.
+constexpr double kLongestInGuest = 8, kLongestWithScan = 60;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
@@ -225,7 +226,9 @@ void Hunt::run_errand(Errand errand) {
     if (seen.is_met || seen.ends_guest || made == 1) done.push_back(*idea);
     // What an earlier trial has left behind may be why it did not get there.
     if (seen.ends_guest || !seen.titles.empty() || (!seen.is_met && !seen.has_passed)) break;
-    if (errand.wanted.empty() && (made == kMostInGuest || seconds_since(start) > kLongestInGuest))
+    if (errand.wanted.empty() &&
+        (made == kMostInGuest ||
+         seconds_since(start) > (record_.has_checkers ? kLongestWithScan : kLongestInGuest)))
       break;
   }
   if (done.empty()) return scout_.put_back(errand);
