@@ -24,7 +24,7 @@ static atomic_t lab_contexts_end;
 /* A kprobe's trap looks like a hard interrupt, so those count as what they interrupt. */
 static unsigned long lab_owner(void)
 {
-	return (unsigned long)current | !!in_serving_softirq();
+	return (unsigned long)current + (in_serving_softirq() ? 1 : 0);
 }
 
 static struct lab_context *lab_own_context(void)

@@ -11,7 +11,8 @@
 struct net_device *simib_netdev;
 
 /* If lab_disturb was there first */
-static typeof(lab_tamper) *simib_tamper;
+static bool (*simib_tamper)(struct sk_buff *skb, int bth, const void *receiver,
+			    struct sk_buff_head *instead);
 
 static void simib_count_violation(__be16 *counter)
 {
