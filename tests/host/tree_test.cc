@@ -80,7 +80,7 @@ TEST_F(SlowTree, PicksAreBuiltBeforeTheyAreCommittedAndThenProven) {
   EXPECT_THAT(refused, FailsSaying(kExitFailed, "nothing was committed"));
   EXPECT_THAT(refused.out, HasSubstr("crc changes the CRCs of:\n  rdma_set_afonly\n"));
   EXPECT_THAT(backport({"--build", "--patch", unbuilt}),
-              FailsSaying(kExitLabError, "a .config that has net/rds/recv.c"));
+              FailsSaying(kExitLabError, "does not compile net/rds/recv.c"));
   EXPECT_THAT(refused.out, testing::ContainsRegex("broken does not compile:.*rxe_cq.c"));
   EXPECT_THAT(subjects(), testing::IsEmpty());
 

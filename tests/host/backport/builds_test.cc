@@ -28,6 +28,17 @@ Strings failed(const std::vector<Symbols>& exports, bool keep_abi = true) {
   return names;
 }
 
+TEST(BuiltPick, WithAFileThatIsNotCompiledIsNoPass) {
+  Pick pick = picks_of(patches_for({"cm-skip"}, false)).at(0);
+  EXPECT_NO_THROW(require_compiled(pick, 2, false));
+  pick.uncompiled = {"hw/a.c"};
+
+  EXPECT_THAT(error_of([&] { require_compiled(pick, 2, false); }),
+              HasSubstr("does not compile hw/a.c"));
+  EXPECT_NO_THROW(require_compiled(pick, 2, true));
+  EXPECT_THAT(error_of([&] { require_compiled(pick, 1, true); }), testing::EndsWith("that does"));
+}
+
 TEST(KeptAbi, FailsThePickThatChangesOrRemovesAnExport) {
   EXPECT_EQ(failed({kFrozen, kFrozen, kChanged}), Strings{"cm-skip-devices"});
   EXPECT_EQ(failed({kFrozen, kFrozen, {}}), Strings{"cm-skip-devices"});

@@ -30,7 +30,18 @@ void note_exports(std::span<Pick> picks, Symbols& before, const Symbols& after, 
   picks[0].breaks_abi = keep_abi && !abi.compatible();
 }
 
-void build_picks(const Draft& draft, const std::string& base, Picks& picks, bool keep_abi) {
+void require_compiled(const Pick& pick, size_t files, bool allow_unbuilt) {
+  const bool has_rest = pick.uncompiled.size() < files;
+  if (pick.uncompiled.empty() || (allow_unbuilt && has_rest)) return;
+  throw Error(
+      "--build: the configuration does not compile {} of {}, so nothing was committed; "
+      "give the tree a .config that does{}",
+      printable(join(pick.uncompiled, ", ")), printable(pick.patch.name),
+      has_rest ? ", or pass --allow-unbuilt to check only the rest" : "");
+}
+
+void build_picks(const Draft& draft, const std::string& base, Picks& picks,
+                 const BackportSettings& settings) {
   const auto files_of = [&](const Pick& pick) {
     return draft.files_between(pick.commit + "^", pick.commit);
   };
@@ -68,13 +79,8 @@ void build_picks(const Draft& draft, const std::string& base, Picks& picks, bool
           !fs::exists((kernel.headers / file).replace_extension(".o")))
         pick.uncompiled.push_back(file);
     }
-    if (!pick.uncompiled.empty() && pick.uncompiled.size() == files_of(pick).size()) {
-      throw Error(
-          "--build: the configuration compiles nothing of {}, so nothing was committed; "
-          "give the tree a .config that has {}",
-          printable(pick.patch.name), pick.uncompiled[0]);
-    }
-    note_exports(std::span(picks).subspan(i), before, exports_of(kernel), keep_abi);
+    require_compiled(pick, files_of(pick).size(), settings.allow_unbuilt);
+    note_exports(std::span(picks).subspan(i), before, exports_of(kernel), settings.keep_abi);
   }
 }
 

@@ -69,7 +69,7 @@ class Sequencer {
     const bool keep_abi = start_.settings.keep_abi;
     // A stop may have come between a patch and its shim.
     if (done_.built)
-      build_picks(draft_, keep_abi ? start_.origin : start_.reached, done_.picks, keep_abi);
+      build_picks(draft_, keep_abi ? start_.origin : start_.reached, done_.picks, start_.settings);
     if (mode_.dry_run || std::ranges::any_of(done_.picks, &Pick::is_broken)) return done_;
     if (mode_.format_patch.empty()) {
       land();
@@ -253,6 +253,7 @@ Backport continue_backport(const Git& tree, const BackportSettings& more, bool s
   if (!more.vulns.empty()) settings.vulns = more.vulns;
   settings.sign_off |= more.sign_off;
   settings.build |= more.build;
+  settings.allow_unbuilt |= more.allow_unbuilt;
 
   return with_clones(tree, settings, [&](const Draft& draft, const Vulns& vulns) {
     const Resolution resolution =

@@ -10,7 +10,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UserPatch, name, files, reverse, subject, bod
                                    date, commit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pick, source, patch, upstream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Merge, tree, files, unmarked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BackportSettings, upstream, vulns, sign_off, build, keep_abi)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BackportSettings, upstream, vulns, sign_off, build,
+                                                keep_abi, allow_unbuilt)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, branch, origin, reached, settings, picks, conflict, files)
 
 // Unlike JSON, CBOR takes a diff in any encoding.

@@ -8,7 +8,7 @@ namespace rdmalab {
 // The options that hold from a backport's beginning to its end.
 struct BackportSettings {
   fs::path upstream = {}, vulns = {};
-  bool sign_off = false, build = false, keep_abi = false;
+  bool sign_off = false, build = false, keep_abi = false, allow_unbuilt = false;
 };
 
 // What the repository keeps of a backport that has stopped at a conflict.

@@ -14,7 +14,7 @@ fs::path absolute_or_none(const std::string& path) {
 struct BackportOptions {
   std::string tree, format_patch, upstream, vulns;
   Strings features, commits, patch_files, paths;
-  bool keep_abi = false, build = false, sign_off = false, json = false;
+  bool keep_abi = false, build = false, allow_unbuilt = false, sign_off = false, json = false;
   bool dry_run = false, resolve = false, resume = false, skip = false, abort = false;
 
   void add_to(CLI::App& app) {
@@ -33,6 +33,8 @@ struct BackportOptions {
     option(app, "--vulns", "DIR", vulns, "A checkout of the kernel's records of CVEs")
         ->excludes("--feature", "--keep-abi");
     app.add_flag("--build", build, "Compile each commit first, and compare the CRCs");
+    app.add_flag("--allow-unbuilt", allow_unbuilt, "Commit although some files are not compiled")
+        ->needs("--build");
     app.add_flag("--signoff", sign_off, "Add your Signed-off-by");
     auto& mode = *app.add_option_group("Mode")->require_option(0, 1);
     mode.add_flag("--dry-run", dry_run, "Only say what would happen");
@@ -76,8 +78,12 @@ struct BackportOptions {
 
   int run() const {
     const Git git(tree);
-    const BackportSettings settings{absolute_or_none(upstream), absolute_or_none(vulns), sign_off,
-                                    build, keep_abi};
+    const BackportSettings settings{absolute_or_none(upstream),
+                                    absolute_or_none(vulns),
+                                    sign_off,
+                                    build,
+                                    keep_abi,
+                                    allow_unbuilt};
     if ((resume || skip || abort) && (has_picks() || !features.empty() || keep_abi))
       throw Error("a backport that has stopped keeps its own picks; name no others");
     if (abort) return abort_backport(git), 0;
