@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <future>
+#include <set>
 
 #include "workloads/workload.h"
 
@@ -105,6 +106,26 @@ void access_remotely(const RdsSocket& near, const RdsSocket& far) {
   far.set(SOL_RDS, RDS_FREE_MR, rds_free_mr_args{cookie, RDS_RDMA_INVALIDATE});
 }
 
+// A sender collects the cookies of its buffers in batches.
+void send_without_copies(const RdsSocket& near, const RdsSocket& far) {
+  constexpr uint32_t kBatch = 20;
+  near.set(SOL_SOCKET, SO_ZEROCOPY, 1);
+  const std::string data = pattern(10'000, 7);
+  std::set<uint32_t> waiting;
+  for (uint32_t cookie = 1; cookie <= kBatch; ++cookie) {
+    near.send(far, data, RDS_CMSG_ZCOPY_COOKIE, cookie, MSG_ZEROCOPY)
+        .check("cannot send without a copy");
+    compare(far.receive(data.size()), data, "a message that was not copied");
+    waiting.insert(cookie);
+  }
+  while (!waiting.empty()) {
+    rds_zcopy_cookies done{};
+    near.await_notice(RDS_CMSG_ZCOPY_COMPLETION).copy(reinterpret_cast<char*>(&done), sizeof(done));
+    for (uint32_t i = 0; i < done.num; ++i)
+      require(waiting.erase(done.cookies[i]) == 1, "each cookie comes back once");
+  }
+}
+
 // A connection outlives its sockets, and ends only with its transport.
 WORKLOAD(rds) {
   const size_t before = rc_qps();
@@ -137,12 +158,7 @@ WORKLOAD(rds_tcp) {
               "address add 203.0.113.1/24 dev workload0\nlink set workload0 up\n");
     const RdsSocket near(RDS_TRANS_TCP, "203.0.113.1", 4007);
     exchange_messages(near, *far);
-    near.set(SOL_SOCKET, SO_ZEROCOPY, 1);
-    const std::string data = pattern(20'000, 7);
-    near.send(*far, data, RDS_CMSG_ZCOPY_COOKIE, uint32_t{1}, MSG_ZEROCOPY)
-        .check("cannot send without a copy");
-    compare(far->receive(data.size()), data, "a message that was not copied");
-    near.await_notice(RDS_CMSG_ZCOPY_COMPLETION);
+    send_without_copies(near, *far);
   }
   setup.end();
 }
