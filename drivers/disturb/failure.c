@@ -89,16 +89,6 @@ static noinline unsigned long lab_read_nothing(void *to, const void *from, unsig
 	return size;
 }
 
-/*
- * __GFP_NORETRY is for attempts that have another way, and for the kernel's own checkers. What
- * does not look like flags at all belongs to a kernel that has moved them.
- */
-static bool lab_allows_failure(gfp_t flags)
-{
-	return (flags & __GFP_RECLAIM) && !(flags & (__GFP_NOFAIL | __GFP_NORETRY)) &&
-	       !(flags & ~__GFP_BITS_MASK);
-}
-
 static bool lab_is_called_by_module(struct pt_regs *regs)
 {
 #ifdef CONFIG_X86
@@ -110,6 +100,18 @@ static bool lab_is_called_by_module(struct pt_regs *regs)
 	return caller >= MODULES_VADDR && caller < MODULES_END;
 }
 
+/*
+ * In the kernel's image, an allocation that does not try hard has another way or belongs to a
+ * checker. What does not look like flags at all belongs to a kernel that has moved them.
+ */
+static bool lab_allows_failure(gfp_t flags, struct pt_regs *regs)
+{
+	if (flags & (__GFP_NOFAIL | ~__GFP_BITS_MASK))
+		return false;
+	return ((flags & __GFP_RECLAIM) && !(flags & __GFP_NORETRY)) ||
+	       lab_is_called_by_module(regs);
+}
+
 static int lab_enter_primitive(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct lab_primitive *one = container_of(probe, struct lab_primitive, probe);
@@ -117,7 +119,7 @@ static int lab_enter_primitive(struct kprobe *probe, struct pt_regs *regs)
 	if (!lab_is_on())
 		return 0;
 	if (one->flags != NO_FLAGS &&
-	    !lab_allows_failure((__force gfp_t)*lab_argument(regs, one->flags)))
+	    !lab_allows_failure((__force gfp_t)*lab_argument(regs, one->flags), regs))
 		return 0;
 	if (one->manner == LAB_ONLY_FOR_MODULES && !lab_is_called_by_module(regs))
 		return 0;

@@ -72,6 +72,7 @@ static int __init lab_disturb_init(void)
 	debugfs_create_blob("trace", 0400, folder, &lab_trace_blob);
 	debugfs_create_blob("survey", 0400, folder, &lab_survey_blob);
 	lab_probe_calls();
+	lab_probe_work();
 	return 0;
 }
 

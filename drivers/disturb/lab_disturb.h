@@ -23,6 +23,7 @@
 #define LAB_KEY_PACKET		0x40000000U
 #define LAB_KEY_REQUEST		0x50000000U
 #define LAB_KEY_BACKGROUND	0x60000000U	/* a place is reached, and not by a program */
+#define LAB_KEY_WORK		0x70000000U	/* work is queued under a place */
 
 /* The number of a packet is its opcode, or else one of these. */
 #define LAB_PACKET_TCP		0x100U
@@ -36,6 +37,7 @@
 #define LAB_REQUEST_UMAD	0x40000U	/* with the number of an ioctl, or 0 for a write */
 #define LAB_REQUEST_NETLINK	0x50000U
 #define LAB_REQUEST_RDS		0x60000U
+#define LAB_REQUEST_SYSFS	0x70000U
 
 enum lab_action {
 	LAB_NOTHING,

@@ -26,19 +26,22 @@ static bool lab_may_sleep(void)
 	       !is_idle_task(current);
 }
 
-void lab_pause(unsigned int milliseconds)
+/* With @keeps_running it must be able to sleep, and yet only yields. */
+void lab_pause(unsigned int milliseconds, bool keeps_running)
 {
-	bool sleeps = lab_may_sleep();
+	bool sleeps = keeps_running || lab_may_sleep();
 	u64 end = min_t(u64, milliseconds, sleeps ? LAB_LONGEST_SLEEP_MS : LAB_LONGEST_SPIN_MS);
 
 	end = end * NSEC_PER_MSEC + ktime_get_mono_fast_ns();
 	WRITE_ONCE(lab_is_paused, true);
 	wake_up(&lab_rivals);
 	while (READ_ONCE(lab_is_paused) && ktime_get_mono_fast_ns() < end) {
-		if (sleeps)
+		if (keeps_running)
+			yield();
+		else if (sleeps)
 			schedule_timeout_uninterruptible(1);
-		else
-			cpu_relax();
+		/* Where an emulator's CPUs take turns, this ends the turn. */
+		cpu_relax();
 	}
 }
 

@@ -71,7 +71,7 @@ void lab_at(struct lab_frame *frame, unsigned int place)
 	if (step && step->action == LAB_SILENCE)
 		WRITE_ONCE(lab_is_silent, true);
 	else if (step)
-		lab_pause(step->length);
+		lab_pause(step->length, false);
 }
 EXPORT_SYMBOL(lab_at);
 
@@ -128,4 +128,14 @@ bool lab_call_fails(void)
 			fails = true;
 	}
 	return fails;
+}
+
+/* An event of the innermost place, if there is one */
+const struct lab_step *lab_event_here(u32 key)
+{
+	struct lab_context *context = lab_is_on() ? lab_own_context() : NULL;
+
+	if (!context || !context->depth)
+		return NULL;
+	return lab_event(key | context->places[context->depth - 1]);
 }

@@ -23,7 +23,7 @@ void lab_read(unsigned int place, unsigned long long value);
 /* pause.c */
 extern const struct file_operations lab_pause_fops;
 
-void lab_pause(unsigned int milliseconds);
+void lab_pause(unsigned int milliseconds, bool keeps_running);
 void lab_end_pause(void);
 
 /* places.c: tools/rdmalab/modules/hooks.cc declares these in the files that it hooks. */
@@ -36,6 +36,10 @@ void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
 void lab_at(struct lab_frame *frame, unsigned int place);
 void lab_leave(struct lab_frame *frame);
 bool lab_call_fails(void);
+const struct lab_step *lab_event_here(u32 key);
+
+/* work.c */
+void lab_probe_work(void);
 
 /* failure.c */
 void lab_probe_calls(void);

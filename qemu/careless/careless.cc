@@ -5,7 +5,11 @@
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
+#include <rdma/rdma_user_rxe.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -30,6 +34,7 @@ struct Request {
   uint32_t key = 0;
   char* bytes = nullptr;
   size_t size = 0;
+  bool is_shared = false;  // the kernel may read them after the call
 
   long make() const {
     const auto [a, b, c, d, e, f] = arguments;
@@ -130,7 +135,7 @@ long make_altered(const Request& request, const lab_step& step) {
   memcpy(given.data(), request.bytes + step.offset, step.length);
   memcpy(request.bytes + step.offset, step.bytes, step.length);
   const long result = request.make();
-  memcpy(request.bytes + step.offset, given.data(), step.length);
+  if (!request.is_shared) memcpy(request.bytes + step.offset, given.data(), step.length);
   return result;
 }
 
@@ -138,7 +143,7 @@ long make_altered(const Request& request, const lab_step& step) {
 long make_carelessly(Request request, size_t success) {
   if (request.key == 0) return request.make();
   const lab_step step = step_for(request);
-  const bool is_flat = request.number != SYS_sendmsg;
+  const bool is_flat = request.number != SYS_sendmsg && !request.is_shared;
   if (step.action == LAB_DELAY && is_flat) delayed.keep(request);
   if (step.action == LAB_DELAY || step.action == LAB_DROP) return static_cast<long>(success);
   if (step.action == LAB_CUT && is_flat && request.number != SYS_ioctl)
@@ -151,6 +156,57 @@ long make_carelessly(Request request, size_t success) {
   errno = error;
   return result >= 0 && step.action == LAB_CUT ? static_cast<long>(success) : result;
 }
+
+// rxe's provider writes a work request to a queue that it shares, and only then tells the kernel.
+class SendQueues {
+ public:
+  void note_creation(int fd, const ib_uverbs_ioctl_hdr* method) {
+    Queue made{fd};
+    for (const auto* field = method->attrs; field < method->attrs + method->num_attrs; ++field) {
+      if (field->attr_id == UVERBS_ATTR_CREATE_QP_HANDLE) made.handle = field->data;
+      if (field->attr_id == UVERBS_ATTR_UHW_OUT && method->driver_id == RDMA_DRIVER_RXE)
+        made.offset = pointer_at<rxe_create_qp_resp>(field->data)->sq_mi.offset;
+    }
+    slot(fd, made.handle) = made;
+  }
+
+  void note_mapping(int fd, uint64_t offset, void* address) {
+    for (Queue& queue : queues_) {
+      if (queue.fd == fd && queue.offset == offset && offset != 0 && queue.ring == nullptr)
+        queue.ring = static_cast<rxe_queue_buf*>(address);
+    }
+  }
+
+  // The newest one takes the place of the doorbell's own bytes.
+  void describe(Request& request, int fd) {
+    uint32_t handle = 0;
+    const size_t at = sizeof(ib_uverbs_cmd_hdr) + offsetof(ib_uverbs_post_send, qp_handle);
+    if (request.size < at + sizeof(handle)) return;
+    memcpy(&handle, request.bytes + at, sizeof(handle));
+    const Queue& queue = slot(fd, handle);
+    if (queue.fd != fd || queue.handle != handle || queue.ring == nullptr) return;
+    request.size = size_t{1} << queue.ring->log2_elem_size;
+    request.bytes = reinterpret_cast<char*>(queue.ring->data) +
+                    ((queue.ring->producer_index - 1) & queue.ring->index_mask) * request.size;
+    request.is_shared = true;
+  }
+
+ private:
+  struct Queue {
+    int fd = -1;
+    uint64_t handle = 0, offset = 0;
+    rxe_queue_buf* ring = nullptr;
+  };
+
+  // A queue whose slot another has taken is not seen.
+  Queue& slot(int fd, uint64_t handle) {
+    return queues_[(static_cast<uint64_t>(fd) * 61 + handle) % queues_.size()];
+  }
+
+  std::array<Queue, 512> queues_{};
+};
+
+constinit SendQueues send_queues;
 
 // libibverbs wraps most of the older commands in one method.
 void describe_method(Request& request, ib_uverbs_ioctl_hdr* method) {
@@ -188,6 +244,10 @@ ssize_t write(int fd, const void* bytes, size_t size) {
     request.key = is_device(fd, "/dev/infiniband/uverbs")    ? LAB_REQUEST_VERB | command
                   : is_device(fd, "/dev/infiniband/rdma_cm") ? LAB_REQUEST_UCMA | command
                                                              : LAB_REQUEST_UMAD;
+    if (request.key == (LAB_REQUEST_VERB | IB_USER_VERBS_CMD_POST_SEND))
+      send_queues.describe(request, fd);
+  } else if (is_device(fd, "/sys/devices/") || is_device(fd, "/sys/kernel/config/")) {
+    request.key = LAB_REQUEST_SYSFS;
   }
   return make_carelessly(request, size);
 }
@@ -204,7 +264,23 @@ int ioctl(int fd, unsigned long command, ...) noexcept {
     request.key = LAB_REQUEST_UMAD | _IOC_NR(command);
     request.size = _IOC_SIZE(command);
   }
-  return static_cast<int>(make_carelessly(request, 0));
+  const long result = make_carelessly(request, 0);
+  if (result == 0 &&
+      request.key == (LAB_REQUEST_METHOD | UVERBS_OBJECT_QP << 8 | UVERBS_METHOD_QP_CREATE))
+    send_queues.note_creation(fd, reinterpret_cast<ib_uverbs_ioctl_hdr*>(argument));
+  return static_cast<int>(result);
+}
+
+void* mmap(void* wanted, size_t size, int rights, int flags, int fd, off_t offset) noexcept {
+  void* address = pointer_at<void>(
+      static_cast<uint64_t>(syscall(SYS_mmap, wanted, size, rights, flags, fd, offset)));
+  if (fd >= 0 && address != MAP_FAILED)
+    send_queues.note_mapping(fd, static_cast<uint64_t>(offset), address);
+  return address;
+}
+
+void* mmap64(void* wanted, size_t size, int rights, int flags, int fd, off_t offset) noexcept {
+  return mmap(wanted, size, rights, flags, fd, offset);
 }
 
 ssize_t sendto(int fd, const void* bytes, size_t size, int flags, const sockaddr* to,
@@ -222,18 +298,26 @@ ssize_t sendto(int fd, const void* bytes, size_t size, int flags, const sockaddr
   return make_carelessly(request, size);
 }
 
-// RDS has its verbs in control messages.
+// RDS has its verbs in control messages. The request is the destination, and then those.
 ssize_t sendmsg(int fd, const msghdr* message, int flags) {
   Request request{SYS_sendmsg, {fd, address_of(message), flags}};
+  alignas(cmsghdr) std::array<char, 1024> bytes{};
+  const size_t control_at = CMSG_ALIGN(message->msg_namelen);
+  if (socket_option(fd, SO_DOMAIN) != AF_RDS || control_at + message->msg_controllen > bytes.size())
+    return request.make();
+
+  msghdr own = *message;
+  std::copy_n(static_cast<char*>(own.msg_name), own.msg_namelen, bytes.data());
+  std::copy_n(static_cast<char*>(own.msg_control), own.msg_controllen, bytes.data() + control_at);
+  own.msg_name = bytes.data();
+  own.msg_control = bytes.data() + control_at;
+  const cmsghdr* control = CMSG_FIRSTHDR(&own);
+  request.arguments[1] = address_of(&own);
+  request.key = LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
+  request.bytes = bytes.data();
+  request.size = control_at + own.msg_controllen;
   size_t size = 0;
-  if (socket_option(fd, SO_DOMAIN) == AF_RDS) {
-    const cmsghdr* control = CMSG_FIRSTHDR(message);
-    request.key =
-        LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
-    request.bytes = static_cast<char*>(message->msg_control);
-    request.size = message->msg_controllen;
-    for (size_t i = 0; i < message->msg_iovlen; ++i) size += message->msg_iov[i].iov_len;
-  }
+  for (size_t i = 0; i < own.msg_iovlen; ++i) size += own.msg_iov[i].iov_len;
   return make_carelessly(request, size);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // The five kinds of disturbance: their names, their hooks, and what each does in a guest.
 
+#include <rdma/rdma_user_rxe.h>
+
 #include "disturbance/edit.h"
 #include "host/patches.h"
 #include "lab/trial.h"
@@ -38,6 +40,9 @@ TEST(Disturbance, ReadsAsASentence) {
             "when end() returns for the 12th time, it pauses while all RDMA objects are listed");
   EXPECT_EQ(sentence(kRemoval, "end:kfree:21:module=smc"),
             "when end() comes to kfree() for the 21st time, the module smc is unloaded");
+  EXPECT_EQ(sentence(kRemoval, "join:queue_work.work:1:process"),
+            "when the first work from queue_work() in join() is still in its queue, the process is "
+            "killed");
   EXPECT_EQ(sentence(kBrokenPeer, "cm-req:1:44=ff00"),
             "the first cm-req packet has the bytes ff00 at offset 44");
   EXPECT_EQ(sentence(kCarelessProgram, "create-qp:2:repeat"),
@@ -53,6 +58,7 @@ TEST(Disturbance, ThatIsWrongIsRefusedWithItsCause) {
   EXPECT_THAT(refusal(kFailure, "make:kzalloc:0"), HasSubstr("N goes from 1"));
   EXPECT_THAT(refusal(kRace, "make:kzalloc:1"), HasSubstr("one of alone, copy"));
   EXPECT_THAT(refusal(kRemoval, "f:g:1:module=a;reboot"), HasSubstr("one of process"));
+  EXPECT_THAT(refusal(kRemoval, "f:g.work:1:peer"), HasSubstr("work cannot wait"));
   EXPECT_THAT(refusal(kBrokenPeer, "tcp:1:drop"), HasSubstr("TCP would hide that"));
   EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:reset"), HasSubstr("only tcp"));
   EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:4=f"), HasSubstr("OFFSET=HEX"));
@@ -72,6 +78,16 @@ TEST(Disturbance, ThatIsNotMetSaysWhatTheGuestHad) {
   EXPECT_THAT(why("make:kzalloc:3"), HasSubstr("at most 2"));
   EXPECT_THAT(why("make:kmalloc:1"), HasSubstr("the calls in make() are kzalloc, kfree"));
   EXPECT_THAT(why("other:kzalloc:1"), HasSubstr("no hooked file has other()"));
+}
+
+TEST(Disturbance, NeighboursHaveOtherNumbersAndOtherBounds) {
+  const auto near = [](const DisturbanceKind& kind, const std::string& text) {
+    return each(neighbours_of(parse_disturbance(kind, text)), &Disturbance::text);
+  };
+
+  EXPECT_THAT(near(kFailure, "f:g:2"), ElementsAre("f:g:1", "f:g:3", "f:g:4", "f:g:5", "f:g:6"));
+  EXPECT_THAT(near(kBrokenPeer, "tcp:1:6=ffff"),
+              ElementsAre("tcp:2:6=ffff", "tcp:1:6=0000", "tcp:1:6=7fff", "tcp:1:6=ff7f"));
 }
 
 TEST(Disturbance, FailuresWalkAllCallsNearTheChange) {
@@ -105,6 +121,31 @@ TEST(Disturbance, ProgramGoesFirstForTheRequestThatReachesTheChange) {
   const auto all = proposals_of(kCarelessProgram, {trace, {}});
 
   EXPECT_GT(all.at("create-qp:1:4=00000000"), all.at("alloc-pd:1:drop"));
+}
+
+TEST(Disturbance, RequestOfANewSizeWeighsAsMuchAsTheFirst) {
+  const auto write = [](uint32_t nth, uint32_t size) {
+    return Trace::Sample{LAB_REQUEST_UMAD, nth, size, false, true, std::string(8, '\1')};
+  };
+  const Trace trace{.samples = {write(1, 8), write(2, 8), write(3, 900)}};
+
+  const auto all = proposals_of(kCarelessProgram, {trace, {}});
+
+  EXPECT_EQ(all.at("umad-write:3:drop"), all.at("umad-write:1:drop"));
+  EXPECT_LT(all.at("umad-write:2:drop"), all.at("umad-write:1:drop"));
+}
+
+TEST(Disturbance, ChangeBesideACancelHoldsWorkFromAnywhere) {
+  const auto first_beside = [](const std::string& call) {
+    const std::vector<Spot> spots = {{{"a.c", "end", call}, 1},
+                                     {{"a.c", "far", "queue_work"}, 0.08}};
+    const Trace trace{
+        {{LAB_KEY_PLACE | spots[0].hook.number(), 1}, {LAB_KEY_WORK | spots[1].hook.number(), 1}}};
+    return heaviest_of(proposals_of(kRemoval, {trace, spots}));
+  };
+
+  EXPECT_EQ(first_beside("cancel_work_sync"), "far:queue_work.work:1:process");
+  EXPECT_EQ(first_beside("kfree"), "end:kfree:1:process");
 }
 
 TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
@@ -175,6 +216,27 @@ TEST_F(SlowDisturbance, CallFailsWithItsOwnError) {
               FailsSaying(kExitLabError, "N would have to be at most"));
 }
 
+// rpcrdma asks for this with no reclaim at all.
+TEST_F(SlowDisturbance, AllocationThatDoesNotTryHardFailsToo) {
+  EXPECT_THAT(
+      disturbed(
+          "--hook net/sunrpc/xprtrdma/verbs.c --workload nfs --fail rpcrdma_rep_create:kzalloc:2"),
+      ExitsWith(0));
+}
+
+TEST_F(SlowDisturbance, WorkThatIsHeldCanBeCancelled) {
+  const std::string cancel = "cancel_work_sync(&mc->iboe_join.work)";
+  const fs::path patch = write(
+      "p.diff", replacing("drivers/infiniband/core/cma.c", cancel, "WARN_ON(" + cancel + ")"));
+  const auto killed_at = [&](const std::string& call) {
+    return lab({"run", "--patch", patch, "--workload", "multicast", "--remove",
+                "cma_iboe_join_multicast:" + call + ":1:process"});
+  };
+
+  EXPECT_THAT(killed_at("queue_work.work"), FailsSaying(kExitKernelFault, "destroy_mc"));
+  EXPECT_THAT(killed_at("exit"), ExitsWith(128 + SIGKILL));
+}
+
 TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
   const std::string script =
       "echo $$ >>/tmp/copies; [ $(wc -l </tmp/copies) = 1 ] || exit; workload rc; wc -l "
@@ -212,9 +274,21 @@ TEST_F(SlowDisturbance, ProgramMakesItsRequestsCarelessly) {
       "sh", "-c",
       "ip link add x0 type dummy; rdma link add r type rxe netdev x0; ls /sys/class/infiniband"};
 
-  EXPECT_THAT(disturbed("--misuse netlink-newlink:1:drop", add), Prints("rxe0\n"));
+  EXPECT_THAT(disturbed("--misuse netlink-newlink:1:4=ffff", add), Prints("rxe0\n"));
   EXPECT_THAT(disturbed("--workload rc --misuse ucma-listen:1:0=ffffffff"),
               FailsSaying(1, "Invalid argument"));
+  EXPECT_THAT(disturbed("--workload rds --misuse rds-send:1:0=ffff"),
+              FailsSaying(1, "cannot send over RDS: Invalid argument"));
+  EXPECT_THAT(disturbed("--misuse sysfs-write:1:cut=3",
+                        {"sh", "-c", "f=/sys/class/net/lab0/ifalias; echo whole >$f; cat $f"}),
+              Prints("who\n"));
+}
+
+TEST_F(SlowDisturbance, WorkRequestIsAlteredInItsSharedQueue) {
+  const size_t key = offsetof(rxe_send_wqe, dma.sge) + offsetof(rxe_sge, lkey);
+
+  EXPECT_THAT(disturbed(fmt::format("--workload rc --misuse post-send:1:{}=ffffff7f", key)),
+              FailsSaying(1, "local protection error"));
 }
 
 }  // namespace

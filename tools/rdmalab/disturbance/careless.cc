@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 // A careless program. qemu/careless makes one of any that libc serves.
 
-#include <cmath>
-
 #include "base/error.h"
 #include "disturbance/edit.h"
 
 namespace rdmalab {
 namespace {
 
-constexpr size_t kLongestRequestEdited = 160;
-
 const SampleNames& request_names() {
   static const SampleNames kNames = [] {
-    SampleNames names = {{LAB_REQUEST_UMAD, "umad-write"}, {LAB_REQUEST_RDS, "rds-send"}};
+    SampleNames names = {{LAB_REQUEST_UMAD, "umad-write"},
+                         {LAB_REQUEST_RDS, "rds-send"},
+                         {LAB_REQUEST_SYSFS, "sysfs-write"}};
     add_names(names, LAB_REQUEST_VERB, "",
               "get-context query-device query-port alloc-pd dealloc-pd create-ah modify-ah "
               "query-ah destroy-ah reg-mr - rereg-mr - dereg-mr alloc-mw bind-mw dealloc-mw "
@@ -46,9 +44,11 @@ Effect careless_effect(const Disturbance& one) {
 }
 
 void propose_requests(const Survey& survey, const Propose& propose) {
+  std::map<std::tuple<uint32_t, uint32_t, bool>, unsigned> alike;
   for (const Trace::Sample& request : survey.trace.samples) {
     if (request.is_packet || (!request.leads_to_change && request.nth > 2)) continue;
-    const double weight = (request.leads_to_change ? 1 : 0.08) / std::sqrt(request.nth);
+    const double weight = (request.leads_to_change ? 1 : 0.04) /
+                          ++alike[{request.number, request.size, request.leads_to_change}];
     const auto offer = [&](const std::string& action, double share) {
       propose({&kCarelessProgram, name_in(request_names(), request.number), request.nth, action},
               weight * share);
@@ -56,10 +56,10 @@ void propose_requests(const Survey& survey, const Propose& propose) {
     for (const char* action : {"drop", "repeat", "delay"}) offer(action, 0.6);
     const uint32_t family = request.number & ~LAB_REQUEST_COMMAND;
     const bool has_own_size = family == LAB_REQUEST_UCMA || family == LAB_REQUEST_NETLINK ||
-                              request.number == LAB_REQUEST_UMAD;
-    for (size_t at = 0; at + 4 <= std::min(request.bytes.size(), kLongestRequestEdited); at += 4) {
-      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), 0.55);
-      double share = 1 - static_cast<double>(at) / (2 * kLongestRequestEdited);
+                              request.number == LAB_REQUEST_UMAD || family == LAB_REQUEST_SYSFS;
+    for (size_t at = 0; at + 4 <= request.bytes.size(); at += 4) {
+      double share = 1 - static_cast<double>(at) / (2 * LAB_SAMPLE_BYTES);
+      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), share);
       for (const std::string& action : boundaries_of(request.bytes, {at, 4, false}))
         offer(action, share *= 0.6);
     }

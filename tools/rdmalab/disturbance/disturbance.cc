@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "disturbance/disturbance.h"
 
+#include <set>
+
 #include "base/error.h"
 
 namespace rdmalab {
@@ -53,6 +55,21 @@ std::string conflict_among(const Disturbances& all) {
     steps.push_back(step);
   }
   return {};
+}
+
+Disturbances neighbours_of(const Disturbance& one) {
+  // vmalloc() makes so many calls that can fail.
+  const unsigned reach = one.kind == &kFailure ? 4 : 1;
+  Disturbances all;
+  for (unsigned nth = one.nth - std::min(one.nth - 1, reach); nth <= one.nth + reach; ++nth)
+    all.push_back({one.kind, one.target, nth, one.action});
+  if (const lab_step step = one.effect().step; step.action == LAB_ALTER) {
+    const std::string ones(2 * size_t{step.length - 1}, 'f'), zeros(ones.size(), '0');
+    for (const std::string& value : std::set{ones + "ff", ones + "7f", "7f" + ones, zeros + "00"})
+      all.push_back({one.kind, one.target, one.nth, fmt::format("{}={}", step.offset, value)});
+  }
+  std::erase(all, one);
+  return all;
 }
 
 Strings options_for(const Disturbances& all) {

@@ -70,6 +70,8 @@ const std::vector<const DisturbanceKind*>& disturbance_kinds();
 Disturbance parse_disturbance(const DisturbanceKind& kind, const std::string& text);
 // Why one trial cannot have them all. Empty if it can.
 std::string conflict_among(const Disturbances& all);
+// Those by which an old bug may still show, after a change that renumbers calls or moves a bound.
+Disturbances neighbours_of(const Disturbance& one);
 // As options of the command line.
 Strings options_for(const Disturbances& all);
 // As "the third ... fails, and the ...".

@@ -11,6 +11,21 @@ namespace {
 // For the work that is already on its way, and for a program that has yet to start.
 constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 1000;
 
+// Without the ending that makes it stand for work.
+std::string bare(const std::string& text) {
+  return text.ends_with(kWorkOf) ? text.substr(0, text.size() - kWorkOf.size()) : text;
+}
+
+void propose_times(const Disturbance& one, unsigned last, double weight, const Propose& propose) {
+  // In a busy place, the very last time may not come again.
+  const unsigned late = last - last / 8;
+  for (const unsigned nth : std::set{1U, 2U, 3U, 5U, 8U, last / 4, last / 2, late}) {
+    if (nth < 1 || nth > last) continue;
+    const double share = nth == 1 ? 1 : nth == late || nth == last / 2 ? 0.7 : 0.4;
+    propose({one.kind, one.target, nth, one.action}, weight * share);
+  }
+}
+
 }  // namespace
 
 std::pair<std::string, std::string> place_of(const Disturbance& one) {
@@ -21,7 +36,7 @@ std::pair<std::string, std::string> place_of(const Disturbance& one) {
 
 Effect pause_at(const Disturbance& one, const std::string& rival) {
   lab_step step{};
-  step.key = LAB_KEY_PLACE | number_of_place(one.target);
+  step.key = (holds_work(one) ? LAB_KEY_WORK : LAB_KEY_PLACE) | number_of_place(bare(one.target));
   step.action = LAB_PAUSE;
   step.length = rival.empty() ? kBriefPauseMs : kLongestPauseMs;
   return {step, {}, rival};
@@ -29,6 +44,10 @@ Effect pause_at(const Disturbance& one, const std::string& rival) {
 
 std::string moment_of(const Disturbance& one) {
   const auto [function, call] = place_of(one);
+  if (holds_work(one)) {
+    return fmt::format("the {} work from {}() in {}() is still in its queue", ordinal(one.nth),
+                       bare(call), function);
+  }
   return fmt::format("{}() {} for the {} time", function,
                      call == kEntry  ? "begins"
                      : call == kExit ? "returns"
@@ -51,16 +70,19 @@ std::string script_of(const Rival& rival) {
 }
 
 void propose_moments(const Survey& survey, const DisturbanceKind& kind, const std::string& action,
-                     double weight, const Propose& propose) {
+                     double weight, const Propose& propose, bool with_work) {
+  const bool cancels = std::ranges::any_of(survey.spots, [](const Spot& spot) {
+    return spot.nearness > kNear && contains(spot.hook.call, "cancel_");
+  });
   for (const auto& [hook, nearness] : survey.spots) {
-    const unsigned last = hook.reads ? 0 : survey.trace.count(LAB_KEY_PLACE | hook.number());
-    // In a busy place, the very last time may not come again.
-    const unsigned late = last - last / 8;
-    for (const unsigned nth : std::set{1U, 2U, 3U, 5U, 8U, last / 4, last / 2, late}) {
-      if (nth < 1 || nth > last) continue;
-      const double share = nth == 1 ? 1 : nth == late || nth == last / 2 ? 0.7 : 0.4;
-      propose({&kind, hook.place(), nth, action}, weight * nearness * share);
-    }
+    if (hook.reads) continue;
+    propose_times({&kind, hook.place(), 0, action},
+                  survey.trace.count(LAB_KEY_PLACE | hook.number()), weight * nearness, propose);
+    if (!with_work) continue;
+    // What the change cancels may have been queued anywhere.
+    propose_times({&kind, hook.place() + kWorkOf, 0, action},
+                  survey.trace.count(LAB_KEY_WORK | hook.number()),
+                  weight * (cancels ? 1.2 : nearness), propose);
   }
 }
 

@@ -9,6 +9,12 @@ namespace rdmalab {
 // The function and the call of its target. Throws unless it has both.
 std::pair<std::string, std::string> place_of(const Disturbance& one);
 
+// After a place, it stands for the work that is queued there. That waits, and the task goes on.
+inline const std::string kWorkOf = ".work";
+inline bool holds_work(const Disturbance& one) {
+  return one.target.ends_with(kWorkOf);
+}
+
 // One that pauses at that moment for `rival`, or briefly if there is none.
 Effect pause_at(const Disturbance& one, const std::string& rival);
 // As "f() first calls g()".
@@ -27,6 +33,6 @@ std::string script_of(const Rival& rival);
 
 // The first moments of each place that was reached, and the last, with `action`.
 void propose_moments(const Survey& survey, const DisturbanceKind& kind, const std::string& action,
-                     double weight, const Propose& propose);
+                     double weight, const Propose& propose, bool with_work = true);
 
 }  // namespace rdmalab

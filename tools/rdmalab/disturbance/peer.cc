@@ -74,7 +74,9 @@ void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& 
       if (!samples[i].is_packet) continue;
       ++packets;
       for (size_t at = 0; (at = samples[i].bytes.find(wanted, at)) != std::string::npos; ++at) {
-        if (at % 2 == 0) matches.emplace_back(&samples[i], at);
+        // Only a stream has packed headers.
+        if (at % 2 == 0 || samples[i].number == LAB_PACKET_TCP)
+          matches.emplace_back(&samples[i], at);
       }
     }
     for (const auto& [packet, offset] : matches) {

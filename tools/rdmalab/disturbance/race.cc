@@ -19,7 +19,8 @@ const std::vector<Rival> kRacers = {
 Effect race_effect(const Disturbance& one) {
   const Rival& rival = find_rival(kRacers, one.action);
   Effect effect = pause_at(one, script_of(rival));
-  effect.sentence = fmt::format("when {}, it pauses while {}", moment_of(one), rival.sentence);
+  effect.sentence = fmt::format("when {}, it {} while {}", moment_of(one),
+                                holds_work(one) ? "stays there" : "pauses", rival.sentence);
   // Two copies may share a file.
   effect.excuses_data = rival.name == "copy";
   effect.marks_guest = rival.name == "copy" || rival.name == "teardown";
@@ -32,7 +33,7 @@ void propose_races(const Survey& survey, const Propose& propose) {
                     [&](const Disturbance& one, double weight) {
                       // When the program itself pauses, little else of its work goes on.
                       const bool is_idle =
-                          rival.name == "alone" &&
+                          rival.name == "alone" && !holds_work(one) &&
                           survey.trace.count(LAB_KEY_BACKGROUND | number_of_place(one.target)) == 0;
                       propose(one, is_idle ? weight / 3 : weight);
                     });

@@ -38,6 +38,7 @@ Effect removal_effect(const Disturbance& one) {
     return module.empty() ? text : replace_all(text, "NAME", module[1]);
   };
   Effect effect = pause_at(one, named(script_of(rival)));
+  if (effect.rival.empty() && holds_work(one)) throw Error("work cannot wait for that");
   if (effect.rival.empty()) effect.step.action = LAB_SILENCE;
   effect.sentence = fmt::format("when {}, {}", moment_of(one), named(rival.sentence));
   effect.marks_guest = true;
@@ -50,7 +51,7 @@ void propose_removals(const Survey& survey, const Propose& propose) {
     if (is_only_for_infiniband(rival) && survey.fabric != "ib") continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
       propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight,
-                      propose);
+                      propose, !rival.on_infiniband.empty());
   }
 }
 

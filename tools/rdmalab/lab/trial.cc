@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lab/trial.h"
 
+#include "disturbance/moment.h"
+
 namespace rdmalab {
 namespace {
 
@@ -13,7 +15,11 @@ const std::string kRivalScript = "pause=" + kTrialFiles + R"(pause begun=/run/rd
 exec 3<&0
 "$@" <&3 3<&- &
 work=$!
-kill_work() { kill -9 $work $(cat /proc/$work/task/*/children); }
+kill_work() {
+  all=$work
+  for list in /proc/$work/task/*/children; do read -r more <$list; all="$all $more"; done
+  kill -9 $all
+}
 { unset LD_PRELOAD; read -r _ <$pause && : >$begun && { RIVAL; echo >$pause; }; } >/dev/null 2>&1 &
 wait $work 2>/dev/null
 status=$?
@@ -71,7 +77,7 @@ std::string Trial::why_unmet(const Trace& trace, const Hooks& hooks) const {
     for (const Hook& hook : hooks) {
       if (hook.function == function && !contains(calls, hook.call)) calls.push_back(hook.call);
     }
-    if (function == one.target || contains(calls, one.target.substr(function.size() + 1)))
+    if (function == one.target || contains(calls, replace_all(place_of(one).second, kWorkOf, "")))
       return fmt::format("{}; N would have to be at most {}", start,
                          trace.count(one.effect().step.key));
     if (calls.empty())
