@@ -337,7 +337,7 @@ TEST_F(SlowProve, ReproducerRunsInTwoGuests) {
 
 TEST(Prove, HalfAQuestionIsRefused) {
   EXPECT_THAT(lab({"prove", "--", "true"}), FailsSaying(kExitLabError, "name what to prove"));
-  EXPECT_THAT(lab({"prove", "--patch", "x"}), FailsSaying(kExitLabError, "name either a command"));
+  EXPECT_THAT(lab({"prove", "--patch", "x"}), FailsSaying(kExitLabError, "cannot open x"));
   EXPECT_THAT(lab({"prove", "--cold"}), FailsSaying(kExitLabError, "--cold goes with a patch"));
   EXPECT_THAT(lab({"prove", "--base", "HEAD", "--", "true"}),
               FailsSaying(kExitLabError, "git tree"));

@@ -86,6 +86,22 @@ TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {
   EXPECT_NE(order(1), order(2));
 }
 
+TEST(Search, KindWithPoorIdeasGetsLittleTime) {
+  Agenda agenda({{&kFailure, 1}, {&kRace, 1}}, 1);
+  for (unsigned nth = 1; nth <= 500; ++nth) {
+    agenda.add({0, {{&kFailure, fmt::format("f:g{}", nth), 1}}, 1});
+    agenda.add({0, {{&kRace, fmt::format("f:g{}", nth), 1, "alone"}}, 0.05});
+  }
+  unsigned races = 0;
+  for (unsigned i = 0; i < 200; ++i) {
+    const Idea idea = agenda.take().value();
+    agenda.spend(idea, 1);
+    races += idea.fails_a_call() ? 0U : 1U;
+  }
+
+  EXPECT_NEAR(races, 8, 4);
+}
+
 TEST(Search, AgendaKeepsOnlyTheHeaviest) {
   Agenda agenda({{&kFailure, 1}}, 1);
   for (unsigned nth = 1; nth <= 2 * Agenda::kMostIdeas; ++nth)
@@ -109,6 +125,19 @@ TEST(Search, OnlyFaultsLeaksAndUnexcusedWrongDataAreWitnesses) {
   EXPECT_EQ(titles("", kernel_fault("BUG", {"oops in f"}), kFirstCall), Titles{"oops in f"});
   EXPECT_EQ(titles(wrong, {.status = 1}, kFirstCall), Titles{"wrong data in a send"});
   EXPECT_EQ(titles(wrong, {.status = 1}, {&kBrokenPeer, "rc-send", 1, "20=ff"}), Titles());
+}
+
+TEST(Search, HurriedGuestThatEndsWithoutAWordIsSuspected) {
+  const auto titles = [](const Outcome& outcome) {
+    Sighting seen;
+    seen.add({"w", Verdict::kFailed, "", outcome}, {kFirstCall});
+    seen.suspect();
+    return seen.titles;
+  };
+
+  EXPECT_EQ(titles({.stopped = true}), Titles{kNoReport});
+  EXPECT_EQ(titles({.timed_out = true}), Titles{kNoAnswer});
+  EXPECT_EQ(titles({.status = 1}), Titles());
 }
 
 TEST(Search, SidesThatFailInDifferentWaysProveNothing) {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "experiment/agenda.h"
 
-#include <cmath>
-
 namespace rdmalab {
 namespace {
 
@@ -15,7 +13,7 @@ std::array<size_t, 3> likenesses_of(const Idea& idea, size_t room) {
   const Disturbance& last = idea.disturbances.back();
   const std::string target = last.kind->name + last.target;
   const auto slot = [=](const std::string& text) { return std::hash<std::string>()(text) % room; };
-  return {slot(target), slot(target + " " + last.action),
+  return {slot(target), slot(target + " " + last.action.substr(0, last.action.find('='))),
           slot(join(options_for(idea.disturbances), " ") + (idea.needs_new_guest ? "+" : ""))};
 }
 
@@ -51,8 +49,7 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   for (const DisturbanceKind* kind : disturbance_kinds()) {
     if (queues_[kind].empty()) continue;
     // A kind with only poor ideas left gives way.
-    const double used =
-        (spent_[kind] + 3) / shares_.at(kind) / std::pow(best_of(queues_[kind]), 0.6);
+    const double used = (spent_[kind] + 3) / shares_.at(kind) / best_of(queues_[kind]);
     if (chosen == nullptr || used < least)
       std::tie(chosen, least) = std::pair(&queues_[kind], used);
   }

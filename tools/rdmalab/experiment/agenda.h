@@ -13,6 +13,10 @@ struct Idea {
   Disturbances disturbances = {};  // none for the subject's survey
   double weight = 1;
   bool needs_new_guest = false;  // as it has not met them in a used one
+
+  bool fails_a_call() const {
+    return std::ranges::count(disturbances, &kFailure, &Disturbance::kind) > 0;
+  }
 };
 
 // The kinds take turns by their shares of the time. Within a kind the heaviest idea is first, and

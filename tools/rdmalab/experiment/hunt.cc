@@ -13,16 +13,16 @@ constexpr auto kHuntProgress = 15s;
 // So that it also works on a machine that is slower or busier.
 constexpr auto kMarginOfReplay = 11s;
 // Seconds. The scan of kmemleak, with which a guest ends, takes half a minute.
-constexpr double kLongestInGuest = 8, kLongestWithScan = 60;
+constexpr double kLongestInGuest = 20, kLongestWithScan = 60;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
-// vmalloc() makes so many that can fail.
-constexpr unsigned kCallsInAllocation = 4;
+// Many trials only wait for a time-out, and others use their cores meanwhile.
+constexpr size_t kMostGuestsOnCore = 4;
 
 size_t workers_for(const Leg& leg) {
   const auto room = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)) >> 20;
-  return std::clamp<size_t>(room / 2 / leg.machine.memory_mib, 1, cpu_count());
+  return std::clamp<size_t>(room / 2 / leg.machine.memory_mib, 1, kMostGuestsOnCore * cpu_count());
 }
 
 Strings fabrics_of(const std::vector<TrialSubject>& subjects, const Leg& leg) {
@@ -87,30 +87,33 @@ void Hunt::add_other_fault(const Idea& idea, const Titles& before, const Titles&
   }
 }
 
-Session Hunt::session_for(Side side, size_t subject, bool hurried) const {
+Session Hunt::session_for(Side side, size_t subject, bool hurried, const Titles& sought) const {
   const Suite& suite = ground_.subjects.at(subject).suite;
   Leg leg = ground_.legs.at(side);
   if (!suite.fabric.empty()) leg.fabric = suite.fabric;
   leg.machine.hurried = hurried && !record_.has_checkers;
-  leg.machine.guests_at_once = std::max(leg.machine.guests_at_once, workers_);
+  leg.machine.guests_at_once = std::max<size_t>(leg.machine.guests_at_once, cpu_count());
   leg.machine.log.prefix = leg.label + ": ";
   suite.adapt(leg);
-  return {ground_.lab, leg, sets_.at(side), ground_.timeout, [](const Result&) {}};
+  Session session{ground_.lab, leg, sets_.at(side), ground_.timeout, [](const Result&) {}};
+  session.scans_for_leaks = std::ranges::any_of(sought, is_leak);
+  return session;
 }
 
 Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   session.trial = {idea.disturbances, idea.disturbances.empty(), scout_.focus()};
   session.timeout = limit_of(idea, session.leg.machine.hurried);
+  // Cores are also idle while one guest makes the snapshot for all. If it fails, sight() hears why.
+  ++starting_;
+  attempt([&] { session.guest(); });
+  --starting_;
   Sighting seen = sight(session, ground_.subjects.at(idea.subject));
-  // Given its full time, the kernel would report a stall.
-  if (session.leg.machine.hurried && seen.result.outcome.timed_out && seen.titles.empty() &&
-      !idea.disturbances.empty())
-    seen.titles.insert(kNoAnswer);
+  if (session.leg.machine.hurried && !idea.disturbances.empty()) seen.suspect();
   return seen;
 }
 
-Sighting Hunt::try_alone(Side side, const Idea& idea, bool hurried) const {
-  Session session = session_for(side, idea.subject, hurried);
+Sighting Hunt::try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought) const {
+  Session session = session_for(side, idea.subject, hurried, sought);
   Sighting seen = try_in(session, idea);
   sight_teardown(session, seen);
   return seen;
@@ -120,27 +123,27 @@ Idea Hunt::shrunk(Side side, Idea idea, const Titles& titles) const {
   for (size_t i = idea.disturbances.size(); i-- > 0;) {
     Idea fewer = idea;
     fewer.disturbances.erase(fewer.disturbances.begin() + static_cast<long>(i));
-    if (try_alone(side, fewer, true).titles == titles) idea = fewer;
+    if (try_alone(side, fewer, true, titles).titles == titles) idea = fewer;
   }
   return idea;
 }
 
-// A change that adds or moves a call gives an old bug another number.
-Titles Hunt::drawn_nearby(Side side, const Idea& idea) const {
+Titles Hunt::drawn_nearby(Side side, const Idea& idea, const Titles& sought) const {
   Titles titles;
+  Session session = session_for(side, idea.subject, true, sought);
   for (size_t i = 0; i < idea.disturbances.size(); ++i) {
-    Session session = session_for(side, idea.subject, true);
-    const unsigned nth = idea.disturbances[i].nth;
-    const unsigned reach = idea.disturbances[i].kind == &kFailure ? kCallsInAllocation : 1;
     Idea near = idea;
-    for (unsigned& other = near.disturbances[i].nth = nth - std::min(nth - 1, reach);
-         other <= nth + reach && !ground_.is_interrupted; ++other) {
-      if (other == nth || !conflict_among(near.disturbances).empty()) continue;
+    for (const Disturbance& other : neighbours_of(idea.disturbances[i])) {
+      near.disturbances[i] = other;
+      if (ground_.is_interrupted || !conflict_among(near.disturbances).empty()) continue;
       Sighting seen = try_in(session, near);
-      if (seen.ends_guest || other == nth + reach) sight_teardown(session, seen);
+      if (seen.ends_guest) sight_teardown(session, seen);
       titles.merge(seen.titles);
     }
   }
+  Sighting last;
+  sight_teardown(session, last);
+  titles.merge(last.titles);
   return titles;
 }
 
@@ -154,10 +157,22 @@ void Hunt::examine_plain_after(size_t subject) {
   if (!seen.titles.empty()) examine(kAfter, {subject}, seen);
 }
 
-void Hunt::examine(Side side, Idea idea, std::optional<Sighting> seen) {
-  // It may only be waiting for a protocol's time-out.
-  if (!seen || std::ranges::any_of(seen->titles, is_hang)) seen = try_alone(side, idea, false);
-  const Titles& titles = seen->titles;
+void Hunt::settle_doubt(const Errand& errand) {
+  const auto start = Clock::now();
+  const Idea& idea = errand.ideas.at(0);
+  Session session = session_for(errand.side, idea.subject, false);
+  session.is_called_off = &is_called_off_;
+  Sighting seen = try_in(session, idea);
+  sight_teardown(session, seen);
+  const bool is_cut_short = is_called_off_;
+  if (!is_cut_short) examine(errand.side, idea, seen);
+  const std::scoped_lock guard(mutex_);
+  if (is_cut_short) return scout_.put_back(errand);
+  scout_.spend(errand, idea, seconds_since(start));
+}
+
+void Hunt::examine(Side side, Idea idea, Sighting seen) {
+  const Titles& titles = seen.titles;
   if (titles.empty() || ground_.is_interrupted) return;
   progress(fmt::format("\"{}\" draws {}, as {}", ground_.legs.at(side).label, *titles.begin(),
                        sentence_of(idea.disturbances)));
@@ -165,14 +180,14 @@ void Hunt::examine(Side side, Idea idea, std::optional<Sighting> seen) {
   unsigned survived = 0;
   for (unsigned i = 0; survived < kScreenings && survived + 1 >= i && !ground_.is_interrupted;
        ++i) {
-    const Sighting other = try_alone(other_than(side), idea, false);
+    const Sighting other = try_alone(other_than(side), idea, false, titles);
     others.insert(other.titles.begin(), other.titles.end());
     if (only_in(titles, others).empty()) break;
-    survived += other.has_survived(seen->met_in) ? 1U : 0U;
+    survived += other.has_survived(seen.met_in) ? 1U : 0U;
   }
   if (survived == kScreenings) {
     idea = shrunk(side, idea, titles);
-    std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea),
+    std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea, titles),
                                   std::inserter(others, others.end()));
     if (side == kBefore) examine_plain_after(idea.subject);
   }
@@ -192,17 +207,13 @@ void Hunt::examine(Side side, Idea idea, std::optional<Sighting> seen) {
   }
   // A regression outweighs a proof.
   quarries_.insert(side == kAfter ? quarries_.begin() : quarries_.end(),
-                   {side, idea, {own, others, seen->met_in}});
+                   {side, idea, {own, others, seen.met_in, ground_.legs.at(side).label}});
 }
 
 void Hunt::run_errand(Errand errand) {
   const auto start = Clock::now();
-  if (errand.is_doubt) {
-    examine(errand.side, errand.ideas.at(0), {});
-    const std::scoped_lock guard(mutex_);
-    return scout_.spend(errand, errand.ideas[0], seconds_since(start));
-  }
-  Session session = session_for(errand.side, errand.subject, true);
+  Session session = session_for(errand.side, errand.subject, true, errand.wanted);
+  session.is_called_off = &is_called_off_;
   std::vector<Idea> done;
   Sighting seen;
   size_t made = 0;
@@ -215,7 +226,10 @@ void Hunt::run_errand(Errand errand) {
     lock.unlock();
     seen = try_in(session, *idea);
     lock.lock();
-    if (ground_.is_interrupted) return;
+    if (is_called_off_) {
+      errand.ideas.push_front(*idea);
+      break;
+    }
     scout_.learn(errand, *idea, seen, made++ == 0);
     spend(*idea);
     changed_.notify_all();
@@ -231,21 +245,27 @@ void Hunt::run_errand(Errand errand) {
          seconds_since(start) > (record_.has_checkers ? kLongestWithScan : kLongestInGuest)))
       break;
   }
-  if (done.empty()) return scout_.put_back(errand);
+  if (done.empty() || is_called_off_) return scout_.put_back(errand);
 
   const bool was_cut_short = seen.ends_guest, had_titles = !seen.titles.empty();
   const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore &&
                               errand.wanted.empty() && !scout_.reaches_change(errand.subject) &&
                               errand.subject > 0;
+  // Most leaks are on the paths of failures, and a scan takes as long as many trials.
+  if (std::ranges::any_of(done, &Idea::fails_a_call)) session.scans_for_leaks = true;
   lock.unlock();
   if (!is_idle_survey) sight_teardown(session, seen);
   session.running.clear();
   lock.lock();
   const bool blames_last =
       had_titles || (was_cut_short && !seen.result.outcome.fault.starts_with("memory leak"));
-  if (!ground_.is_interrupted && scout_.blame(errand, done, seen.titles, blames_last)) {
+  if (is_called_off_) return scout_.put_back(errand);
+  if (scout_.blame(errand, done, seen.titles, blames_last)) {
     scout_.settle(done[0], seen.titles);
     lock.unlock();
+    // It may only be waiting for a protocol's time-out, or not have had the time to report.
+    if (std::ranges::any_of(seen.titles, is_hang) || seen.titles.contains(kNoReport))
+      seen = try_alone(errand.side, done[0], false);
     examine(errand.side, done[0], seen);
     lock.lock();
   }
@@ -259,7 +279,9 @@ bool Hunt::is_over() const {
 void Hunt::work() {
   std::unique_lock lock(mutex_);
   while (!is_over()) {
-    std::optional<Errand> errand = scout_.next_errand();
+    std::optional<Errand> errand;
+    if (busy_ < cpu_count() || (idleness_.has_spare_core() && starting_ == 0))
+      errand = scout_.next_errand();
     record_.is_exhausted = !errand && busy_ == 0;
     if (record_.is_exhausted) return;
     if (!errand) {
@@ -268,7 +290,8 @@ void Hunt::work() {
     }
     ++busy_;
     lock.unlock();
-    const Outcome trouble = attempt([&] { run_errand(std::move(*errand)); });
+    const Outcome trouble =
+        attempt([&] { errand->is_doubt ? settle_doubt(*errand) : run_errand(*errand); });
     lock.lock();
     --busy_;
     if (trouble.clean() || ground_.is_interrupted) continue;
@@ -288,10 +311,19 @@ std::string Hunt::progress_text() const {
 std::optional<Quarry> Hunt::run(double seconds) {
   const auto start = Clock::now();
   end_ = start + std::chrono::milliseconds(std::lround(1000 * (seconds - record_.seconds)));
+  is_called_off_ = false;
   std::vector<std::future<void>> workers(workers_);
   for (auto& worker : workers) worker = std::async(std::launch::async, &Hunt::work, this);
+  auto spoken = start;
   for (auto& worker : workers) {
-    while (worker.wait_for(kHuntProgress) != std::future_status::ready) progress(progress_text());
+    while (worker.wait_for(100ms) != std::future_status::ready) {
+      const std::scoped_lock guard(mutex_);
+      // However short the search, it runs something.
+      is_called_off_ = ground_.is_interrupted || (has_run_ && is_over());
+      if (Clock::now() - spoken < kHuntProgress) continue;
+      progress(progress_text());
+      spoken = Clock::now();
+    }
     worker.get();
   }
   record_.seconds += seconds_since(start);

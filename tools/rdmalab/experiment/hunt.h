@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 
+#include "base/idleness.h"
 #include "experiment/scout.h"
 #include "experiment/search_record.h"
 
@@ -42,14 +43,17 @@ class Hunt {
  private:
   bool is_over() const;
   void work();
-  Session session_for(Side side, size_t subject, bool hurried) const;
+  Session session_for(Side side, size_t subject, bool hurried, const Titles& sought = {}) const;
   Sighting try_in(Session& session, const Idea& idea) const;
-  Sighting try_alone(Side side, const Idea& idea, bool hurried) const;
+  // kmemleak scans the guest only if one of `sought` is a leak.
+  Sighting try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought = {}) const;
   void run_errand(Errand errand);
-  // `seen` is from a guest of its own. None stands for a hang that a hurried guest has suggested.
-  void examine(Side side, Idea idea, std::optional<Sighting> seen);
+  // Gives its full time to what a hurried guest has suggested to be a hang.
+  void settle_doubt(const Errand& errand);
+  // `seen` is from a guest of its own.
+  void examine(Side side, Idea idea, Sighting seen);
   void examine_plain_after(size_t subject);
-  Titles drawn_nearby(Side side, const Idea& idea) const;
+  Titles drawn_nearby(Side side, const Idea& idea, const Titles& sought) const;
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
 
@@ -64,6 +68,9 @@ class Hunt {
   std::deque<Quarry> quarries_;
   Clock::time_point end_;
   size_t busy_ = 0;
+  Idleness idleness_;
+  mutable std::atomic<size_t> starting_ = 0;  // guests
+  std::atomic<bool> is_called_off_ = false;   // all but the examination of a fault
   bool has_run_ = false;
   std::set<size_t> run_after_;  // the subjects that "after" has run undisturbed
   std::string obstacles_;       // why subjects did not run

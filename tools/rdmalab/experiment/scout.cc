@@ -8,7 +8,7 @@ namespace rdmalab {
 namespace {
 
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
-constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15, kShareOfDoubts = 0.25;
+constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15, kShareOfDoubts = 0.6;
 // Seconds
 constexpr double kHeadStart = 12, kLengthOfDoubt = 60;
 constexpr size_t kMostForAfter = 1000, kMostDoubts = 100, kMostInLead = 2;
@@ -197,7 +197,9 @@ void Scout::spend(const Errand& errand, const Idea& idea, double seconds) {
   }
   const bool is_survey = errand.side == kBefore && idea.disturbances.empty();
   (is_survey ? survey_seconds_ : seconds_.at(errand.side)) += seconds;
-  if (errand.side == kBefore) agenda_.spend(idea, seconds);
+  // The rest has been a wait or an examination, for which its kind is not to starve.
+  const double most = 3 * std::max(seconds_of(idea.subject), 1.0);
+  if (errand.side == kBefore) agenda_.spend(idea, std::min(seconds, most));
 }
 
 // Another bug may have the title of a settled one, so those are looked at ever more seldom.
@@ -231,6 +233,15 @@ void Scout::put_back(const Errand& errand) {
   }
 }
 
+// Most leaks are on the paths of failures.
+void Scout::defer_unlikely_leaks(Side side, std::deque<Idea>& ideas) {
+  std::erase_if(ideas, [&](const Idea& idea) {
+    if (idea.disturbances.empty() || idea.fails_a_call()) return false;
+    if (side == kBefore) agenda_.add(idea);
+    return true;
+  });
+}
+
 bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
                   bool blames_last) {
   put_back(errand);
@@ -249,9 +260,10 @@ bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Tit
 
   // After a fault there was no teardown, which the earlier ones still need.
   const auto middle = blames_last ? done.end() - 1 : done.begin() + std::ssize(done) / 2;
-  if (middle != done.begin() && (is_worth_it || blames_last))
-    urgent_.push_front(
-        {errand.side, {done.begin(), middle}, false, is_worth_it ? titles : Titles{""}});
+  std::deque<Idea> earlier(done.begin(), middle);
+  if (!is_worth_it && blames_last) defer_unlikely_leaks(errand.side, earlier);
+  if (!earlier.empty() && (is_worth_it || blames_last))
+    urgent_.push_front({errand.side, earlier, false, is_worth_it ? titles : Titles{""}});
   if (is_worth_it) {
     const bool may_be_luck = blames_last && !done.back().disturbances.empty() &&
                              done.back().disturbances.back().effect().step.action == LAB_PAUSE;

@@ -78,6 +78,7 @@ class Scout {
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
   void doubt(Side side, const Idea& idea, const Titles& titles);
+  void defer_unlikely_leaks(Side side, std::deque<Idea>& ideas);
   Errand errand_after();
 
   const std::array<SideCode, 2> code_;

@@ -76,6 +76,10 @@ void Sighting::add(const Result& more, const Disturbances& disturbances) {
     result = more;
 }
 
+void Sighting::suspect() {
+  if (titles.empty() && is_unclear) titles.insert(result.outcome.timed_out ? kNoAnswer : kNoReport);
+}
+
 Sighting sight(Session& session, const TrialSubject& subject) {
   Sighting sighting;
   const auto report = std::exchange(session.report, [&](const Result& result) {
@@ -98,7 +102,7 @@ void sight_teardown(Session& session, Sighting& sighting) {
 Titles only_in(const Titles& own, const Titles& other) {
   Titles rest;
   const auto lets_it_go_on = [](const std::string& title) {
-    return title.starts_with("memory leak") || title.starts_with(kPlainFailure);
+    return is_leak(title) || title.starts_with(kPlainFailure);
   };
   if (std::ranges::includes(own, other) && std::ranges::all_of(other, lets_it_go_on))
     std::ranges::set_difference(own, other, std::inserter(rest, rest.end()));
@@ -112,8 +116,12 @@ Suite trial_suite(const TrialSubject& subject, const Contrast& contrast,
   suite.run = [=, &is_interrupted](Session& session) {
     const Titles& shared = contrast.shared;
     Sighting seen;
-    for (unsigned i = 0;
-         i < kTriesToMeet && !seen.is_met && !seen.is_unclear && seen.titles.empty(); ++i) {
+    // A wild write may leave no report. The other side gets no second chance after such an end.
+    const bool is_failing_side = session.leg.label == contrast.label;
+    const auto is_open = [&] {
+      return seen.titles.empty() && (seen.is_unclear ? is_failing_side : !seen.is_met);
+    };
+    for (unsigned i = 0; i < kTriesToMeet && is_open(); ++i) {
       if (is_interrupted) throw Error("interrupted");
       seen = sight(session, subject);
       sight_teardown(session, seen);

@@ -23,8 +23,14 @@ using Titles = std::set<std::string>;
 
 // Of a hurried guest that was given up.
 inline constexpr const char* kNoAnswer = "no answer from the kernel";
+// Of one that has ended in another way.
+inline constexpr const char* kNoReport = "end of the guest without a report";
 inline bool is_hang(const std::string& title) {
   return title == kNoAnswer || title.starts_with("teardown cannot ");
+}
+
+inline bool is_leak(const std::string& title) {
+  return title.starts_with("memory leak");
 }
 
 // With the name of a test, the title of one that fails although nothing is disturbed.
@@ -46,6 +52,8 @@ struct Sighting {
 
   // Adds a result of a trial with those disturbances.
   void add(const Result& more, const Disturbances& disturbances);
+  // Gives a title to what ended a hurried guest without one, so that it gets a closer look.
+  void suspect();
   // Whether those tests all met the disturbances, and it was then seen to its end.
   bool has_survived(const std::set<std::string>& tests) const {
     return is_met && !is_unclear && std::ranges::includes(met_in, tests);
@@ -61,6 +69,7 @@ void sight_teardown(Session& session, Sighting& sighting);
 struct Contrast {
   Titles own, shared;
   std::set<std::string> tests;  // that the other side must have met it in
+  std::string label;            // of the side that has failed
 };
 
 // The titles that `own` has and `other` has not. None if `other` has any that `own` has not, since

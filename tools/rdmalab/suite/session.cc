@@ -41,6 +41,7 @@ Results Session::run_all(const std::string& name, const std::function<Results(Gu
   for (const auto& one : running) {
     one->channel().log().remark("running " + name);
     one->channel().abandon_after({});
+    one->channel().stop_when(is_called_off);
   }
   if (!leg.peer) return leg.build.hooked ? disturbed(test) : test(guest());
 
@@ -103,7 +104,7 @@ Outcome Session::in_each(Outcome (Guest::*check)()) {
 
 Outcome Session::finish() {
   Outcome outcome = in_each(&Guest::tear_down);
-  outcome += in_each(&Guest::scan_for_leaks);
+  if (scans_for_leaks) outcome += in_each(&Guest::scan_for_leaks);
   for (const auto& one : running) outcome += one->flush_disks();
   running.clear();
   return outcome;

@@ -31,7 +31,9 @@ class Session {
   // The same, but it records "Teardown.`label`", and "LeakScan.`label`" on a kernel that can tell.
   void conclude(const std::string& label);
 
-  Trial trial = {leg.disturbances};  // for each test, if the build is hooked
+  Trial trial = {leg.disturbances};                  // for each test, if the build is hooked
+  const std::atomic<bool>* is_called_off = nullptr;  // from then on, its results mean nothing
+  bool scans_for_leaks = true;                       // when it finishes
   Guests running = {};
   Clock::time_point start = Clock::now();
 

@@ -103,6 +103,7 @@ void Channel::Line::move(const pollfd& ready) {
 }
 
 bool Channel::step(int other) {
+  if (is_called_off_ != nullptr && *is_called_off_) throw GuestFailure({.stopped = true});
   if (ends_at_fault_ && log_.has_fault())
     deadline_ = std::min(deadline_.value_or(Clock::time_point::max()), waking_time() + 1s);
   if (deadline_ && starved_ && waking_time() > *deadline_) {

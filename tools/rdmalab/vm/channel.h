@@ -43,6 +43,8 @@ class Channel {
   void allow_running(std::chrono::seconds limit);
   // The same for run() alone, on top of that, and from any thread.
   void abandon_after(std::chrono::seconds limit);
+  // Once that is set, the guest counts as stopped.
+  void stop_when(const std::atomic<bool>* flag) { is_called_off_ = flag; }
   // The answer to the last request, or the agent's greeting. Throws Error if the agent says no.
   protocol::Message answer(const Job& output = {});
   protocol::Message call(const protocol::Message& request, const Job& output = {});
@@ -94,6 +96,7 @@ class Channel {
   std::optional<Clock::time_point> deadline_;
   std::optional<Clock::duration> starved_;  // so far, if more of that is to move the deadline
   std::atomic<Clock::time_point> abandoned_ = Clock::time_point::max();
+  const std::atomic<bool>* is_called_off_ = nullptr;
   const bool ends_at_fault_, hurried_;
   bool restored_, following_ = false;
   unsigned unanswered_ = 0;  // requests for the log
