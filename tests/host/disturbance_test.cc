@@ -82,7 +82,10 @@ TEST(Disturbance, ThatIsNotMetSaysWhatTheGuestHad) {
 
 TEST(Disturbance, NeighboursHaveOtherNumbersAndOtherBounds) {
   const auto near = [](const DisturbanceKind& kind, const std::string& text) {
-    return each(neighbours_of(parse_disturbance(kind, text)), &Disturbance::text);
+    Strings texts;
+    for (const Disturbance& one : neighbours_of(parse_disturbance(kind, text)))
+      texts.push_back(one.text());
+    return texts;
   };
 
   EXPECT_THAT(near(kFailure, "f:g:2"), ElementsAre("f:g:1", "f:g:3", "f:g:4", "f:g:5", "f:g:6"));
