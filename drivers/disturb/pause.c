@@ -26,7 +26,7 @@ static bool lab_may_sleep(void)
 	       !is_idle_task(current);
 }
 
-/* With @keeps_running it must be able to sleep, and yet only yields. */
+/* With @keeps_running it must be able to sleep, and yet stays runnable. */
 void lab_pause(unsigned int milliseconds, bool keeps_running)
 {
 	bool sleeps = keeps_running || lab_may_sleep();
@@ -37,7 +37,7 @@ void lab_pause(unsigned int milliseconds, bool keeps_running)
 	wake_up(&lab_rivals);
 	while (READ_ONCE(lab_is_paused) && ktime_get_mono_fast_ns() < end) {
 		if (keeps_running)
-			yield();
+			cond_resched();
 		else if (sleeps)
 			schedule_timeout_uninterruptible(1);
 		/* Where an emulator's CPUs take turns, this ends the turn. */
