@@ -3,10 +3,13 @@
 
 #include "adapter.h"
 #include "compat.h"
+#include "event.h"
 #include "receive.h"
 
 /* As an Ethernet MTU, it leaves rxe room for 4096 bytes. */
 #define SIMIB_FRAME_SIZE	9000
+
+struct device *simib_root;
 
 static int simib_query_port(struct ib_device *ibdev, u32 number, struct ib_port_attr *attr)
 {
@@ -42,20 +45,14 @@ static int simib_modify_port(struct ib_device *ibdev, u32 number, int mask,
 			     struct ib_port_modify *change)
 {
 	struct simib_port *port = to_adapter(ibdev)->port;
-	struct ib_port_info *info = &port->info;
-	__be32 before;
 
 	if (mask & ~IB_PORT_RESET_QKEY_CNTR)
 		return -EOPNOTSUPP;
 
+	simib_change_capabilities(port, change->set_port_cap_mask, change->clr_port_cap_mask);
 	spin_lock_bh(&simib_lock);
-	before = info->cap_mask;
-	info->cap_mask |= cpu_to_be32(change->set_port_cap_mask);
-	info->cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
-	if (info->cap_mask != before && simib_state(port) != IB_PORT_DOWN)
-		schedule_work(&port->node->trap);
 	if (mask)
-		info->qkey_violations = 0;
+		port->info.qkey_violations = 0;
 	spin_unlock_bh(&simib_lock);
 	return 0;
 }
@@ -67,12 +64,8 @@ static int simib_modify_device(struct ib_device *ibdev, int mask, struct ib_devi
 	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
 		return -EOPNOTSUPP;
 
-	spin_lock_bh(&simib_lock);
-	memcpy(node->description, change->node_desc, sizeof(node->description));
 	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
-	node->renamed = true;
-	schedule_work(&node->trap);
-	spin_unlock_bh(&simib_lock);
+	simib_describe(node, change->node_desc);
 	return 0;
 }
 
@@ -182,7 +175,7 @@ static void simib_disassociate_ucontext(struct ib_ucontext *context)
 static void simib_dealloc_driver(struct ib_device *ibdev)
 {
 	spin_lock_bh(&simib_lock);
-	WRITE_ONCE(to_adapter(ibdev)->port->node->ibdev, NULL);
+	WRITE_ONCE(to_adapter(ibdev)->port->node->adapter, NULL);
 	spin_unlock_bh(&simib_lock);
 	rxe_dealloc(ibdev);
 }
@@ -221,13 +214,12 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	ibdev->ops.size_ib_qp = sizeof(struct simib_qp);
 
 	spin_lock_bh(&simib_lock);
-	node->receive = simib_receive;
-	WRITE_ONCE(node->ibdev, ibdev);
+	WRITE_ONCE(node->adapter, ibdev);
 	spin_unlock_bh(&simib_lock);
 	return ib_register_device(ibdev, name, NULL);
 }
 
-int simib_adapter_add(struct simib_node *node, struct device *parent)
+static int simib_adapter_add(struct simib_node *node)
 {
 	struct simib_adapter *adapter = ib_alloc_device(simib_adapter, rxe.ib_dev);
 	int ret;
@@ -237,19 +229,21 @@ int simib_adapter_add(struct simib_node *node, struct device *parent)
 
 	adapter->port = simib_end_port(node);
 	INIT_LIST_HEAD(&adapter->members);
-	adapter->rxe.ib_dev.dev.parent = parent;
+	adapter->rxe.ib_dev.dev.parent = simib_root;
 	ret = compat_rxe_add(&adapter->rxe, SIMIB_FRAME_SIZE, node->name, simib_netdev);
 	if (ret)
 		ib_dealloc_device(&adapter->rxe.ib_dev);
+	else
+		simib_set_dead(simib_end_port(node), false);
 	return ret;
 }
 
-void simib_adapter_remove(struct simib_node *node)
+static void simib_adapter_remove(struct simib_node *node)
 {
 	struct ib_device *ibdev;
 
 	spin_lock_bh(&simib_lock);
-	ibdev = node->ibdev;
+	ibdev = node->adapter;
 	if (ibdev)
 		get_device(&ibdev->dev);
 	spin_unlock_bh(&simib_lock);
@@ -261,3 +255,17 @@ void simib_adapter_remove(struct simib_node *node)
 	ib_unregister_device(ibdev);
 	put_device(&ibdev->dev);
 }
+
+static void simib_adapter_receive(struct simib_node *node, struct sk_buff *skb)
+{
+	simib_deliver_later(node->adapter, skb, simib_receive);
+}
+
+const struct simib_family simib_own_family = {
+	.most = SIMIB_MAX_LIVE,
+	.plug = simib_adapter_add,
+	.unplug = simib_adapter_remove,
+	.raise = simib_raise,
+	.receive = simib_adapter_receive,
+	.tell = simib_tell,
+};

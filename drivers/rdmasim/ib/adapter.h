@@ -54,8 +54,10 @@ static inline unsigned int simib_wr_opcode_mask(int opcode, struct rxe_qp *qp)
 int simib_transport_init(void);
 void simib_transport_exit(void);
 
-int simib_adapter_add(struct simib_node *node, struct device *parent);
-void simib_adapter_remove(struct simib_node *node);
+/* IPoIB expects an adapter to have a parent. */
+extern struct device *simib_root;
+extern const struct simib_family simib_own_family;
+
 int simib_register_device(struct ib_device *ibdev, const char *name);
 
 #endif /* _SIMIB_ADAPTER_H */

@@ -6,15 +6,15 @@
 #include <linux/module.h>
 #include <linux/seq_file.h>
 
-#include "event.h"
+#include "adapter.h"
 #include "receive.h"
 
-static struct device *simib_root;
 static struct dentry *simib_dir;
 
-/* Protects the list, the kinds and the rate. */
+/* Protects the list, the kinds, the other family and the rate. */
 static DEFINE_MUTEX(simib_nodes_lock);
 static LIST_HEAD(simib_nodes);
+static const struct simib_family *simib_other_family;
 static u64 simib_rate;
 
 enum { SIMIB_LIVE, SIMIB_INERT, SIMIB_SWITCH };
@@ -30,18 +30,31 @@ static struct simib_kind {
 	[SIMIB_SWITCH] = { "sw", SIMIB_MAX_SWITCHES },
 };
 
+static struct simib_node *simib_numbered(struct simib_kind *kind, const char *prefix,
+					 const char *name)
+{
+	unsigned int number;
+
+	if (!strstarts(name, prefix) || kstrtouint(name + strlen(prefix), 10, &number))
+		return NULL;
+	return xa_load(&kind->nodes, number);
+}
+
+/* An adapter of the other family has the name of its device too. */
 static struct simib_node *simib_find_node(const char *name)
 {
-	struct simib_kind *kind;
-	unsigned int number;
+	struct simib_node *node = NULL;
+	int i;
 
 	lockdep_assert_held(&simib_nodes_lock);
 
-	for (kind = simib_kinds; kind < simib_kinds + ARRAY_SIZE(simib_kinds); kind++) {
-		if (strstarts(name, kind->prefix) && !kstrtouint(name + strlen(kind->prefix), 10, &number))
-			return xa_load(&kind->nodes, number);
-	}
-	return NULL;
+	for (i = 0; !node && i < ARRAY_SIZE(simib_kinds); i++)
+		node = simib_numbered(&simib_kinds[i], simib_kinds[i].prefix, name);
+	if (node || !simib_other_family)
+		return node;
+
+	node = simib_numbered(&simib_kinds[SIMIB_LIVE], simib_other_family->prefix, name);
+	return node && node->family == simib_other_family ? node : NULL;
 }
 
 /* @text is "NODE:PORT", or the name of an adapter. */
@@ -79,15 +92,20 @@ static int simib_add(char *text, bool live)
 	node->guid = cpu_to_be64(guid);
 	node->port_guid = cpu_to_be64(port_guid);
 	node->system_guid = cpu_to_be64(system_guid);
+	node->number = kind->count;
 	snprintf(node->name, sizeof(node->name), "%s%u", kind->prefix, kind->count);
 	if (used)
 		memcpy(node->description, text + used,
 		       strnlen(text + used, sizeof(node->description)));
 
 	ret = xa_err(xa_store(&kind->nodes, kind->count, node, GFP_KERNEL));
-	if (!ret && live && !ports)
-		ret = simib_adapter_add(node, simib_root);
+	if (!ret && live && !ports) {
+		node->family = simib_other_family && node->number < simib_other_family->most ?
+			       simib_other_family : &simib_own_family;
+		ret = node->family->plug(node);
+	}
 	if (ret) {
+		cancel_work_sync(&node->trap);
 		xa_erase(&kind->nodes, kind->count);
 		simib_node_free(node);
 		return ret;
@@ -156,34 +174,62 @@ static struct simib_node *simib_find_live(const char *name)
 {
 	struct simib_node *node = simib_find_node(name);
 
-	return node && node->receive ? node : NULL;
+	return node && node->family ? node : NULL;
 }
 
 static int simib_unplug(char *text)
 {
 	struct simib_node *node = simib_find_live(text);
 
-	if (!node || !READ_ONCE(node->ibdev))
+	if (!node || !READ_ONCE(node->adapter))
 		return -ENODEV;
 
-	simib_adapter_remove(node);
+	node->family->unplug(node);
 	return 0;
 }
 
 static int simib_replug(char *text)
 {
 	struct simib_node *node = simib_find_live(text);
-	int ret;
 
 	if (!node)
 		return -ENODEV;
-	if (READ_ONCE(node->ibdev))
+	if (READ_ONCE(node->adapter))
 		return -EEXIST;
 
-	ret = simib_adapter_add(node, simib_root);
-	if (!ret)
-		simib_set_dead(simib_end_port(node), false);
-	return ret;
+	return node->family->plug(node);
+}
+
+static const struct {
+	const char *name;
+	enum ib_event_type type;
+} simib_events[] = {
+	{ "device-fatal", IB_EVENT_DEVICE_FATAL },
+	{ "qp-fatal", IB_EVENT_QP_FATAL },
+	{ "cq-error", IB_EVENT_CQ_ERR },
+	{ "lid-change", IB_EVENT_LID_CHANGE },
+	{ "pkey-change", IB_EVENT_PKEY_CHANGE },
+	{ "gid-change", IB_EVENT_GID_CHANGE },
+	{ "sm-change", IB_EVENT_SM_CHANGE },
+	{ "client-reregister", IB_EVENT_CLIENT_REREGISTER },
+};
+
+static int simib_raise_on(struct simib_node *node, enum ib_event_type type, const char *text)
+{
+	u32 number = 0;
+
+	if (type == IB_EVENT_QP_FATAL || type == IB_EVENT_CQ_ERR)
+		return text && !kstrtou32(text, 0, &number) ?
+		       node->family->raise(node, type, number) : -EINVAL;
+	if (text)
+		return -EINVAL;
+	if (type == IB_EVENT_DEVICE_FATAL)
+		return node->family->raise(node, type, 0);
+
+	spin_lock_bh(&simib_lock);
+	simib_event(node, type);
+	spin_unlock_bh(&simib_lock);
+	return 0;
 }
 
 /* "ADAPTER EVENT", and perhaps the number of a QP or a CQ */
@@ -191,8 +237,16 @@ static int simib_raise_event(char *text)
 {
 	struct simib_node *node = simib_find_live(strsep(&text, " "));
 	const char *name = strsep(&text, " ");
+	int i;
 
-	return node ? simib_raise(node, name, text) : -ENODEV;
+	if (!node || !READ_ONCE(node->adapter))
+		return -ENODEV;
+
+	for (i = 0; name && i < ARRAY_SIZE(simib_events); i++) {
+		if (!strcmp(name, simib_events[i].name))
+			return simib_raise_on(node, simib_events[i].type, text);
+	}
+	return -EINVAL;
 }
 
 static struct simib_command {
@@ -277,11 +331,49 @@ static int simib_rate_set(void *unused, u64 rate)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(simib_rate_fops, simib_rate_get, simib_rate_set, "%llu\n");
 
+/* Its nodes stay, with dead ports. */
+static void simib_unplug_family(const struct simib_family *family)
+{
+	struct simib_node *node;
+
+	list_for_each_entry(node, &simib_nodes, list) {
+		if (node->family != family)
+			continue;
+		family->unplug(node);
+		spin_lock_bh(&simib_lock);
+		node->family = NULL;
+		spin_unlock_bh(&simib_lock);
+	}
+}
+
+/* For the live nodes that are added from now on. There can be one besides our own. */
+int simib_add_family(const struct simib_family *family)
+{
+	int ret = -EBUSY;
+
+	mutex_lock(&simib_nodes_lock);
+	if (!simib_other_family) {
+		simib_other_family = family;
+		ret = 0;
+	}
+	mutex_unlock(&simib_nodes_lock);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(simib_add_family);
+
+void simib_remove_family(const struct simib_family *family)
+{
+	mutex_lock(&simib_nodes_lock);
+	simib_unplug_family(family);
+	simib_other_family = NULL;
+	mutex_unlock(&simib_nodes_lock);
+}
+EXPORT_SYMBOL_GPL(simib_remove_family);
+
 static int __init simib_init(void)
 {
 	int ret = -ENOMEM, i;
 
-	/* IPoIB expects an adapter to have a parent. */
 	simib_root = root_device_register(KBUILD_MODNAME);
 	if (IS_ERR(simib_root))
 		return PTR_ERR(simib_root);
@@ -296,7 +388,7 @@ static int __init simib_init(void)
 	for (i = 0; i < ARRAY_SIZE(simib_kinds); i++)
 		xa_init(&simib_kinds[i].nodes);
 	simib_rate_init();
-	simib_receive_init();
+	simib_edge_init();
 	simib_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	simib_capture_init(simib_dir);
 	simib_mads_init(simib_dir);
@@ -324,8 +416,7 @@ static void __exit simib_exit(void)
 	simib_set_rate(&simib_nodes, 0);
 
 	/* Nothing sends after these three steps, and each may give the next one work. */
-	list_for_each_entry(node, &simib_nodes, list)
-		simib_adapter_remove(node);
+	simib_unplug_family(&simib_own_family);
 	simib_mads_exit();
 	list_for_each_entry(node, &simib_nodes, list)
 		cancel_work_sync(&node->trap);

@@ -3,20 +3,6 @@
 
 #include "event.h"
 
-static const struct {
-	const char *name;
-	enum ib_event_type type;
-} simib_events[] = {
-	{ "device-fatal", IB_EVENT_DEVICE_FATAL },
-	{ "qp-fatal", IB_EVENT_QP_FATAL },
-	{ "cq-error", IB_EVENT_CQ_ERR },
-	{ "lid-change", IB_EVENT_LID_CHANGE },
-	{ "pkey-change", IB_EVENT_PKEY_CHANGE },
-	{ "gid-change", IB_EVENT_GID_CHANGE },
-	{ "sm-change", IB_EVENT_SM_CHANGE },
-	{ "client-reregister", IB_EVENT_CLIENT_REREGISTER },
-};
-
 static void simib_tell_qp(struct ib_qp *qp, enum ib_event_type type)
 {
 	struct ib_event event = { .device = qp->device, .element.qp = qp, .event = type };
@@ -86,44 +72,35 @@ static unsigned int simib_fail_qps(struct ib_device *ibdev, enum ib_event_type t
 	return failed;
 }
 
-static int simib_raise_on(struct ib_device *ibdev, enum ib_event_type type, const char *text)
+void simib_tell(struct simib_node *node, enum ib_event_type type)
 {
-	struct simib_port *port = to_adapter(ibdev)->port;
-	u32 number;
+	struct ib_event event = { .device = node->adapter, .element.port_num = 1, .event = type };
 
-	if (type == IB_EVENT_QP_FATAL || type == IB_EVENT_CQ_ERR) {
-		if (!text || kstrtou32(text, 0, &number))
-			return -EINVAL;
-		return simib_fail_qps(ibdev, type, number) ? 0 : -ENOENT;
+	if (ib_device_try_get(event.device)) {
+		ib_dispatch_event(&event);
+		ib_device_put(event.device);
 	}
-	if (text)
-		return -EINVAL;
-
-	if (type == IB_EVENT_DEVICE_FATAL) {
-		simib_set_dead(port, true);
-		simib_fail_qps(ibdev, type, 0);
-	}
-	spin_lock_bh(&simib_lock);
-	simib_event(port->node, type);
-	spin_unlock_bh(&simib_lock);
-	return 0;
 }
 
-/* @number is that of a QP or a CQ, for an event that has one, and otherwise NULL. */
-int simib_raise(struct simib_node *node, const char *name, const char *number)
+int simib_raise(struct simib_node *node, enum ib_event_type type, u32 number)
 {
 	struct ib_device *ibdev;
-	int ret = -EINVAL, i;
+	int ret = 0;
 
 	spin_lock_bh(&simib_lock);
-	ibdev = node->ibdev && ib_device_try_get(node->ibdev) ? node->ibdev : NULL;
+	ibdev = node->adapter && ib_device_try_get(node->adapter) ? node->adapter : NULL;
 	spin_unlock_bh(&simib_lock);
 	if (!ibdev)
 		return -ENODEV;
 
-	for (i = 0; name && i < ARRAY_SIZE(simib_events); i++) {
-		if (!strcmp(name, simib_events[i].name))
-			ret = simib_raise_on(ibdev, simib_events[i].type, number);
+	if (type == IB_EVENT_DEVICE_FATAL) {
+		simib_set_dead(simib_end_port(node), true);
+		simib_fail_qps(ibdev, type, 0);
+		spin_lock_bh(&simib_lock);
+		simib_event(node, type);
+		spin_unlock_bh(&simib_lock);
+	} else if (!simib_fail_qps(ibdev, type, number)) {
+		ret = -ENOENT;
 	}
 	ib_device_put(ibdev);
 	return ret;

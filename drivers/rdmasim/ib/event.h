@@ -5,6 +5,7 @@
 
 #include "adapter.h"
 
-int simib_raise(struct simib_node *node, const char *name, const char *number);
+void simib_tell(struct simib_node *node, enum ib_event_type type);
+int simib_raise(struct simib_node *node, enum ib_event_type type, u32 number);
 
 #endif /* _SIMIB_EVENT_H */

@@ -80,6 +80,21 @@ struct simib_tables {
 	void *multicast[SIMIB_MULTICAST_LIDS / SIMIB_MULTICAST_PIECE];
 };
 
+struct simib_node;
+
+/* A kind of live adapter. Other nodes have only their agents. */
+struct simib_family {
+	const char *prefix;	/* of its devices, if they are not named as their nodes are */
+	unsigned int most;	/* it gets so many of the first live nodes */
+	int (*plug)(struct simib_node *node);
+	void (*unplug)(struct simib_node *node);
+	/* A fatal error: of the adapter, or of the QP or the CQ that has @number */
+	int (*raise)(struct simib_node *node, enum ib_event_type type, u32 number);
+	/* These two are called under simib_lock. */
+	void (*receive)(struct simib_node *node, struct sk_buff *skb);
+	void (*tell)(struct simib_node *node, enum ib_event_type type);
+};
+
 /* A switch, or an adapter with one port. Nodes last as long as the module. */
 struct simib_node {
 	struct list_head list;
@@ -88,9 +103,9 @@ struct simib_node {
 	__be64 guid;
 	__be64 port_guid;
 	__be64 system_guid;
-	/* Of a live adapter. Other nodes have only their agents. */
-	void (*receive)(struct ib_device *ibdev, struct sk_buff *skb);
-	struct ib_device *ibdev;	/* while it has one; can be read under RCU too */
+	const struct simib_family *family;	/* of a live adapter */
+	void *adapter;		/* the family's own, while it is plugged in; can be read under RCU */
+	unsigned int number;	/* among those of its kind */
 	struct simib_tables *tables;	/* of a switch */
 	struct work_struct trap;
 	bool renamed;		/* since its last trap */
@@ -190,6 +205,8 @@ void simib_answer(struct simib_port *entry, struct sk_buff *skb);
 
 /* route.c */
 void simib_route(void);
+void simib_deliver_later(struct ib_device *ibdev, struct sk_buff *skb,
+			 void (*receive)(struct ib_device *ibdev, struct sk_buff *skb));
 __releases(&simib_lock)
 void simib_unlock_and_deliver(void);
 void simib_send(struct simib_port *from, struct sk_buff *skb);
@@ -201,11 +218,27 @@ int simib_set_rate(struct list_head *nodes, u64 rate);
 
 /* trap.c */
 void simib_send_trap(struct work_struct *work);
+void simib_change_capabilities(struct simib_port *port, u32 set, u32 clear);
+void simib_describe(struct simib_node *node, const char *description);
 
 /* mads.c */
 void simib_mads_init(struct dentry *dir);
 void simib_mads_exit(void);
 bool simib_mad_intercept(struct simib_port *from, struct sk_buff *skb);
 void simib_mad_arrived(const struct sk_buff *skb);
+
+/* edge.c */
+void simib_edge_init(void);
+void simib_count_violation(__be16 *counter);
+void simib_fill_grh(struct sk_buff *skb, const struct simib_port *port,
+		    const struct ib_global_route *route);
+void simib_set_lids(struct simib_packet *packet, const struct simib_port *port, u16 dlid,
+		    u8 path_bits);
+bool simib_leaves(struct simib_port *from, const char *device, u32 qpn, struct sk_buff *skb);
+void simib_enter(struct sk_buff *skb, const void *receiver, struct sk_buff_head *packets);
+
+/* control.c */
+int simib_add_family(const struct simib_family *family);
+void simib_remove_family(const struct simib_family *family);
 
 #endif /* _SIMIB_FABRIC_H */

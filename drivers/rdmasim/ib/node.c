@@ -7,6 +7,7 @@
 #include "speeds.h"
 
 DEFINE_SPINLOCK(simib_lock);
+EXPORT_SYMBOL_GPL(simib_lock);
 
 #define SIMIB_VL0_TO_7		4
 #define SIMIB_ENDLESS_LIFE	0x1f
@@ -179,3 +180,4 @@ int simib_find_pkey(const struct simib_port *port, __be16 pkey)
 	}
 	return found;
 }
+EXPORT_SYMBOL_GPL(simib_find_pkey);

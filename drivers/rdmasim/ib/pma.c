@@ -129,3 +129,4 @@ bool simib_pma(struct simib_node *node, struct ib_mad *request)
 	hdr->status = cpu_to_be16(status);
 	return true;
 }
+EXPORT_SYMBOL_GPL(simib_pma);

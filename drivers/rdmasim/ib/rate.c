@@ -15,6 +15,8 @@
 #define SIMIB_SLACK_WORDS	(SZ_4M / 4)
 
 unsigned long simib_ack_slack;
+EXPORT_SYMBOL_GPL(simib_ack_slack);
+
 static struct hrtimer simib_alarm;
 
 static ktime_t simib_real_time(struct simib_clock *clock)

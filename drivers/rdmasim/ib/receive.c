@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The way of a packet from the port to rxe's transport. */
 
-#include "../../disturb/tamper.h"
 #include "multicast.h"
 #include "receive.h"
 
@@ -9,18 +8,6 @@
 #define SIMIB_MOST_WAITING	2048
 
 struct net_device *simib_netdev;
-
-/* If lab_disturb was there first */
-static bool (*simib_tamper)(struct sk_buff *skb, int bth, const void *receiver,
-			    struct sk_buff_head *instead);
-
-static void simib_count_violation(__be16 *counter)
-{
-	spin_lock_bh(&simib_lock);
-	if (be16_to_cpu(*counter) < U16_MAX)
-		be16_add_cpu(counter, 1);
-	spin_unlock_bh(&simib_lock);
-}
 
 static bool simib_qp_is_ready(struct rxe_qp *qp, struct rxe_pkt_info *pkt)
 {
@@ -130,7 +117,6 @@ static void simib_receive_whole(struct ib_device *ibdev, struct sk_buff *skb)
 		return;
 	}
 
-	simib_mad_arrived(skb);
 	qp = rxe_pool_get_index(&adapter->rxe.qp_pool,
 				qpn == 0 ? READ_ONCE(adapter->qp0_index) :
 				qpn == 1 ? adapter->rxe.port.qp_gsi_index : qpn);
@@ -149,25 +135,16 @@ static bool simib_has_its_headers(const struct sk_buff *skb)
 
 void simib_receive(struct ib_device *ibdev, struct sk_buff *skb)
 {
-	struct sk_buff_head instead;
+	struct sk_buff_head packets;
 
-	__skb_queue_head_init(&instead);
-	if (!simib_tamper || !simib_tamper(skb, SIMIB_LINK_HEADER, ibdev, &instead))
-		return simib_receive_whole(ibdev, skb);
-
-	kfree_skb(skb);
-	while ((skb = __skb_dequeue(&instead))) {
+	__skb_queue_head_init(&packets);
+	simib_enter(skb, ibdev, &packets);
+	while ((skb = __skb_dequeue(&packets))) {
 		if (simib_has_its_headers(skb))
 			simib_receive_whole(ibdev, skb);
 		else
 			kfree_skb(skb);
 	}
-}
-
-/* lab_disturb never goes, so the reference to it is not given back. */
-void simib_receive_init(void)
-{
-	simib_tamper = symbol_get(lab_tamper);
 }
 
 /* A program's completion has the kernel's fields in other places. */

@@ -8,7 +8,6 @@
 /* rxe reads a netdev's address, and asks of every packet's whether it is a VLAN. */
 extern struct net_device *simib_netdev;
 
-void simib_receive_init(void);
 void simib_receive(struct ib_device *ibdev, struct sk_buff *skb);
 int simib_complete_receive(struct rxe_qp *qp, struct rxe_cq *cq, struct rxe_cqe *cqe,
 			   int solicited);

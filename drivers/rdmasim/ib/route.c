@@ -15,16 +15,18 @@ static struct sk_buff_head simib_deliveries = SIMIB_EMPTY_QUEUE(simib_deliveries
 
 /* In the control block of an skb there */
 struct simib_delivery {
-	struct simib_node *node;
+	void (*receive)(struct ib_device *ibdev, struct sk_buff *skb);
 	struct ib_device *ibdev;
 };
 
-static void simib_keep_for_adapter(struct simib_node *node, struct sk_buff *skb)
+/* Calls @receive when the lock is free. */
+void simib_deliver_later(struct ib_device *ibdev, struct sk_buff *skb,
+			 void (*receive)(struct ib_device *ibdev, struct sk_buff *skb))
 {
-	if (!node->ibdev || !ib_device_try_get(node->ibdev))
+	if (!ibdev || !ib_device_try_get(ibdev))
 		return kfree_skb(skb);
 
-	*(struct simib_delivery *)skb->cb = (struct simib_delivery){ node, node->ibdev };
+	*(struct simib_delivery *)skb->cb = (struct simib_delivery){ receive, ibdev };
 	__skb_queue_tail(&simib_deliveries, skb);
 }
 
@@ -38,8 +40,8 @@ void simib_route(void)
 	lockdep_assert_held(&simib_lock);
 
 	while ((skb = simib_next_arrival(&entry))) {
-		if (entry->node->receive)
-			simib_keep_for_adapter(entry->node, skb);
+		if (entry->node->family)
+			entry->node->family->receive(entry->node, skb);
 		else if (entry->node->tables && ++steps > SIMIB_MOST_STEPS)
 			simib_discard(entry, SIMIB_RELAY_ERRORS, skb);
 		else if (!entry->node->tables || simib_packet(skb)->dlid == SIMIB_PERMISSIVE_LID ||
@@ -62,7 +64,7 @@ void simib_unlock_and_deliver(void)
 	while ((skb = __skb_dequeue(&ours))) {
 		struct simib_delivery to = *(struct simib_delivery *)skb->cb;
 
-		to.node->receive(to.ibdev, skb);
+		to.receive(to.ibdev, skb);
 		ib_device_put(to.ibdev);
 	}
 }
@@ -91,3 +93,4 @@ void simib_send(struct simib_port *from, struct sk_buff *skb)
 	simib_route();
 	simib_unlock_and_deliver();
 }
+EXPORT_SYMBOL_GPL(simib_send);

@@ -331,3 +331,4 @@ bool simib_sma(struct simib_port *entry, struct ib_smp *smp)
 	smp->status = cpu_to_be16(status) | (directed ? IB_SMP_DIRECTION : 0);
 	return true;
 }
+EXPORT_SYMBOL_GPL(simib_sma);

@@ -8,14 +8,10 @@ u32 simib_active_ports;
 
 void simib_event(struct simib_node *node, enum ib_event_type type)
 {
-	struct ib_event event = { .device = node->ibdev, .element.port_num = 1, .event = type };
-
 	lockdep_assert_held(&simib_lock);
 
-	if (node->ibdev && ib_device_try_get(node->ibdev)) {
-		ib_dispatch_event(&event);
-		ib_device_put(node->ibdev);
-	}
+	if (node->family && node->adapter)
+		node->family->tell(node, type);
 }
 
 void simib_set_state(struct simib_port *port, enum ib_port_state state)
@@ -73,3 +69,4 @@ void simib_set_dead(struct simib_port *port, bool dead)
 	simib_retrain(port);
 	spin_unlock_bh(&simib_lock);
 }
+EXPORT_SYMBOL_GPL(simib_set_dead);

@@ -10,9 +10,9 @@
 #include "packet.h"
 
 TRACE_EVENT(simib_xmit,
-	TP_PROTO(const struct ib_qp *qp, const struct sk_buff *skb),
+	TP_PROTO(const char *device, u32 qpn, const struct sk_buff *skb),
 
-	TP_ARGS(qp, skb),
+	TP_ARGS(device, qpn, skb),
 
 	TP_STRUCT__entry(
 		__array(char, device, IB_DEVICE_NAME_MAX)
@@ -26,8 +26,8 @@ TRACE_EVENT(simib_xmit,
 	TP_fast_assign(
 		const struct simib_datagram *mad = simib_datagram(skb);
 
-		strscpy_pad(__entry->device, qp->device->name, sizeof(__entry->device));
-		__entry->qpn = qp->qp_num;
+		strscpy_pad(__entry->device, device, sizeof(__entry->device));
+		__entry->qpn = qpn;
 		__entry->length = skb->len - SIMIB_LINK_HEADER;
 		__entry->packet = *simib_packet(skb);
 		__entry->class = mad ? mad->mad.mad_hdr.mgmt_class : 0;

@@ -4,12 +4,6 @@
 #include "transmit.h"
 #include "compat.h"
 
-#define CREATE_TRACE_POINTS
-#include "trace.h"
-
-#define SIMIB_GRH_VERSION	6
-#define SIMIB_NEXT_HEADER_BTH	0x1b
-
 int simib_check_ah_attr(const struct rdma_ah_attr *attr)
 {
 	return rdma_ah_get_sl(attr) < SIMIB_SLS ? 0 : -EINVAL;
@@ -54,20 +48,6 @@ void simib_av_to_attr(struct rxe_av *av, struct rdma_ah_attr *attr)
 	rdma_ah_set_dgid_raw(attr, av->grh.dgid.raw);
 }
 
-static void simib_fill_grh(struct ib_grh *grh, const struct simib_port *port,
-			   const struct rxe_global_route *route, u32 length)
-{
-	grh->version_tclass_flow = cpu_to_be32(SIMIB_GRH_VERSION << 28 |
-					       route->traffic_class << 20 |
-					       (route->flow_label & IB_GRH_FLOWLABEL_MASK));
-	grh->paylen = cpu_to_be16(length);
-	grh->next_hdr = SIMIB_NEXT_HEADER_BTH;
-	grh->hop_limit = route->hop_limit;
-	grh->sgid.global.subnet_prefix = READ_ONCE(port->info.gid_prefix);
-	grh->sgid.global.interface_id = port->node->port_guid;
-	memcpy(grh->dgid.raw, route->dgid.raw, sizeof(grh->dgid.raw));
-}
-
 /* @av may lie in a program's memory, so nothing in it is trusted. */
 struct sk_buff *simib_init_packet(struct rxe_dev *rxe, struct rxe_av *av, u32 length,
 				  struct rxe_pkt_info *pkt)
@@ -81,18 +61,22 @@ struct sk_buff *simib_init_packet(struct rxe_dev *rxe, struct rxe_av *av, u32 le
 		return NULL;
 
 	packet = skb_put_zero(skb, SIMIB_LINK_HEADER);
-	packet->dlid = be16_to_cpu(address->dlid);
-	packet->slid = simib_lid(port) | (address->path_bits & simib_path_mask(port));
-	if (packet->dlid == SIMIB_PERMISSIVE_LID)
-		packet->slid = SIMIB_PERMISSIVE_LID;
+	pkt->hdr = skb_put(skb, length);
+	simib_set_lids(packet, port, be16_to_cpu(address->dlid), address->path_bits);
 	packet->sl = address->sl % SIMIB_SLS;
-	packet->global = address->global;
-	if (packet->global)
-		simib_fill_grh(&packet->grh, port, &av->grh, length);
+	if (address->global) {
+		struct ib_global_route route = {
+			.flow_label = av->grh.flow_label,
+			.hop_limit = av->grh.hop_limit,
+			.traffic_class = av->grh.traffic_class,
+		};
+
+		memcpy(route.dgid.raw, av->grh.dgid.raw, sizeof(route.dgid.raw));
+		simib_fill_grh(skb, port, &route);
+	}
 
 	pkt->rxe = rxe;
 	pkt->port_num = 1;
-	pkt->hdr = skb_put(skb, length);
 	return skb;
 }
 
@@ -121,8 +105,7 @@ int simib_xmit_packet(struct rxe_qp *qp, struct rxe_pkt_info *pkt, struct sk_buf
 	packet->pkey = simib_pkey_of(qp, pkt);
 	packet->payload = skb->len - SIMIB_LINK_HEADER - rxe_opcode[packet->opcode].length -
 			  RXE_ICRC_SIZE;
-	trace_simib_xmit(&qp->ibqp, skb);
-	if (!simib_mad_intercept(adapter->port, skb)) {
+	if (simib_leaves(adapter->port, qp->ibqp.device->name, qp->ibqp.qp_num, skb)) {
 		if (simib_charge(qp, pkt, skb))
 			simib_send(adapter->port, skb);
 		else

@@ -62,3 +62,28 @@ void simib_send_trap(struct work_struct *work)
 	trap->smp.attr_id = IB_SMP_ATTR_NOTICE;
 	simib_send(port, skb);
 }
+
+/* Changes the CapabilityMask of an adapter's port. */
+void simib_change_capabilities(struct simib_port *port, u32 set, u32 clear)
+{
+	struct ib_port_info *info = &port->info;
+	__be32 before;
+
+	spin_lock_bh(&simib_lock);
+	before = info->cap_mask;
+	info->cap_mask = (before | cpu_to_be32(set)) & ~cpu_to_be32(clear);
+	if (info->cap_mask != before && simib_state(port) != IB_PORT_DOWN)
+		schedule_work(&port->node->trap);
+	spin_unlock_bh(&simib_lock);
+}
+EXPORT_SYMBOL_GPL(simib_change_capabilities);
+
+void simib_describe(struct simib_node *node, const char *description)
+{
+	spin_lock_bh(&simib_lock);
+	memcpy(node->description, description, sizeof(node->description));
+	node->renamed = true;
+	schedule_work(&node->trap);
+	spin_unlock_bh(&simib_lock);
+}
+EXPORT_SYMBOL_GPL(simib_describe);

@@ -20,7 +20,7 @@ static void simib_release(struct sk_buff *skb, bool request)
 	struct rxe_qp *qp;
 
 	rcu_read_lock();
-	ibdev = READ_ONCE(node->ibdev);
+	ibdev = READ_ONCE(node->adapter);
 	if (ibdev && !ib_device_try_get(ibdev))
 		ibdev = NULL;
 	rcu_read_unlock();
