@@ -129,6 +129,7 @@ bool lab_call_fails(void)
 	}
 	return fails;
 }
+EXPORT_SYMBOL_GPL(lab_call_fails);
 
 /* An event of the innermost place, if there is one */
 const struct lab_step *lab_event_here(u32 key)

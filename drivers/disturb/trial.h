@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/kprobes.h>
 
+#include "failure.h"
 #include "lab_disturb.h"
 
 /* trial.c: any context may call these. */
@@ -35,7 +36,6 @@ struct lab_frame {
 void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
 void lab_at(struct lab_frame *frame, unsigned int place);
 void lab_leave(struct lab_frame *frame);
-bool lab_call_fails(void);
 const struct lab_step *lab_event_here(u32 key);
 
 /* work.c */

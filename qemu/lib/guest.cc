@@ -33,6 +33,10 @@ std::string fabric() {
   return from_lab("RDMALAB_FABRIC");
 }
 
+bool is_infiniband() {
+  return fabric() == "ib" || fabric() == "mlx5";
+}
+
 bool is_stock() {
   return !environment("RDMALAB_STOCK").empty();
 }

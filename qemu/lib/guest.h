@@ -47,6 +47,7 @@ std::string device_name();
 std::string address();
 std::string address6();
 std::string fabric();
+bool is_infiniband();
 bool is_stock();
 
 sockaddr_storage socket_address(const std::string& address, uint16_t port);

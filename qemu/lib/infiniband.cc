@@ -136,7 +136,7 @@ void wait_for_fabric() {
   const bool up = eventually([&] {
     return capture({{"ping", "-c1", "-W0.5", far}}).status == 0 &&
            contains(capture({{"saquery", "-t", "300", "--src-to-dst",
-                              port_attribute("hca0", "lid") + ":" + port_attribute("hca1", "lid")}})
+                              port_attribute(device_name(), "lid") + ":" + port_attribute(from_lab("RDMALAB_DEV2"), "lid")}})
                         .out,
                     "PathRecord");
   });
@@ -148,7 +148,7 @@ void kill_manager() {
   constexpr int64_t kIsSm = 1 << 1;
   run("pkill -KILL -x opensm");
   if (!eventually(
-          [] { return (std::stoll(port_attribute("hca0", "cap_mask"), nullptr, 0) & kIsSm) == 0; }))
+          [] { return (std::stoll(port_attribute(device_name(), "cap_mask"), nullptr, 0) & kIsSm) == 0; }))
     throw Error("OpenSM did not end");
 }
 

@@ -132,7 +132,7 @@ void observe_infiniband() {
 }
 
 void observe() {
-  if (fabric() == "ib") return observe_infiniband();
+  if (is_infiniband()) return observe_infiniband();
   constexpr const char* kCmSkip = "2 IB CM skip";
   const bool iwarp = fabric() == "iwarp";
   const std::string driver = iwarp ? "siw" : "rxe";

@@ -60,7 +60,7 @@ void reload_modules(Turn& turn) {
   rmdir(("/sys/kernel/config/rdma_cm/" + device_name()).c_str());
   Strings modules = {"lab_cm", "lab_client", "rdmasim", "rdma_ucm", "rdma_cm"};
   const std::string driver = fabric() == "roce" ? "rxe" : "siw";
-  const bool with_driver = fabric() != "ib" && turn.below(2) == 0;
+  const bool with_driver = !is_infiniband() && turn.below(2) == 0;
   if (with_driver) {
     netlink::delete_rdma_link(nldev::device(device_name()).index)
         .send(NETLINK_RDMA, "cannot delete the device");

@@ -16,7 +16,7 @@ namespace {
 using namespace test;
 
 std::unique_ptr<Listener> listener() {
-  return fabric() == "ib" ? far_listener() : std::make_unique<Listener>();
+  return is_infiniband() ? far_listener() : std::make_unique<Listener>();
 }
 
 void exchange(Turn& turn, CmId& one, CmId& other) {
@@ -105,7 +105,7 @@ void change_link_rate(Turn& turn) {
   const auto server = listener();
   CmId client;
   const auto passive = connect(client, *server);
-  if (fabric() == "ib") set_link_rate(kRates.at(turn.below(kRates.size())));
+  if (is_infiniband()) set_link_rate(kRates.at(turn.below(kRates.size())));
   exchange(turn, client, *passive);
 }
 
@@ -116,11 +116,11 @@ void fail_link(Turn& turn) {
     const auto passive = connect(client, *server);
     exchange(turn, client, *passive);
     const std::string port = turn.below(2) == 0 ? "hca0" : "hca1";
-    fabric() == "ib" ? set_link(port, false) : set_ethernet(false);
+    is_infiniband() ? set_link(port, false) : set_ethernet(false);
     client.resources().post_send(client.qp(), 100);
     dump(turn);
-    fabric() == "ib" ? set_link(port, true) : set_ethernet(true);
-    if (fabric() == "ib") {
+    is_infiniband() ? set_link(port, true) : set_ethernet(true);
+    if (is_infiniband()) {
       await_port(port);
       keep_trying([&] {
         CmId probe;
@@ -130,7 +130,7 @@ void fail_link(Turn& turn) {
     }
   }
   std::optional<MadFault> delay;
-  if (fabric() == "ib") {
+  if (is_infiniband()) {
     delay.emplace(fmt::format("delay {} 1 {}",
                               Strings{"path-query", "req", "rep", "rtu"}.at(turn.below(4)),
                               1 + turn.below(300)));

@@ -93,7 +93,7 @@ void exchange_datagrams(rdma_port_space space) {
 
 WORKLOAD(cm_spaces) {
   exchange_datagrams(RDMA_PS_UDP);
-  if (fabric() == "ib") exchange_datagrams(RDMA_PS_IPOIB);
+  if (is_infiniband()) exchange_datagrams(RDMA_PS_IPOIB);
   const auto server = pair_listener(RDMA_PS_IB);
   CmId client(RDMA_PS_IB);
   const auto passive = connect(client, *server);

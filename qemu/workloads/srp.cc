@@ -29,7 +29,7 @@ std::string serve_srp(Setup& setup) {
       trim(read_file("/sys/module/ib_srpt/parameters/srpt_service_guid")).substr(2);
   const std::string names =
       fmt::format("id_ext={0},ioc_guid={0},ch_count=1,queue_size=16,", service);
-  if (fabric() == "ib") return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
+  if (is_infiniband()) return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
   put(top / "discovery_auth/rdma_cm_port", "5557");
   setup.at_end([=] { put(top / "discovery_auth/rdma_cm_port", "0"); });
   return names + fmt::format("dest={}:5557", address());

@@ -19,7 +19,7 @@ struct BareEnd {
         qp(resources.new_qp(type)) {}
 
   ibv_ah_attr way_to(const BareEnd& other) const {
-    if (fabric() != "ib") return ethernet_address(context.get(), address(), address());
+    if (!is_infiniband()) return ethernet_address(context.get(), address(), address());
     ibv_ah_attr way{};
     way.port_num = 1;
     way.dlid = static_cast<uint16_t>(std::stoi(lid_of(other.device)));

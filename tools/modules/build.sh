@@ -47,7 +47,8 @@ set -- -C "$kdir" -I "$kdir/source" -j"${JOBS:-$(nproc)}" CONFIG_DEBUG_INFO_BTF_
 probes_are_current() {
 	[ -f "$compat/probes.h" ] && [ -f "$compat/.probed" ] &&
 		[ -z "$(find "$kdir/Module.symvers" "$stage/include" "$stage"/drivers/infiniband/sw/rxe/*.h \
-			"$compat/Kbuild" "$compat/probes" -newer "$compat/.probed")" ]
+			"$compat/Kbuild" "$compat/probes" "$stage"/lab/rdmasim/mlx5/*.[ch] \
+			! -name '*.mod.c' ! -name opcodes.h -newer "$compat/.probed")" ]
 }
 compat=$stage/lab/compat
 if [ -n "${LAB-}" ] && ! probes_are_current; then

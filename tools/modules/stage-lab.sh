@@ -25,6 +25,9 @@ cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
 obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
+ifneq ($(filter lab/rdmasim/ib/,$(obj-m)),)
+obj-$(if $(shell grep HAVE_MLX5_MODEL $(top)/lab/compat/probes.h),m) += lab/rdmasim/mlx5/
+endif
 obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += \
 	lab/kunit/ lab/rdmasim/ib/kunit/
 EOF

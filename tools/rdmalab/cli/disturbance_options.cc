@@ -20,8 +20,8 @@ void DisturbanceOptions::apply_to(Leg& leg) const {
   if (const std::string conflict = conflict_among(leg.disturbances); !conflict.empty())
     throw Error("{}", conflict);
   for (const Disturbance& one : leg.disturbances) {
-    if (const std::string needed = one.effect().fabric; !needed.empty() && needed != leg.fabric)
-      throw Error("--{} {} goes with --fabric {}", one.kind->name, one.text(), needed);
+    if (one.effect().needs_infiniband && !find_fabric(leg.fabric).is_infiniband)
+      throw Error("--{} {} goes with --fabric {} or {}", one.kind->name, one.text(), kInfiniband.name, kMlx5.name);
   }
   for (const fs::path file : files) {
     if (file.extension() != ".c" || file.is_absolute() || contains(file.native(), ".."))

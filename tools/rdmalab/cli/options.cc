@@ -198,17 +198,17 @@ Leg GuestOptions::leg(bool usual_teardown) const {
   machine.apply_to(leg);
   const bool has_subnet = subnet.has_files() || subnet.link_rate;
   if (guests == 2) leg.peer.emplace();
-  if ((!find_fabric(leg.fabric).joins_guests || has_subnet) && leg.peer)
+  if ((find_fabric(leg.fabric).is_infiniband || has_subnet) && leg.peer)
     throw Error("--guests 2 joins guests by Ethernet; InfiniBand has two adapters in one guest");
   if (!has_subnet) return leg;
 
-  if (!leg.fabric.empty() && leg.fabric != kInfiniband.name) {
+  if (leg.fabric.empty()) leg.fabric = kInfiniband.name;
+  if (!find_fabric(leg.fabric).is_infiniband) {
     throw Error(
         "--topology, --host, --link-rate, --opensm-config, --qos-policy and --partitions go with "
-        "--fabric {}",
-        kInfiniband.name);
+        "--fabric {} or {}",
+        kInfiniband.name, kMlx5.name);
   }
-  leg.fabric = kInfiniband.name;
   leg.subnet = read_subnet(subnet);
   const uint64_t least = leg.subnet.least_memory_mib();
   if (leg.machine.memory_mib < least && !machine.memory.empty())

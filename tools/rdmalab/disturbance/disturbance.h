@@ -18,7 +18,7 @@ struct Effect {
   std::string rival = {};     // for a shell, while the step pauses; lab/trial.cc has its script
   bool excuses_data = false;  // a sound kernel may deliver wrong data then
   bool marks_guest = false;   // no other trial can follow
-  std::string fabric = {};    // if only one has it
+  bool needs_infiniband = false;
 };
 
 // As text it is TARGET:NTH, and then :ACTION if its kind has several.

@@ -65,7 +65,7 @@ const Rival& find_rival(const std::vector<Rival>& rivals, const std::string& nam
 std::string script_of(const Rival& rival) {
   if (rival.on_ethernet == rival.on_infiniband || rival.on_ethernet.empty())
     return rival.on_infiniband;
-  return fmt::format("if [ $RDMALAB_FABRIC = ib ]; then {}; else {}; fi", rival.on_infiniband,
+  return fmt::format("if [ -d /sys/module/rdmasim_ib ]; then {}; else {}; fi", rival.on_infiniband,
                      rival.on_ethernet);
 }
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/pattern.h"
 #include "disturbance/moment.h"
+#include "fabric/fabric.h"
 
 namespace rdmalab {
 namespace {
@@ -42,13 +43,13 @@ Effect removal_effect(const Disturbance& one) {
   if (effect.rival.empty()) effect.step.action = LAB_SILENCE;
   effect.sentence = fmt::format("when {}, {}", moment_of(one), named(rival.sentence));
   effect.marks_guest = true;
-  if (is_only_for_infiniband(rival)) effect.fabric = "ib";
+  effect.needs_infiniband = is_only_for_infiniband(rival);
   return effect;
 }
 
 void propose_removals(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRemovals) {
-    if (is_only_for_infiniband(rival) && survey.fabric != "ib") continue;
+    if (is_only_for_infiniband(rival) && !find_fabric(survey.fabric).is_infiniband) continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
       propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight,
                       propose, !rival.on_infiniband.empty());

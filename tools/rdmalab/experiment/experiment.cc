@@ -60,7 +60,7 @@ void run_suite(const Suite& suite, Session& session, Outcome obstacle, const Res
   if (obstacle.clean()) {
     obstacle = attempt([&] {
       const Fabric& fabric = find_fabric(session.leg.fabric);
-      const std::string lack = session.leg.peer && !fabric.joins_guests
+      const std::string lack = session.leg.peer && fabric.is_infiniband
                                    ? "this fabric does not join two guests"
                                    : fabric.obstacle(session.set);
       if (lack.empty()) return suite.run(session);

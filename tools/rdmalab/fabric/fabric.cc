@@ -3,7 +3,7 @@
 
 namespace rdmalab {
 
-constexpr std::array kFabrics = {&kRoce, &kIwarp, &kInfiniband};
+constexpr std::array kFabrics = {&kRoce, &kIwarp, &kInfiniband, &kMlx5};
 
 Strings fabric_names() {
   Strings names;

@@ -18,6 +18,7 @@ struct FabricPlan {
   std::vector<fs::path> programs = {};             // for the initramfs and PATH
   Strings visible = {};
   std::map<std::string, std::string> replaced = {};  // files of the root, if it has them, by ours
+  Strings kernel_arguments = {};
 };
 
 struct Fabric {
@@ -27,10 +28,14 @@ struct Fabric {
                      const Subnet& subnet);
   // Why guests of a set cannot have it. Empty if they can.
   std::string (*obstacle)(const ModuleSet& set) = [](const ModuleSet&) { return std::string(); };
-  bool joins_guests = true;  // it can run over the link between two of them
+  // It has a subnet, and so cannot run over the link between two guests.
+  bool is_infiniband = false;
+  // The kernel's own modules for the hardware that it models, by their paths without ".ko". A
+  // fragment of the fabric's name configures them.
+  Strings drivers = {};
 };
 
-extern const Fabric kRoce, kIwarp, kInfiniband;
+extern const Fabric kRoce, kIwarp, kInfiniband, kMlx5;
 
 // The first is the default, which an empty name stands for.
 Strings fabric_names();

@@ -3,7 +3,9 @@
 
 #include "base/hash.h"
 #include "base/install.h"
+#include "base/kmod.h"
 #include "fabric/opensm.h"
+#include "rdmasim/mlx5/limits.h"
 
 namespace rdmalab {
 namespace {
@@ -42,8 +44,9 @@ void start_subnet(Channel& guest, const Subnet& subnet, const fs::path& opensm,
   guest.write(kNotes, notes);
 }
 
-FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine& /*machine*/,
-                           const Subnet& subnet) {
+// The names of the first two adapters start with `prefix`.
+FabricPlan plan_subnet(Cache& cache, const Architecture& arch, const Subnet& subnet,
+                       const std::string& prefix) {
   const fs::path opensm = opensm_program(cache, arch);
   const ManagerFiles files = manager_files(subnet);
   std::ranges::for_each(subnet.topology.notes, progress_once);
@@ -74,12 +77,25 @@ FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine
   };
   if (late) plan.visible.push_back(subnet.config_folder);
   plan.replaced["/etc/infiniband-diags/ibdiag.conf"] = install::data("qemu/config/ibdiag.conf");
-  append(plan.variables, {"RDMALAB_DEV=hca0", "OSM_CACHE_DIR=" + kManagerFolder.string()});
+  append(plan.variables, {"RDMALAB_DEV=" + prefix + "0", "OSM_CACHE_DIR=" + kManagerFolder.string()});
   if (subnet.topology.adapters().size() > 1) {
     append(plan.variables,
-           {"RDMALAB_DEV2=hca1", fmt::format("RDMALAB_NETNS2={}", kSecondNamespace)});
+           {"RDMALAB_DEV2=" + prefix + "1", fmt::format("RDMALAB_NETNS2={}", kSecondNamespace)});
     append(plan.variables, address_variables(1, "RDMALAB_ADDR2", "RDMALAB_ADDR2_6"));
   }
+  return plan;
+}
+
+FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine& /*machine*/,
+                           const Subnet& subnet) {
+  return plan_subnet(cache, arch, subnet, "hca");
+}
+
+FabricPlan plan_mlx5(Cache& cache, const Architecture& arch, const Machine& /*machine*/,
+                     const Subnet& subnet) {
+  FabricPlan plan = plan_subnet(cache, arch, subnet, "mlx5_");
+  plan.kernel_arguments = {
+      fmt::format("memmap={:#x}${:#x}", SIM5_ADAPTERS * SIM5_BAR_SIZE, SIM5_FIRST_BAR)};
   return plan;
 }
 
@@ -90,10 +106,26 @@ std::string obstacle_to_infiniband(const ModuleSet& set) {
   return "the InfiniBand fabric needs an rxe as new as that of Linux 6.0";
 }
 
+std::string obstacle_to_mlx5(const ModuleSet& set) {
+  if (!set.kernel.has("X86_64")) return "the mlx5 model runs only on x86-64";
+  if (ModuleIndex(set.tree()).file_of("mlx5_ib").empty() || !set.kernel.has("PCI_MSI"))
+    return "the mlx5 model needs CONFIG_MLX5_INFINIBAND=m and CONFIG_PCI_MSI";
+  if (std::string lack = obstacle_to_infiniband(set); !lack.empty()) return lack;
+  if (fs::exists(set.lab_modules() / "rdmasim_mlx5.ko")) return {};
+  return "the mlx5 model does not compile with the layouts of this kernel's driver";
+}
+
 }  // namespace
 
 const Fabric kInfiniband = {
-    "ib", {"ib_ipoib", "rdmasim_ib"}, plan_infiniband, obstacle_to_infiniband, false};
+    "ib", {"ib_ipoib", "rdmasim_ib"}, plan_infiniband, obstacle_to_infiniband, true};
+const Fabric kMlx5 = {
+    "mlx5",
+    {"ib_ipoib", "mlx5_ib", "rdmasim_mlx5"},
+    plan_mlx5,
+    obstacle_to_mlx5,
+    true,
+    {"drivers/net/ethernet/mellanox/mlx5/core/mlx5_core", "drivers/infiniband/hw/mlx5/mlx5_ib"}};
 
 FabricCommands commands_to_build(const Topology& topology) {
   std::string nodes, inert, cables;

@@ -21,7 +21,7 @@ struct DebianKernel {
 };
 
 inline constexpr const char* kDebugEnding = "-debug";
-inline constexpr const char* kDebugFragments = "small debug upper base checkers";
+inline constexpr const char* kDebugFragments = "small debug upper mlx5 base checkers";
 
 // The first is the default.
 const std::vector<DebianKernel>& debian_kernels();

@@ -85,7 +85,7 @@ void prepare_tree(Step& step, const KernelBuild& build, const Config& own, Kerne
 
 Additions additions_of(const KernelName& name) {
   Additions all = name.additions;
-  if (name.debug) all.fragments.insert({"debug", "upper"});
+  if (name.debug) all.fragments.insert({"debug", "upper", "mlx5"});
   return all;
 }
 

@@ -85,6 +85,7 @@ class Stages {
  public:
   explicit Stages(const Boot& boot) : boot_(boot) {
     append(machine_.arguments, boot.parameters.built_in);
+    append(machine_.arguments, boot.fabric.kernel_arguments);
     if (boot.is_poisoned()) machine_.arguments.emplace_back("slub_debug=FZP");
     if (boot.leg.build.hooked) add_disturber();
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())
@@ -251,6 +252,8 @@ std::string Boot::parameters_of(const std::string& module) const {
   if (module == "kunit") own = "enable=1";
   // In connected mode, each entry of this queue takes 64 KiB of every port.
   if (module == "ib_ipoib") own = "recv_queue_size=32";
+  // By default the driver makes thousands of memory keys ahead, each with a command.
+  if (module == "mlx5_core") own = "prof_sel=0";
   // Tests fail each allocation of a new device in turn, and most of those fill this queue.
   if (module == "ib_core" && set.kernel.has("FAILSLAB")) own = "recv_queue_size=64";
   return parameters.of_modules.contains(module) ? own + parameters.of_modules.at(module) : own;
