@@ -74,6 +74,7 @@ build/libexec/workload: $(call units,workloads) $(GUEST)
 $(addprefix build/,libexec/observe libexec/bench libexec/soak libexec/workload $(TEST_PROGRAMS)): LIBS := $(GUEST_LIBS)
 
 build/libexec/careless.so: $(call units,careless)
+build/libexec/workload: LIBS += -lmlx5
 build/libexec/careless.so: LIBS := -shared -Wl,--as-needed
 $(call units,careless): WARNINGS += -fPIC -fno-exceptions
 

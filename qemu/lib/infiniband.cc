@@ -136,7 +136,8 @@ void wait_for_fabric() {
   const bool up = eventually([&] {
     return capture({{"ping", "-c1", "-W0.5", far}}).status == 0 &&
            contains(capture({{"saquery", "-t", "300", "--src-to-dst",
-                              port_attribute(device_name(), "lid") + ":" + port_attribute(from_lab("RDMALAB_DEV2"), "lid")}})
+                              port_attribute(device_name(), "lid") + ":" +
+                                  port_attribute(from_lab("RDMALAB_DEV2"), "lid")}})
                         .out,
                     "PathRecord");
   });
@@ -147,8 +148,9 @@ void wait_for_fabric() {
 void kill_manager() {
   constexpr int64_t kIsSm = 1 << 1;
   run("pkill -KILL -x opensm");
-  if (!eventually(
-          [] { return (std::stoll(port_attribute(device_name(), "cap_mask"), nullptr, 0) & kIsSm) == 0; }))
+  if (!eventually([] {
+        return (std::stoll(port_attribute(device_name(), "cap_mask"), nullptr, 0) & kIsSm) == 0;
+      }))
     throw Error("OpenSM did not end");
 }
 

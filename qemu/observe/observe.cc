@@ -6,6 +6,7 @@
 #include "lib/devices.h"
 #include "lib/infiniband.h"
 #include "lib/kernel_consumer.h"
+#include "lib/mlx5.h"
 #include "lib/raw.h"
 #include "lib/results.h"
 #include "lib/vlan.h"
@@ -131,7 +132,25 @@ void observe_infiniband() {
   report("5 reject data", kDevice, "\"busy\", 148 bytes", [] { return rejected(*far_listener()); });
 }
 
+// A switchdev port is like this one: Ethernet, without RoCE.
+void observe_mlx5() {
+  constexpr const char* kDevice = "mlx5, no RoCE";
+  report("2 IB CM skip", kDevice, "skipped", [] {
+    const Kprobe add("ib_cm:cm_add_one");
+    const EthernetAdapter adapter;
+    return !EthernetAdapter::is_registered() ? "no device"
+           : add.hits() > 0                  ? "add() ran"
+                                             : "skipped";
+  });
+  report("1 client filter", kDevice, "declined", [] {
+    const EthernetAdapter adapter;
+    return declined_device(EthernetAdapter::kName);
+  });
+  report("3 service level", "mlx5", "SA asked 5, QPs have 5 and 5", service_level_through_sa);
+}
+
 void observe() {
+  if (fabric() == "mlx5") return observe_mlx5();
   if (is_infiniband()) return observe_infiniband();
   constexpr const char* kCmSkip = "2 IB CM skip";
   const bool iwarp = fabric() == "iwarp";

@@ -53,6 +53,9 @@ WORKLOAD(ipoib) {
     on_both_adapters("address add 198.51.100.@/24 dev child#\nlink set child# up");
     stream_over("child0", "198.51.100.2");
     require(mode == "datagram" || rc_qps() > before, "the connected mode uses RC QPs");
+    // IPoIB destroys an interface's CQs without waiting for the work that destroys its QPs.
+    on_both_adapters("link set child# down");
+    await("the end of the connections", [&] { return rc_qps() <= before; });
     setup.end();
   }
 }

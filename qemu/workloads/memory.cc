@@ -59,6 +59,25 @@ WORKLOAD(mr) {
   refuse(kFullAccess, 0, false, "of a region that is gone");
 }
 
+WORKLOAD(rereg) {
+  Pair pair;
+  ibv_pd* pd = pair.far->resources().pd();
+  const Verb<ibv_pd> other(made(ibv_alloc_pd(pd->context), "ibv_alloc_pd"));
+  Region target(other.get(), pattern(kRegionSize, 1), IBV_ACCESS_LOCAL_WRITE);
+  const auto change = [&](int what, size_t offset, size_t size, unsigned access) {
+    require(ibv_rereg_mr(target.mr.get(), what, pd, &target.bytes[offset], size,
+                         static_cast<int>(access)) == 0,
+            "a region can be changed");
+    write_and_read(pair, target, offset, size, target.mr->rkey);
+  };
+  change(IBV_REREG_MR_CHANGE_PD | IBV_REREG_MR_CHANGE_ACCESS, 0, kRegionSize, kFullAccess);
+  for (const unsigned more : {IBV_ACCESS_REMOTE_ATOMIC, IBV_ACCESS_RELAXED_ORDERING})
+    change(IBV_REREG_MR_CHANGE_ACCESS, 0, kRegionSize, kFullAccess | more);
+  change(IBV_REREG_MR_CHANGE_TRANSLATION, 0, kRegionSize, 0);
+  change(IBV_REREG_MR_CHANGE_TRANSLATION, 9000, 100, 0);
+  require_refusal(pair, target.address(), target.mr->rkey, "of what a region no longer covers");
+}
+
 WORKLOAD(mw) {
   constexpr unsigned kRemote = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
   for (const ibv_mw_type type : {IBV_MW_TYPE_1, IBV_MW_TYPE_2}) {

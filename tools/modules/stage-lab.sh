@@ -28,8 +28,8 @@ obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) 
 ifneq ($(filter lab/rdmasim/ib/,$(obj-m)),)
 obj-$(if $(shell grep HAVE_MLX5_MODEL $(top)/lab/compat/probes.h),m) += lab/rdmasim/mlx5/
 endif
-obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += \
-	lab/kunit/ lab/rdmasim/ib/kunit/
+kunit := lab/kunit/ lab/rdmasim/ib/kunit/ $(addsuffix kunit/,$(filter %/mlx5/,$(obj-m)))
+obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += $(kunit)
 EOF
 if grep -rqs 'rxe_dma_device\|no parent device' "$tree/drivers/infiniband/sw"; then
 	echo 'obj-m += lab/dummy/' >>"$tree/folders.mk"

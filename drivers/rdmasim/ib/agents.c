@@ -86,3 +86,4 @@ void simib_answer(struct simib_port *entry, struct sk_buff *skb)
 	else
 		simib_respond(entry, skb);
 }
+EXPORT_SYMBOL_GPL(simib_answer);

@@ -34,6 +34,8 @@ static const struct sim5_cap {
 	/* The port */
 	SIM5_GENERAL(num_ports, 1),
 	SIM5_GENERAL(port_type, MLX5_CAP_PORT_TYPE_ETH, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(disable_local_lb_uc, 1, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(disable_local_lb_mc, 1, SIM5_ETHERNET_PORT),
 	SIM5_GENERAL(ib_virt, 1, SIM5_INFINIBAND_PORT),
 	SIM5_GENERAL(vport_counters, 1, SIM5_INFINIBAND_PORT),
 	SIM5_GENERAL(pkv, 1),

@@ -64,6 +64,17 @@ static void sim5_unplug(struct simib_node *node)
 	sim5_remove(&sim5_hcas[node->number]);
 }
 
+static void sim5_break_cq_and_users(struct sim5_object *cq)
+{
+	struct sim5_qp *qp;
+
+	sim5_break_cq(cq, MLX5_CQ_ERROR_SYNDROME_CQ_ACCESS_VIOLATION_ERROR);
+	list_for_each_entry(qp, &cq->hca->qps, list) {
+		if (sim5_qpc(qp, cqn_snd) == cq->number || sim5_qpc(qp, cqn_rcv) == cq->number)
+			sim5_break_qp(qp, MLX5_EVENT_TYPE_WQ_CATAS_ERROR);
+	}
+}
+
 static int sim5_raise(struct simib_node *node, enum ib_event_type type, u32 number)
 {
 	struct sim5_hca *hca = &sim5_hcas[node->number];
@@ -75,7 +86,7 @@ static int sim5_raise(struct simib_node *node, enum ib_event_type type, u32 numb
 	else
 		object = sim5_find(hca, type == IB_EVENT_CQ_ERR ? SIM5_CQ : SIM5_QP, number);
 	if (object && type == IB_EVENT_CQ_ERR)
-		sim5_break_cq(object, MLX5_CQ_ERROR_SYNDROME_CQ_ACCESS_VIOLATION_ERROR);
+		sim5_break_cq_and_users(object);
 	else if (object)
 		sim5_break_qp(to_qp(object), MLX5_EVENT_TYPE_WQ_CATAS_ERROR);
 	mutex_unlock(&sim5_lock);
@@ -84,10 +95,15 @@ static int sim5_raise(struct simib_node *node, enum ib_event_type type, u32 numb
 
 static void sim5_take_packet(struct simib_node *node, struct sk_buff *skb)
 {
+	const struct simib_datagram *datagram = simib_datagram(skb);
 	struct sim5_hca *hca = node->adapter;
 
 	if (!hca)
 		return kfree_skb(skb);
+	/* The driver's own agent leaves the headers of its answers empty: it is for sysfs. */
+	if (datagram && datagram->mad.mad_hdr.mgmt_class == IB_MGMT_CLASS_PERF_MGMT &&
+	    !(datagram->mad.mad_hdr.method & IB_MGMT_METHOD_RESP))
+		return simib_answer(hca->port, skb);
 
 	__skb_queue_tail(&hca->inbox, skb);
 	sim5_wake();

@@ -5,6 +5,7 @@
 
 #define SIM5_CONSUMER_RECORD	0
 #define SIM5_ARM_RECORD		1
+#define SIM5_EVENTS_SHIFT	28
 /*
  * The model sees no store to a UAR, and a first request to be notified looks
  * like a record that nobody has written. So it leaves this in one that it has read.
@@ -21,6 +22,7 @@ struct sim5_cq {
 	u32 solicited;		/* what @produced was after the last such entry */
 	bool armed;
 	u32 request;		/* that armed it */
+	u8 events;
 };
 
 static struct sim5_cq *to_cq(struct sim5_object *object)
@@ -181,14 +183,21 @@ bool sim5_complete(struct sim5_hca *hca, u32 cqn, struct mlx5_cqe64 *entry, bool
 	return true;
 }
 
-/* A request names the entries that its maker has polled, and any later one answers it. */
+/*
+ * A request names the entries that its maker has polled, and any later one
+ * answers it. It counts only if its maker has heard of every earlier event.
+ */
 static bool sim5_is_due(struct sim5_cq *cq)
 {
 	__be32 *record = cq->records + SIM5_ARM_RECORD;
+	u32 request;
 
 	if (sim5_doorbell(record) != be32_to_cpu(SIM5_NO_REQUEST)) {
-		cq->request = be32_to_cpu((__force __be32)xchg((u32 *)record, U32_MAX));
-		cq->armed = true;
+		request = be32_to_cpu((__force __be32)xchg((u32 *)record, U32_MAX));
+		if (request >> SIM5_EVENTS_SHIFT == cq->events % 4) {
+			cq->request = request;
+			cq->armed = true;
+		}
 	}
 	return cq->armed &&
 	       sim5_ahead(cq->request & MLX5_CQ_DB_REQ_NOT_SOL ? cq->solicited : cq->produced,
@@ -205,6 +214,7 @@ bool sim5_notify(struct sim5_hca *hca)
 	list_for_each_entry_safe(cq, next, &hca->cqs, list) {
 		if (sim5_is_due(cq)) {
 			cq->armed = false;
+			cq->events++;
 			MLX5_SET(cqc, cq->context, last_notified_index, cq->produced);
 			event.data.comp.cqn = cpu_to_be32(cq->object.number);
 			sim5_post_event(hca, MLX5_GET(cqc, cq->context, c_eqn_or_apu_element),

@@ -6,9 +6,10 @@
 #define SIM5_DUMP_SIZE		1024
 
 enum sim5_segment_type {
+	SIM5_DUMP_ERROR = 0xfff8,
+	SIM5_DUMP_COMMAND = 0xfffa,
 	SIM5_DUMP_TERMINATE = 0xfffb,
 	SIM5_DUMP_INFO = 0xfffe,
-	SIM5_DUMP_COMMAND = 0xfffa,
 	SIM5_DUMP_MENU = 0xffff,
 };
 
@@ -20,9 +21,9 @@ static const struct sim5_dumped {
 	u8 (*query)(struct sim5_command *command);
 	u32 size;
 } sim5_dumped[] = {
-	{ "PRM_QUERY_QP", 0x1030, SIM5_QP, sim5_query_qp, MLX5_ST_SZ_BYTES(query_qp_out) },
-	{ "PRM_QUERY_CQ", 0x1031, SIM5_CQ, sim5_query_cq, MLX5_ST_SZ_BYTES(query_cq_out) },
-	{ "PRM_QUERY_MKEY", 0x1032, SIM5_KEY, sim5_query_key, MLX5_ST_SZ_BYTES(query_mkey_out) },
+	{ "PRM_QUERY_QP", 0x4000, SIM5_QP, sim5_query_qp, MLX5_ST_SZ_BYTES(query_qp_out) },
+	{ "PRM_QUERY_CQ", 0x4020, SIM5_CQ, sim5_query_cq, MLX5_ST_SZ_BYTES(query_cq_out) },
+	{ "PRM_QUERY_MKEY", 0x4030, SIM5_KEY, sim5_query_key, MLX5_ST_SZ_BYTES(query_mkey_out) },
 };
 
 /* Returns the segment, and moves @end past it. */
@@ -63,8 +64,13 @@ static u8 sim5_add_resource(struct sim5_hca *hca, void **end, u16 type, u32 numb
 			return MLX5_CMD_STAT_BAD_PARAM_ERR;
 	}
 	query.object = sim5_find(hca, dumped->table, number);
-	if (!query.object)
-		return MLX5_CMD_STAT_BAD_RES_ERR;
+	if (dumped->table == SIM5_QP && number < ARRAY_SIZE(hca->special) && hca->special[number])
+		query.object = &hca->special[number]->object;
+	/* The driver would give up the list of all objects for one that has just gone. */
+	if (!query.object) {
+		sim5_add_segment(end, SIM5_DUMP_ERROR, MLX5_ST_SZ_BYTES(resource_dump_error_segment));
+		return MLX5_CMD_STAT_OK;
+	}
 
 	segment = sim5_add_segment(end, type,
 				   MLX5_ST_SZ_BYTES(resource_dump_resource_segment) + dumped->size);

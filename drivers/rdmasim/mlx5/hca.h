@@ -207,14 +207,6 @@ void sim5_disuse(struct sim5_object *user, enum sim5_table table);
 u8 sim5_destroy(struct sim5_object *object);
 void sim5_destroy_all(struct sim5_hca *hca, bool leaked);
 
-/* pci.c */
-struct sim5_hca *sim5_hca_of(const struct pci_dev *device);
-int sim5_map(struct sim5_hca *hca);
-void sim5_unmap(struct sim5_hca *hca);
-int sim5_add_function(struct sim5_hca *hca);
-void sim5_remove_function(struct sim5_hca *hca);
-void sim5_interrupt(struct sim5_hca *hca);
-
 /* eq.c */
 extern const struct sim5_kind sim5_eqs;
 u8 sim5_create_eq(struct sim5_command *command);
@@ -315,6 +307,14 @@ enum sim5_fault sim5_fault_of(struct sim5_hca *hca, u16 opcode);
 #define SIM5_LARGEST_LAYOUT	SZ_8K
 bool sim5_gives_back(const void *in);
 u8 sim5_execute(struct sim5_command *command);
+
+/* pci.c */
+struct sim5_hca *sim5_hca_of(const struct pci_dev *device);
+int sim5_map(struct sim5_hca *hca);
+void sim5_unmap(struct sim5_hca *hca);
+int sim5_add_function(struct sim5_hca *hca);
+void sim5_remove_function(struct sim5_hca *hca);
+void sim5_interrupt(struct sim5_hca *hca);
 
 /* trial.c */
 int sim5_join_trials(void);

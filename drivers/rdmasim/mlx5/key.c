@@ -5,6 +5,19 @@
 
 #define SIM5_LONGEST_LIST	SZ_16M
 #define SIM5_MTT_FLAGS		0xff
+/* In the place of the first key of a list */
+#define SIM5_REPEATS		0x400
+
+/* A list whose pieces come again and again, each time further on in their keys */
+struct sim5_repetition {
+	__be32 size, mark, count;
+	__be16 reserved, pieces;
+	struct {
+		__be16 stride, size;
+		__be32 key;
+		__be64 address;
+	} piece[];
+};
 
 static struct sim5_key *to_key(struct sim5_object *object)
 {
@@ -119,16 +132,50 @@ static bool sim5_reach_pages(const struct sim5_key *key, u64 offset, void *data,
 	return true;
 }
 
+static bool sim5_reach_repeated(struct sim5_access access, const struct sim5_key *key, u64 offset,
+				void *data, u32 size)
+{
+	const struct sim5_repetition *list = key->list;
+	u32 pieces = be16_to_cpu(list->pieces), whole = 0, i;
+	u64 round;
+
+	if (struct_size(list, piece, pieces) > key->list_size)
+		return false;
+	for (i = 0; i < pieces; i++)
+		whole += be16_to_cpu(list->piece[i].size);
+	if (!whole)
+		return false;
+
+	for (round = offset / whole, offset %= whole, i = 0; size; round += !(++i % pieces)) {
+		typeof(list->piece[0]) piece = list->piece[i % pieces];
+		u32 skipped = min_t(u64, offset, be16_to_cpu(piece.size));
+		u32 part = min(size, be16_to_cpu(piece.size) - skipped);
+		u64 address = be64_to_cpu(piece.address) + round * be16_to_cpu(piece.stride);
+
+		if (round >= be32_to_cpu(list->count) ||
+		    (part && !sim5_reach(access, be32_to_cpu(piece.key), address + skipped, data, part)))
+			return false;
+		offset -= skipped;
+		data += part;
+		size -= part;
+	}
+	return true;
+}
+
 /* The rights are those of the first key. The others need only let the adapter in. */
 static bool sim5_reach_keys(struct sim5_access access, const struct sim5_key *key, u64 offset,
 			    void *data, u32 size)
 {
-	BUILD_BUG_ON(sizeof(struct mlx5_klm) != sizeof(struct mlx5_wqe_data_seg));
+	const struct mlx5_wqe_data_seg *list = key->list;
+
+	BUILD_BUG_ON(sizeof(struct mlx5_klm) != sizeof(*list));
 
 	access.right = access.writes ? MLX5_PERM_LOCAL_WRITE : MLX5_PERM_LOCAL_READ;
-	return access.depth++ < SIM5_INDIRECTIONS &&
-	       !sim5_reach_list(access, key->list, key->list_size / sizeof(struct mlx5_klm), offset,
-				data, size);
+	if (access.depth++ == SIM5_INDIRECTIONS || !key->list_size)
+		return false;
+	if (be32_to_cpu(list->lkey) == SIM5_REPEATS)
+		return sim5_reach_repeated(access, key, offset, data, size);
+	return !sim5_reach_list(access, list, key->list_size / sizeof(*list), offset, data, size);
 }
 
 /* Returns whether the key allows it. Without @data, only the key itself is asked. */

@@ -71,13 +71,16 @@ u8 sim5_query_gid(struct sim5_command *command)
 
 u8 sim5_query_pkey(struct sim5_command *command)
 {
+	void *out = MLX5_ADDR_OF(query_hca_vport_pkey_out, command->out, pkey);
 	u16 index = MLX5_GET(query_hca_vport_pkey_in, command->in, pkey_index);
+	const struct simib_port *port = command->hca->port;
 
 	if (index >= SIM5_PKEYS)
 		return MLX5_CMD_STAT_BAD_PARAM_ERR;
-	if (index < SIMIB_PKEYS)
-		MLX5_SET(pkey, MLX5_ADDR_OF(query_hca_vport_pkey_out, command->out, pkey), pkey,
-			 be16_to_cpu(READ_ONCE(command->hca->port->pkeys[index])));
+	if (port && index < SIMIB_PKEYS)
+		MLX5_SET(pkey, out, pkey, be16_to_cpu(READ_ONCE(port->pkeys[index])));
+	else if (!index)
+		MLX5_SET(pkey, out, pkey, IB_DEFAULT_PKEY_FULL);
 	return MLX5_CMD_STAT_OK;
 }
 

@@ -289,6 +289,10 @@ u8 sim5_query_qp(struct sim5_command *command)
 	memcpy(qpc, qp->context, sizeof(qp->context));
 	MLX5_SET(qpc, qpc, next_send_psn, qp->requester.next);
 	MLX5_SET(qpc, qpc, last_acked_psn, qp->requester.acked - 1);
+	MLX5_SET(qpc, qpc, cur_retry_count,
+		 max_t(int, sim5_qpc(qp, retry_count) - qp->requester.retries, 0));
+	MLX5_SET(qpc, qpc, cur_rnr_retry,
+		 max_t(int, sim5_qpc(qp, rnr_retry) - qp->requester.rnr_retries, 0));
 	MLX5_SET(qpc, qpc, next_rcv_psn, qp->responder.psn);
 	MLX5_SET(qpc, qpc, rmsn, qp->responder.msn);
 	MLX5_SET(qpc, qpc, hw_sq_wqebb_counter, qp->requester.finished);

@@ -39,12 +39,13 @@ static const struct {
 static bool sim5_may_change(struct sim5_access access, bool privileged, const struct sim5_key *key,
 			    const struct sim5_umr *umr)
 {
+	u32 qpn = MLX5_GET(mkc, key->context, qpn);
 	u8 flags = umr->control.flags;
 
 	if (!MLX5_GET(mkc, key->context, umr_en) ||
 	    flags & (MLX5_GET(mkc, key->context, free) ? SIM5_MUST_BE_IN_USE : SIM5_MUST_BE_FREE))
 		return false;
-	if (flags & SIM5_MUST_BE_OURS && MLX5_GET(mkc, key->context, qpn) != access.qpn)
+	if (flags & SIM5_MUST_BE_OURS && qpn != SIM5_MASK && qpn != access.qpn)
 		return false;
 	if (be64_to_cpu(umr->control.mkey_mask) & MLX5_MKEY_MASK_PD)
 		return privileged && sim5_find(access.hca, SIM5_PD, MLX5_GET(mkc, umr->context, pd));

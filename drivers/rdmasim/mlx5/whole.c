@@ -7,7 +7,6 @@
 #include "names.c"
 #include "memory.c"
 #include "object.c"
-#include "pci.c"
 #include "eq.c"
 #include "cq.c"
 #include "memic.c"
@@ -30,7 +29,12 @@
 #include "registers.c"
 #include "faults.c"
 #include "commands.c"
+
+/* KUnit tests what is above. */
+#ifndef SIM5_DECISIONS_ONLY
+#include "pci.c"
 #include "trial.c"
 #include "queue.c"
 #include "engine.c"
 #include "control.c"
+#endif

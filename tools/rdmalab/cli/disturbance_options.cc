@@ -21,7 +21,8 @@ void DisturbanceOptions::apply_to(Leg& leg) const {
     throw Error("{}", conflict);
   for (const Disturbance& one : leg.disturbances) {
     if (one.effect().needs_infiniband && !find_fabric(leg.fabric).is_infiniband)
-      throw Error("--{} {} goes with --fabric {} or {}", one.kind->name, one.text(), kInfiniband.name, kMlx5.name);
+      throw Error("--{} {} goes with --fabric {} or {}", one.kind->name, one.text(),
+                  kInfiniband.name, kMlx5.name);
   }
   for (const fs::path file : files) {
     if (file.extension() != ".c" || file.is_absolute() || contains(file.native(), ".."))

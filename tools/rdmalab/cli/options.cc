@@ -121,6 +121,15 @@ std::vector<Build> SetOptions::builds(const std::string& usual) const {
   return all;
 }
 
+// A changed header would otherwise leave a driver of hardware as it is.
+static void add_drivers(const Fabric& fabric, Build& build) {
+  if (fabric.drivers.empty()) return;
+  build.kernel.additions.fragments.insert(fabric.name);
+  if (std::ranges::any_of(build.series.changed_paths(),
+                          [](const auto& path) { return is_within(path, "include"); }))
+    build.rebuilt.insert(fabric.drivers.back());
+}
+
 std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) const {
   std::vector<Leg> all;
   for (const Build& build : builds(usual)) {
@@ -128,6 +137,7 @@ std::vector<Leg> SetOptions::legs(const Leg& base, const std::string& usual) con
     leg.build = build;
     leg.build.modules = base.build.modules;
     leg.build.kernel.additions = base.build.kernel.additions;
+    add_drivers(find_fabric(leg.fabric), leg.build);
     leg.poisoned = has_changes() || !leg.build.modules.empty() || is_tree(build.kernel.name);
     if (leg.root.empty()) leg.root = usual_root(leg.arch());
   }
@@ -173,12 +183,13 @@ void GuestOptions::add_to(CLI::App& app) {
   option(app, "--log", "FILE", log, "Save the kernel's whole log");
   option(app, "--lcov", "FILE", lcov, "Save the line coverage of the changed files");
   app.add_flag("--cold", given.cold, "Boot afresh, not from a snapshot");
-  option(app, "--topology", "FILE", subnet.topology, "For ib: the output of ibnetdiscover");
-  option(app, "--host", "NAME", subnet.hosts, "For ib: an adapter to make live");
-  option(app, "--link-rate", "RATE", subnet.link_rate, "For ib: the fastest link's bits a second");
-  option(app, "--opensm-config", "FILE", subnet.opensm_config, "For ib: OpenSM's options");
-  option(app, "--qos-policy", "FILE", subnet.qos_policy, "For ib: OpenSM's QoS policy");
-  option(app, "--partitions", "FILE", subnet.partitions, "For ib: OpenSM's partitions");
+  option(app, "--topology", "FILE", subnet.topology, "For InfiniBand: the output of ibnetdiscover");
+  option(app, "--host", "NAME", subnet.hosts, "For InfiniBand: an adapter to make live");
+  option(app, "--link-rate", "RATE", subnet.link_rate,
+         "For InfiniBand: the fastest link's bit rate");
+  option(app, "--opensm-config", "FILE", subnet.opensm_config, "For InfiniBand: OpenSM's options");
+  option(app, "--qos-policy", "FILE", subnet.qos_policy, "For InfiniBand: OpenSM's QoS policy");
+  option(app, "--partitions", "FILE", subnet.partitions, "For InfiniBand: OpenSM's partitions");
 }
 
 void GuestOptions::add_guests_option(CLI::App& app) {

@@ -120,7 +120,8 @@ struct Run : Shell {
     Leg chosen = leg(true);
     if (gdb && chosen.peer) throw Error("--gdb goes with one guest");
     if (!pcap.empty() && !chosen.peer && !find_fabric(chosen.fabric).is_infiniband)
-      throw Error("--pcap goes with --guests 2, or with --fabric {} or {}", kInfiniband.name, kMlx5.name);
+      throw Error("--pcap goes with --guests 2, or with --fabric {} or {}", kInfiniband.name,
+                  kMlx5.name);
     const Fd packets = pcap.empty() ? Fd() : open_file(pcap, O_WRONLY | O_CREAT);
     chosen.subnet.capture = packets.get();
     if (chosen.peer)

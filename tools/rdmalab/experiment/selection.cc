@@ -19,6 +19,12 @@ std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
   std::vector<Candidate> candidates;
   for (const WorkloadRun& run : workload_runs(leg, filter)) {
     const Fabric& fabric = find_fabric(run.fabric);
+    // For any other change, the software adapters show the same, and sooner.
+    if (leg.fabric.empty() && !fabric.drivers.empty() &&
+        std::ranges::none_of(fabric.drivers, [&](const std::string& path) {
+          return contains(changed, module_name(path));
+        }))
+      continue;
     Strings modules;
     for (const Strings& module : run.workload.modules) modules.push_back(module[0]);
     const bool is_direct = loads_change(modules);
@@ -67,6 +73,8 @@ void prepare_selection(Leg& leg) {
   if (std::ranges::any_of(
           paths, [](const auto& path) { return !is_staged(path) && !is_documentation(path); }))
     leg.build.kernel.additions.fragments.insert("upper");
+  if (std::ranges::any_of(paths, [](const auto& path) { return contains(path, "/mlx5/"); }))
+    leg.build.kernel.additions.fragments.insert(kMlx5.name);
 }
 
 void run_selection(Lab& lab, Experiment& experiment, const std::string& filter, Results& results) {

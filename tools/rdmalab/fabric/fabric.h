@@ -31,7 +31,7 @@ struct Fabric {
   // It has a subnet, and so cannot run over the link between two guests.
   bool is_infiniband = false;
   // The kernel's own modules for the hardware that it models, by their paths without ".ko". A
-  // fragment of the fabric's name configures them.
+  // fragment of the fabric's name configures them, and the last is the RDMA driver.
   Strings drivers = {};
 };
 

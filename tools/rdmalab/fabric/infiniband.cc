@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kSecondNamespace = "lab2";
 // A snapshot keeps what was said when it was made.
 constexpr const char* kNotes = "/run/rdmalab/notes";
+constexpr const char* kDiagsConfig = "/etc/infiniband-diags/ibdiag.conf";
 // In seconds. A user's files may rightly keep an adapter out of IPoIB's group.
 constexpr unsigned kLongestJoin = 20;
 
@@ -76,8 +77,9 @@ FabricPlan plan_subnet(Cache& cache, const Architecture& arch, const Subnet& sub
     if (subnet.capture >= 0) guest.capture(kFabricControl / "capture", subnet.capture);
   };
   if (late) plan.visible.push_back(subnet.config_folder);
-  plan.replaced["/etc/infiniband-diags/ibdiag.conf"] = install::data("qemu/config/ibdiag.conf");
-  append(plan.variables, {"RDMALAB_DEV=" + prefix + "0", "OSM_CACHE_DIR=" + kManagerFolder.string()});
+  plan.replaced[kDiagsConfig] = install::data("qemu/config/ibdiag.conf");
+  append(plan.variables,
+         {"RDMALAB_DEV=" + prefix + "0", "OSM_CACHE_DIR=" + kManagerFolder.string()});
   if (subnet.topology.adapters().size() > 1) {
     append(plan.variables,
            {"RDMALAB_DEV2=" + prefix + "1", fmt::format("RDMALAB_NETNS2={}", kSecondNamespace)});
@@ -94,6 +96,7 @@ FabricPlan plan_infiniband(Cache& cache, const Architecture& arch, const Machine
 FabricPlan plan_mlx5(Cache& cache, const Architecture& arch, const Machine& /*machine*/,
                      const Subnet& subnet) {
   FabricPlan plan = plan_subnet(cache, arch, subnet, "mlx5_");
+  plan.replaced[kDiagsConfig] = install::data("qemu/config/ibdiag-mlx5.conf");
   plan.kernel_arguments = {
       fmt::format("memmap={:#x}${:#x}", SIM5_ADAPTERS * SIM5_BAR_SIZE, SIM5_FIRST_BAR)};
   return plan;

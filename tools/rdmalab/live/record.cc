@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "live/mlx5_record.h"
 #include "live/record_layout.h"
 
 namespace rdmalab {
@@ -28,11 +29,6 @@ std::string address(std::string_view bytes) {
   if (IN6_IS_ADDR_V4MAPPED(&aligned))
     return inet_ntop(AF_INET, &aligned.s6_addr[12], text.data(), text.size());
   return inet_ntop(AF_INET6, &aligned, text.data(), text.size());
-}
-
-std::string name_of(uint64_t value, const Names& names) {
-  const auto found = names.find(value);
-  return found != names.end() ? found->second : fmt::format("{:#x}", value);
 }
 
 Json value_of(const Field& field, std::string_view record) {
@@ -133,18 +129,23 @@ Strings record_kinds() {
 
 std::string kind_of(std::string_view bytes) {
   const auto header = header_of(bytes);
-  return header ? name_of(header->kind, kind_names()) : "";
+  if (header) return name_of(header->kind, kind_names());
+  const Json other = decode_mlx5(bytes);
+  return other.is_null() ? "" : other["kind"];
 }
 
 std::optional<uint32_t> id_in(std::string_view bytes) {
   const auto header = header_of(bytes);
-  return header ? std::optional(le32toh(header->id)) : std::nullopt;
+  if (header) return le32toh(header->id);
+  const Json other = decode_mlx5(bytes);
+  return other.contains("id") ? std::optional(other["id"].get<uint32_t>()) : std::nullopt;
 }
 
 Json decode_record(std::string_view bytes, Json object) {
   const auto header = header_of(bytes);
   if (!header) {
-    object.update({{"driver", "unknown"}, {"data", hex(bytes)}});
+    const Json other = decode_mlx5(bytes);
+    object.update(other.is_null() ? Json{{"driver", "unknown"}, {"data", hex(bytes)}} : other);
     return object;
   }
   bytes = bytes.substr(0, le32toh(header->length));

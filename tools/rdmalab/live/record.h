@@ -26,7 +26,8 @@ using RawObjects = std::deque<RawObject>;
 // "qp", "cq", "mr" and "srq"
 Strings record_kinds();
 
-// Empty for another driver's record. Both throw if one of ours is cut short.
+// Empty for the record of a driver that is not ours, nor mlx5. Both throw if one of ours is cut
+// short.
 std::string kind_of(std::string_view bytes);
 std::optional<uint32_t> id_in(std::string_view bytes);
 

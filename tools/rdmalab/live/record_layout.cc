@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "live/record_layout.h"
 
+#include <fmt/format.h>
 #include <rdma/rdma_raw_dump.h>
 
 #include <cstddef>
@@ -136,6 +137,11 @@ Layout siw_qp() {
 }
 
 }  // namespace
+
+std::string name_of(uint64_t value, const Names& names) {
+  const auto found = names.find(value);
+  return found != names.end() ? found->second : fmt::format("{:#x}", value);
+}
 
 const Names& kind_names() {
   static const Names kKinds = {{RDMA_RAW_KIND_QP, "qp"},

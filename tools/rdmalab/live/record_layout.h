@@ -25,6 +25,8 @@ struct Layout {
   std::vector<Field> fields;
 };
 
+// The number in hex, if it has no name.
+std::string name_of(uint64_t value, const Names& names);
 const Names& kind_names();
 const Layout& header_layout();
 // The fields after the header, or null for a driver or kind that is not known.

@@ -14,8 +14,8 @@ namespace {
 Strings columns_for(const std::string& kind) {
   static const std::map<std::string, std::string> kColumns = {
       {"qp", "port type state sl dest_qpn remote_port sq_count rq_count req_wait flags"},
-      {"cq", "count capacity users notify"},
-      {"mr", "type valid iova length lkey rkey access"},
+      {"cq", "hw_cqn count capacity users notify status"},
+      {"mr", "type mode valid iova length lkey rkey access"},
       {"srq", "count capacity users limit"}};
   const auto found = kColumns.find(kind);
   return words(fmt::format("dev id driver {} pid comm reason data",
@@ -31,11 +31,12 @@ std::string text_of(const std::string& name, const Json& value) {
   return hex ? fmt::format("{:#x}", value.get<uint64_t>()) : value.dump();
 }
 
-// Records of other drivers have no id, and go by their place. Each port has its own QP0 and QP1.
+// A record without an id goes by the adapter's number, or else by its place. Each port has its own
+// QP0 and QP1.
 std::map<std::string, const Json*> by_identity(const Json& objects) {
   std::map<std::string, const Json*> map;
   for (const Json& object : objects) {
-    const size_t id = object.value("id", map.size());
+    const size_t id = object.value("id", object.value("hw_cqn", object.value("lkey", map.size())));
     map[fmt::format("{} {:010} {}", object["dev"].dump(), id,
                     id <= 1 ? object.value("port", 0) : 0)] = &object;
   }

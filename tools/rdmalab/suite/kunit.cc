@@ -33,7 +33,9 @@ std::string kunit_obstacle(const ModuleSet& set, const std::string& module) {
   const ModuleIndex index(set.tree());
   if (config_in(set.kernel.headers).at("CONFIG_KUNIT") == "m" && index.file_of("kunit").empty())
     return "this kernel lacks its module kunit";
-  return index.file_of(module).empty() ? "this kernel's KUnit is older than that of Linux 6.5" : "";
+  if (!index.file_of(module).empty()) return {};
+  const std::string lack = module == "firmware_test" ? kMlx5.obstacle(set) : "";
+  return lack.empty() ? "this kernel's KUnit is older than that of Linux 6.5" : lack;
 }
 
 Results run_cases(Guest& guest, const std::string& module, const Strings& cases,
@@ -104,7 +106,8 @@ Suites kunit_suites(const std::string& filter) {
   std::map<std::string, Strings> modules;
   Strings wanted;
   std::vector<fs::path> files;
-  for (const char* name : {"drivers/core/kunit", "drivers/rdmasim/ib/kunit"}) {
+  for (const char* name :
+       {"drivers/core/kunit", "drivers/rdmasim/ib/kunit", "drivers/rdmasim/mlx5/kunit"}) {
     const fs::path folder = install::data(name);
     for (const fs::path& file : files_below(folder)) files.push_back(folder / file);
   }

@@ -90,7 +90,7 @@ const std::vector<Form> kForms = {
     {"BUG: assuming * context at *", "wrong context"},
     {"BUG: using *() in preemptible *", "use in preemptible code"},
     {"BUG: workqueue leaked *", "lock leaked by work"},
-    // The RDMA stack's own words for its bugs, and those of our lab_release
+    // The RDMA stack's own words for its bugs, and those of our own modules
     {"*cm_destroy_id_wait_timeout: cm_id=* timed out. *", "time-out in cm_destroy_id", Role::kAlone,
      true},
     {"*BUG: RESTRACK detected leak of resources", "leak of RDMA resources", Role::kAlone},
@@ -99,6 +99,7 @@ const std::vector<Form> kForms = {
     {"*iwpm_exit Incorrect usage - negative refcount", "negative count in iwpm_exit", Role::kAlone},
     {"*Invalidate callback should not be called when memory is pinned", "move of a pinned dma-buf",
      Role::kAlone},
+    {"rdmasim_mlx5: leak of a *", "leak in the mlx5 adapter", Role::kAlone},
     {"lab_release: a reference to the device * has leaked", "leak of an RDMA device", Role::kAlone},
     // Stalls
     {"INFO: task *:[0-9]* blocked* for more than [0-9]* seconds.", "hung task", Role::kReport,
