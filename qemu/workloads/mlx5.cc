@@ -3,7 +3,11 @@
 
 #include "lib/mlx5.h"
 
+#include <fcntl.h>
 #include <infiniband/mlx5dv.h>
+#include <rdma/ib_user_verbs.h>
+#include <rdma/mlx5-abi.h>
+#include <sys/mman.h>
 
 #include "lib/infiniband.h"
 #include "workloads/pair.h"
@@ -25,6 +29,67 @@ WORKLOAD(probe) {
   ibv_port_attr port{};
   Errno{ibv_query_port(context.get(), 1, &port)}.check("ibv_query_port");
   require(port.link_layer == IBV_LINK_LAYER_ETHERNET, "its port is Ethernet");
+}
+
+// Nothing arrives, as the port has no cable.
+WORKLOAD(rss) {
+  const EthernetAdapter adapter;
+  const Verb<ibv_context> context = open_device(EthernetAdapter::kName);
+  const Resources resources(context.get());
+  ibv_wq_init_attr shape{nullptr,
+                         IBV_WQT_RQ,
+                         16,
+                         1,
+                         resources.pd(),
+                         resources.cq(),
+                         IBV_WQ_INIT_ATTR_FLAGS,
+                         IBV_WQ_FLAGS_DELAY_DROP};
+  const Owned<ibv_wq> queue(made(ibv_create_wq(context.get(), &shape), "ibv_create_wq"),
+                            ibv_destroy_wq);
+  ibv_wq_attr ready{IBV_WQ_ATTR_STATE, IBV_WQS_RDY, IBV_WQS_RESET, 0, 0};
+  Errno{ibv_modify_wq(queue.get(), &ready)}.check("ibv_modify_wq");
+  ibv_wq* only = queue.get();
+  ibv_rwq_ind_table_init_attr entries{0, &only, 0};
+  const Owned<ibv_rwq_ind_table> table(
+      made(ibv_create_rwq_ind_table(context.get(), &entries), "a table of queues"),
+      ibv_destroy_rwq_ind_table);
+  std::array<uint8_t, 40> key{};
+  ibv_qp_init_attr_ex spread{};
+  spread.qp_type = IBV_QPT_RAW_PACKET;
+  spread.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_IND_TABLE | IBV_QP_INIT_ATTR_RX_HASH;
+  spread.pd = resources.pd();
+  spread.rwq_ind_tbl = table.get();
+  spread.rx_hash_conf = {IBV_RX_HASH_FUNC_TOEPLITZ, key.size(), key.data(), IBV_RX_HASH_SRC_IPV4};
+  const Verb<ibv_qp> qp(made(ibv_create_qp_ex(context.get(), &spread), "an RSS QP"));
+  run("rdma res show qp");
+  require(ibv_destroy_rwq_ind_table(table.get()) == EBUSY, "a table with a QP cannot be destroyed");
+}
+
+// As libmlx5 did before 2020: the kernel gives a context its UARs, and an offset names each.
+WORKLOAD(uars) {
+  constexpr uint32_t kRegisters = 8;
+  const EthernetAdapter adapter;
+  const Fd file = open_file(
+      fs::path("/dev/infiniband") / open_device(EthernetAdapter::kName)->device->dev_name, O_RDWR);
+  std::array<uint64_t, 32> answer{};
+  struct {
+    ib_uverbs_cmd_hdr header;
+    uint64_t answer;
+    mlx5_ib_alloc_ucontext_req_v2 wishes;
+  } request{};
+  request.header = {IB_USER_VERBS_CMD_GET_CONTEXT, sizeof(request) / 4, sizeof(answer) / 4};
+  request.answer = reinterpret_cast<uintptr_t>(answer.data());
+  request.wishes.total_num_bfregs = kRegisters;
+  checked(write(file.get(), &request, sizeof(request)), "cannot get a context");
+  const auto size = static_cast<size_t>(getpagesize());
+  for (const size_t kind :
+       {MLX5_IB_MMAP_REGULAR_PAGE, MLX5_IB_MMAP_NC_PAGE, MLX5_IB_MMAP_ALLOC_WC}) {
+    void* page = mmap(nullptr, size, PROT_WRITE, MAP_SHARED, file.get(),
+                      static_cast<off_t>((kind << 8 | 1) * size));
+    // A newer driver tries write combining out before it offers that.
+    if (page == MAP_FAILED && errno == EPERM && kind == MLX5_IB_MMAP_ALLOC_WC) continue;
+    require(page != MAP_FAILED && munmap(page, size) == 0, "a UAR can be mapped");
+  }
 }
 
 WORKLOAD(counters) {

@@ -34,8 +34,6 @@ static const struct sim5_cap {
 	/* The port */
 	SIM5_GENERAL(num_ports, 1),
 	SIM5_GENERAL(port_type, MLX5_CAP_PORT_TYPE_ETH, SIM5_ETHERNET_PORT),
-	SIM5_GENERAL(disable_local_lb_uc, 1, SIM5_ETHERNET_PORT),
-	SIM5_GENERAL(disable_local_lb_mc, 1, SIM5_ETHERNET_PORT),
 	SIM5_GENERAL(ib_virt, 1, SIM5_INFINIBAND_PORT),
 	SIM5_GENERAL(vport_counters, 1, SIM5_INFINIBAND_PORT),
 	SIM5_GENERAL(pkv, 1),
@@ -100,6 +98,19 @@ static const struct sim5_cap {
 	/* Results are in the host's byte order. */
 	SIM5_CAP(ATOMIC, atomic_caps, atomic_req_8B_endianness_mode, 1),
 	SIM5_CAP(ATOMIC, atomic_caps, supported_atomic_req_8B_endianness_mode_1, 1),
+
+	/* Ethernet. On another port, the driver would try BlueFlame out, which needs a real BAR. */
+	SIM5_GENERAL(bf, 1, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(disable_local_lb_uc, 1, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(disable_local_lb_mc, 1, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(log_max_rq, SIM5_LOG_OBJECTS, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(log_max_wq_sz, SIM5_LOG_WORK_QUEUE, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(log_max_rqt, SIM5_LOG_OBJECTS, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(log_max_rqt_size, 8, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(rq_delay_drop, 1, SIM5_ETHERNET_PORT),
+	SIM5_GENERAL(general_notification_event, 1, SIM5_ETHERNET_PORT),
+	/* The driver sets up its allocator of steering memory, and finds that there is none. */
+	SIM5_GENERAL(general_obj_types, MLX5_GENERAL_OBJ_TYPES_CAP_SW_ICM, SIM5_ETHERNET_PORT),
 
 	/* Counters */
 	SIM5_GENERAL(max_qp_cnt, SIM5_COUNTER_SETS),

@@ -6,9 +6,12 @@
 
 #include <linux/kthread.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/stat.h>
 
 #include "qp.h"
 
+/* A guest's timers may be as coarse as its tick, so for this long it stays awake if it can. */
+#define SIM5_VIGIL		(2 * NSEC_PER_MSEC)
 #define SIM5_SHORTEST_NAP	(50 * NSEC_PER_USEC)
 #define SIM5_LONGEST_NAP	(8 * NSEC_PER_MSEC)
 /* A nap is this part of the time since it last had work. */
@@ -83,6 +86,8 @@ static int sim5_run(void *unused)
 		if (busy) {
 			worked = now;
 			cond_resched();
+		} else if (now - worked < SIM5_VIGIL && single_task_running()) {
+			cpu_relax();
 		} else {
 			sim5_nap(now - worked);
 		}

@@ -42,7 +42,8 @@
 /* An object uses only those of a kind before its own. */
 enum sim5_table {
 	SIM5_CONTEXT, SIM5_UMEM, SIM5_UAR, SIM5_PD, SIM5_XRCD, SIM5_DOMAIN, SIM5_COUNTERS,
-	SIM5_DEVICE_MEMORY, SIM5_EQ, SIM5_CQ, SIM5_KEY, SIM5_SRQ, SIM5_QP, SIM5_TABLES
+	SIM5_DEVICE_MEMORY, SIM5_EQ, SIM5_CQ, SIM5_KEY, SIM5_SRQ, SIM5_QP, SIM5_RQ, SIM5_RQ_TABLE,
+	SIM5_TIR, SIM5_TABLES
 };
 
 enum sim5_phase {
@@ -274,9 +275,16 @@ u8 sim5_query_gid(struct sim5_command *command);
 u8 sim5_query_pkey(struct sim5_command *command);
 u8 sim5_query_traffic(struct sim5_command *command);
 u8 sim5_answer_mad(struct sim5_command *command);
-u8 sim5_query_ethernet_port(struct sim5_command *command);
 void sim5_note_port_event(struct sim5_hca *hca, enum ib_event_type type);
 bool sim5_announce_port_events(struct sim5_hca *hca);
+
+/* ethernet.c */
+extern const struct sim5_kind sim5_rqs, sim5_rq_tables, sim5_tirs;
+u8 sim5_query_ethernet_port(struct sim5_command *command);
+u8 sim5_create_rq(struct sim5_command *command);
+u8 sim5_modify_rq(struct sim5_command *command);
+u8 sim5_create_rq_table(struct sim5_command *command);
+u8 sim5_create_tir(struct sim5_command *command);
 
 /* caps.c */
 u8 sim5_query_caps(struct sim5_command *command);

@@ -9,7 +9,6 @@
 	 IB_PORT_DEVICE_MGMT_SUP | IB_PORT_VENDOR_CLASS_SUP | IB_PORT_BOOT_MGMT_SUP)
 #define SIM5_GIDS		8
 #define SIM5_PKEYS		128
-#define SIM5_ETHERNET_GUID	0x0200c9fffe000000ULL
 
 u8 sim5_query_port(struct sim5_command *command)
 {
@@ -112,17 +111,6 @@ u8 sim5_answer_mad(struct sim5_command *command)
 		mad->mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
 	}
 	spin_unlock_bh(&simib_lock);
-	return MLX5_CMD_STAT_OK;
-}
-
-u8 sim5_query_ethernet_port(struct sim5_command *command)
-{
-	void *out = MLX5_ADDR_OF(query_nic_vport_context_out, command->out, nic_vport_context);
-	u64 guid = SIM5_ETHERNET_GUID + command->hca->number;
-
-	MLX5_SET64(nic_vport_context, out, system_image_guid, guid);
-	MLX5_SET64(nic_vport_context, out, node_guid, guid);
-	MLX5_SET(nic_vport_context, out, mtu, ETH_DATA_LEN);
 	return MLX5_CMD_STAT_OK;
 }
 

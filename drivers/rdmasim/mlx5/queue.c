@@ -15,8 +15,8 @@
 #define SIM5_COMMAND_REVISION	5
 #define SIM5_INTERNAL_ERROR	0x1
 #define SIM5_LARGEST_COMMAND	SZ_32M
-/* For how long after the driver has given up a command that times out stays unanswered */
-#define SIM5_LATE_MS		3000
+/* A command that times out is answered so much too late. The driver gives it 5 s of grace. */
+#define SIM5_LATE_MS		8000
 
 /* Why a command was not delivered */
 #define SIM5_BAD_IN_POINTER	0x5

@@ -16,6 +16,7 @@
 #include "counters.c"
 #include "wire.c"
 #include "port.c"
+#include "ethernet.c"
 #include "qp.c"
 #include "outlet.c"
 #include "multicast.c"

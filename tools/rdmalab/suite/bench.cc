@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "suite/bench.h"
 
+#include <sys/resource.h>
+
 #include "base/json.h"
 #include "suite/backport_bench.h"
 #include "suite/outside.h"
@@ -27,6 +29,7 @@ double plain_boot(Session& session) {
 void measure_boots(Session& session) {
   const double boot = plain_boot(session);
   session.measured("boot in plain QEMU", "s", boot);
+  std::map<std::string, double> warm_runs;
   for (const std::string& fabric : fabric_names()) {
     if (!find_fabric(fabric).obstacle(session.set).empty()) continue;
     const Command run = tool_on(session, "run", {"--fabric", fabric, "--", "rdma", "link"});
@@ -34,6 +37,34 @@ void measure_boots(Session& session) {
     const double warm = seconds_for([&] { output_of(run); });
     session.measured("warm run on " + fabric, "s", warm);
     session.measured("plain boot over warm run on " + fabric, "times", boot / warm);
+    warm_runs[fabric] = warm;
+  }
+  if (warm_runs.contains(kMlx5.name))
+    session.measured("warm run on mlx5 over ib", "times",
+                     warm_runs[kMlx5.name] / warm_runs[kInfiniband.name]);
+}
+
+// The processor time that a longer sleep in a guest adds to the tool and its children.
+void measure_idling(Session& session) {
+  constexpr unsigned kIdleSeconds = 20;
+  const auto spent = [] {
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+  };
+  for (const Fabric* fabric : {&kInfiniband, &kMlx5}) {
+    if (!fabric->obstacle(session.set).empty()) continue;
+    const auto cost_of = [&](unsigned seconds) {
+      const double before = spent();
+      output_of(tool_on(session, "run",
+                        {"--fabric", fabric->name, "--", "sleep", std::to_string(seconds)}));
+      return spent() - before;
+    };
+    cost_of(0);
+    const double start = cost_of(0);
+    session.measured("idle guest on " + fabric->name, "cores",
+                     (cost_of(kIdleSeconds) - start) / kIdleSeconds);
   }
 }
 
@@ -62,9 +93,9 @@ void measure_proofs(Session& session) {
 }  // namespace
 
 Suites bench_suites(const std::string& filter, const fs::path& blktests) {
-  Suites suites = {on_patched({"", {"boot"}, measure_boots}),
-                   on_patched({"", {"proof"}, measure_proofs}), kRdmaCore.benchmark({}),
-                   backport_benchmark()};
+  Suites suites = {
+      on_patched({"", {"boot"}, measure_boots}), on_patched({"", {"idle"}, measure_idling}),
+      on_patched({"", {"proof"}, measure_proofs}), kRdmaCore.benchmark({}), backport_benchmark()};
   append(suites, subnet_benchmarks());
   append(suites, workload_benchmarks());
   if (!blktests.empty()) suites.push_back(kBlktests.benchmark(blktests));

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+// The mlx5 fabric, as a whole.
+
+#include "host/patches.h"
+
+namespace rdmalab {
+namespace {
+
+using testing::ContainsRegex;
+
+using SlowMlx5 = WithFolder;
+
+const Strings kOnMlx5 = {"--fabric", "mlx5", "--teardown", "--timeout", "300"};
+const std::string kPreamble = R"(
+  model=/sys/kernel/debug/rdmasim_mlx5 fabric=/sys/kernel/debug/rdmasim_ib
+  await_port() { until ibstat "$1" 2>&1 | grep -q Active; do sleep 0.2; done; }
+  pingpong() {
+    ibv_$1_pingpong -d $2 -c -n 20 -s $4 >/dev/null &
+    until ibv_$1_pingpong -d $3 -c -n 20 -s $4 localhost >/dev/null 2>&1; do sleep 0.2; done
+    wait $!
+    echo $1 $2 $3
+  }
+)";
+
+Output on_mlx5(const std::string& script, Strings options = {}) {
+  append(options, kOnMlx5);
+  return in_parallel_guest(kPreamble + script, options);
+}
+
+TEST_F(SlowMlx5, TalksToTheSoftwareAdapters) {
+  const fs::path topology = write("three", R"(Switch 3 "sw"
+[1] "a"[1]
+[2] "b"[1]
+[3] "c"[1]
+
+Ca 1 "a"
+[1] "sw"[1]
+
+Ca 1 "b"
+[1] "sw"[2]
+
+Ca 1 "c"
+[1] "sw"[3]
+)");
+
+  const Output output = on_mlx5(
+      R"(
+    pingpong rc hca2 mlx5_0 9000; pingpong uc mlx5_1 hca2 9000; pingpong ud hca2 mlx5_1 1000
+    ip address add 192.0.2.3/24 dev ib2; ip link set ib2 up; ip address flush dev ib0
+    until ping -c 1 -W 1 $RDMALAB_ADDR2 >/dev/null; do :; done
+    ip netns exec $RDMALAB_NETNS2 rping -s -S 9000 -C 5 -V 2>/dev/null &
+    until rping -c -a $RDMALAB_ADDR2 -S 9000 -C 5 -V 2>/dev/null; do sleep 0.2; done
+    wait $!
+    rping -s -S 9000 -C 5 -V 2>/dev/null &
+    until ip netns exec $RDMALAB_NETNS2 rping -c -a 192.0.2.3 -S 9000 -C 5 -V; do sleep 0.2; done
+    wait $!
+    echo reads and writes)",
+      {"--topology", topology, "--host", "a", "--host", "b", "--host", "c"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out,
+              ContainsRegex("rc hca2 mlx5_0\nuc mlx5_1 hca2\nud hca2 mlx5_1\n.*reads and writes"));
+}
+
+TEST_F(SlowMlx5, OutlivesATimeOutAFatalErrorAndAnUnplug) {
+  const Output output = on_mlx5(R"(
+    echo mlx5_0 ALLOC_PD >$model/time-out
+    ibv_rc_pingpong -d mlx5_0 2>&1 || dmesg | grep -o 'ALLOC_PD(0x800) timeout'
+    echo mlx5_1 device-fatal >$fabric/event
+    until dmesg | grep -o 'health recovery succeeded'; do sleep 0.2; done
+    await_port mlx5_1; pingpong rc mlx5_1 mlx5_0 9000
+    echo mlx5_1 >$fabric/unplug; ls /sys/class/infiniband; echo mlx5_1 >$fabric/replug
+    await_port mlx5_1; pingpong ud mlx5_1 mlx5_0 1000)");
+
+  EXPECT_THAT(output, Prints("Couldn't allocate PD\nALLOC_PD(0x800) timeout\n"
+                             "health recovery succeeded\nrc mlx5_1 mlx5_0\nmlx5_0\n"
+                             "ud mlx5_1 mlx5_0\n"));
+}
+
+TEST_F(SlowMlx5, NamesACommandThatItLacks) {
+  const Output output = on_mlx5("echo 1 >$model/ethernet; dmesg");
+
+  EXPECT_THAT(output.out, ContainsRegex("mlx5_2 lacks MAD_IFC .*status bad operation"));
+}
+
+// The bug shows only if the firmware refuses to make a QP, and then only in the adapter.
+TEST_F(SlowMlx5, LeakAfterAFailedCommandIsProvenFromThePatchAlone) {
+  const std::string file = "drivers/infiniband/hw/mlx5/qp.c";
+  const std::string call = "\terr = mlx5_qpc_create_qp(dev, &base->mqp, in, inlen, out);\n";
+  const fs::path bug =
+      write("bug.diff",
+            replacing(file, call,
+                      call + "\tif (err == -EIO)\n\t\tmlx5_core_alloc_pd(dev->mdev, &out[2]);\n"));
+
+  const Output output = lab({"prove", "--stock", "--patch", bug, "--filter", "*.rc"});
+
+  EXPECT_THAT(output.out, ContainsRegex("rc/mlx5.*leak in the mlx5 adapter"));
+}
+
+}  // namespace
+}  // namespace rdmalab
