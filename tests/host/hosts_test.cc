@@ -96,7 +96,7 @@ TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
       "su - lab -c 'cd /checkout && make run'");
 
   EXPECT_THAT(output, ExitsWith(0));
-  EXPECT_THAT(output.out, testing::AllOf(HasSubstr("Linux 6.1."), HasSubstr("21 of 21")));
+  EXPECT_THAT(output.out, testing::AllOf(HasSubstr("Linux 6.1."), HasSubstr("24 of 24")));
   EXPECT_THAT(output.err, Not(HasSubstr("afresh")));
 }
 
@@ -111,7 +111,7 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
               ExitsWith(0));
   const Output installed = in_root("rdmalab verify");
   EXPECT_THAT(installed, ExitsWith(0));
-  EXPECT_THAT(installed.out, HasSubstr("21 of 21"));
+  EXPECT_THAT(installed.out, HasSubstr("24 of 24"));
 
   ASSERT_THAT(in_root("apt-get install -y opensm; rdmalab clean;"
                       "rm -r /usr/bin/apt* /usr/bin/dpkg* /var/lib/dpkg /etc/apt"),

@@ -179,7 +179,7 @@ TEST(SlowKvm, IsUsedAndItsGuestsAreRestored) {
 }
 
 TEST(SlowKvm, VerifiesTheFeatures) {
-  EXPECT_THAT(lab({"verify"}).out, testing::EndsWith("21 of 21 as specified\n"));
+  EXPECT_THAT(lab({"verify"}).out, testing::EndsWith("24 of 24 as specified\n"));
 }
 
 TEST(Accelerator, NeedsTheCpusWord) {

@@ -38,6 +38,7 @@ echo 'ib_core-y += nldev_raw.o' >>"$scratch/stage/drivers/infiniband/core/Makefi
 objects=()
 for file in drivers/{core,rxe,siw}/*.c; do objects+=("$(tree_path "${file%.c}.o")"); done
 for file in drivers/{consumers,disturb,dummy,lastlog,rdmasim,rdmasim/ib,tcg,watch}/*.c; do objects+=("lab/$(dirname "${file#drivers/}")/$(basename "$file" .c).o"); done
+objects+=(lab/rdmasim/mlx5/whole.o)
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
 # Asked for single objects, Kbuild does not read the flags of a folder within a module's folder.

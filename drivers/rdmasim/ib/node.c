@@ -6,7 +6,7 @@
 #include "fabric.h"
 #include "speeds.h"
 
-DEFINE_SPINLOCK(simib_lock);
+spinlock_t simib_lock = __SPIN_LOCK_UNLOCKED(simib_lock); /* fabric.h says what it protects */
 EXPORT_SYMBOL_GPL(simib_lock);
 
 #define SIMIB_VL0_TO_7		4

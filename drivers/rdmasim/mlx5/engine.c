@@ -27,7 +27,7 @@ static bool sim5_woken;
 static void sim5_tick(struct sim5_hca *hca, ktime_t now)
 {
 	writeq((__force u64)cpu_to_be64(now), &hca->registers->internal_timer_h);
-	if (hca->tick == jiffies)
+	if (!time_after(jiffies, hca->tick))
 		return;
 
 	hca->tick = jiffies;

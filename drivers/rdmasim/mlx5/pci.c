@@ -147,10 +147,13 @@ int sim5_add_function(struct sim5_hca *hca)
 
 void sim5_remove_function(struct sim5_hca *hca)
 {
+	struct pci_host_bridge *bridge = to_pci_host_bridge(hca->function.bus->bridge);
+
 	pci_lock_rescan_remove();
 	pci_stop_root_bus(hca->function.bus);
 	pci_remove_root_bus(hca->function.bus);
 	pci_unlock_rescan_remove();
+	pci_free_host_bridge(bridge);
 }
 
 /* An IPI to the destination and the vector of an MSI is the same to the processor. */

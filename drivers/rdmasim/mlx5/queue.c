@@ -30,6 +30,7 @@ void sim5_power_on(struct sim5_hca *hca)
 	sim5_forget(hca, SIM5_DISABLED);
 	hca->queue = NULL;
 	hca->late_slots = 0;
+	hca->tick = jiffies;
 	memset_io(registers, 0, SIM5_UARS);
 	iowrite32be(SIM5_FIRMWARE, &registers->fw_rev);
 	iowrite32be(SIM5_COMMAND_REVISION << 16, &registers->cmdif_rev_fw_sub);

@@ -434,7 +434,8 @@ bool sim5_respond(struct sim5_qp *qp)
 {
 	unsigned int steps = 0;
 
-	while (steps < SIM5_STEPS_A_TURN && sim5_qpc(qp, state) != MLX5_QP_STATE_ERR && sim5_respond_step(qp))
+	while (steps < SIM5_STEPS_A_TURN && sim5_qpc(qp, state) != MLX5_QP_STATE_ERR &&
+	       sim5_respond_step(qp))
 		steps++;
 	return (sim5_qpc(qp, state) == MLX5_QP_STATE_ERR && sim5_flush(qp)) || steps;
 }

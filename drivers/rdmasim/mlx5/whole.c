@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Most of the time for a file goes into the driver's headers, so all are
- * compiled as one. A file calls only those before it, which "make lint" checks.
+ * compiled as one. They are in order, from the bottom up.
  */
 
 #include "names.c"

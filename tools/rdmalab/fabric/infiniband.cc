@@ -99,6 +99,8 @@ FabricPlan plan_mlx5(Cache& cache, const Architecture& arch, const Machine& /*ma
   plan.replaced[kDiagsConfig] = install::data("qemu/config/ibdiag-mlx5.conf");
   plan.kernel_arguments = {
       fmt::format("memmap={:#x}${:#x}", SIM5_ADAPTERS * SIM5_BAR_SIZE, SIM5_FIRST_BAR)};
+  // The DMA API's checker takes two regions in one page for a bug, and programs have those.
+  plan.kernel_arguments.emplace_back("dma_debug_driver=none");
   return plan;
 }
 

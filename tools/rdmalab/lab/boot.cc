@@ -85,7 +85,9 @@ class Stages {
  public:
   explicit Stages(const Boot& boot) : boot_(boot) {
     append(machine_.arguments, boot.parameters.built_in);
-    append(machine_.arguments, boot.fabric.kernel_arguments);
+    // Before the user's, which then override them.
+    const Strings& own = boot.fabric.kernel_arguments;
+    machine_.arguments.insert(machine_.arguments.begin(), own.begin(), own.end());
     if (boot.is_poisoned()) machine_.arguments.emplace_back("slub_debug=FZP");
     if (boot.leg.build.hooked) add_disturber();
     if (machine_.accelerator == Accelerator::kEmulation && machine_.debugger.empty())

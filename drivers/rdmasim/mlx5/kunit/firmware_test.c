@@ -276,7 +276,7 @@ static void umr_changes_what_its_mask_names_if_it_may(struct kunit *test)
 			MLX5_CMD_STAT_BAD_RES_STATE_ERR);
 }
 
-static void cq_tells_once_for_each_request_and_overflows(struct kunit *test)
+static void cq_tells_once_per_request_and_overflows(struct kunit *test)
 {
 	struct rig *rig = test->priv;
 	__be32 *request = (__be32 *)rig->pages[RECORD_PAGE] + SIM5_ARM_RECORD;
@@ -386,7 +386,7 @@ static struct kunit_case firmware_cases[] = {
 	KUNIT_CASE(qp_takes_its_states_in_order),
 	KUNIT_CASE(key_opens_only_its_own),
 	KUNIT_CASE(umr_changes_what_its_mask_names_if_it_may),
-	KUNIT_CASE(cq_tells_once_for_each_request_and_overflows),
+	KUNIT_CASE(cq_tells_once_per_request_and_overflows),
 	KUNIT_CASE(requester_goes_back_until_its_retries_run_out),
 	KUNIT_CASE(ack_cannot_finish_a_read),
 	KUNIT_CASE(bad_key_fails_in_its_turn_and_flushes_the_rest),
