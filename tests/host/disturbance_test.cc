@@ -35,7 +35,7 @@ TEST(Disturbance, ReadsAsASentence) {
   };
 
   EXPECT_EQ(sentence(kFailure, "make:kzalloc:3"),
-            "the third allocation or copy under kzalloc() in make() fails");
+            "the third allocation, copy or command under kzalloc() in make() fails");
   EXPECT_EQ(sentence(kRace, "end:exit:12:listing"),
             "when end() returns for the 12th time, it pauses while all RDMA objects are listed");
   EXPECT_EQ(sentence(kRemoval, "end:kfree:21:module=smc"),

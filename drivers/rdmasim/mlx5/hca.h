@@ -50,7 +50,6 @@ enum sim5_phase {
 	SIM5_DISABLED,
 	SIM5_ENABLED,
 	SIM5_RUNNING,	/* from INIT_HCA to TEARDOWN_HCA */
-	SIM5_FAILED,	/* until the driver gives it a command queue again */
 };
 
 struct sim5_function {

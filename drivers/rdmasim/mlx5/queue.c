@@ -23,13 +23,18 @@
 #define SIM5_BAD_OUT_POINTER	0x4
 #define SIM5_DELIVERY_FAILED	0x6
 
+static void sim5_lose_queue(struct sim5_hca *hca)
+{
+	sim5_forget(hca, SIM5_DISABLED);
+	hca->queue = NULL;
+	hca->late_slots = 0;
+}
+
 void sim5_power_on(struct sim5_hca *hca)
 {
 	struct mlx5_init_seg __iomem *registers = hca->registers;
 
-	sim5_forget(hca, SIM5_DISABLED);
-	hca->queue = NULL;
-	hca->late_slots = 0;
+	sim5_lose_queue(hca);
 	hca->tick = jiffies;
 	memset_io(registers, 0, SIM5_UARS);
 	iowrite32be(SIM5_FIRMWARE, &registers->fw_rev);
@@ -42,9 +47,7 @@ void sim5_power_on(struct sim5_hca *hca)
 /* The driver's poll of its health finds this, and then it starts the adapter afresh. */
 void sim5_fail(struct sim5_hca *hca)
 {
-	sim5_forget(hca, SIM5_FAILED);
-	hca->queue = NULL;
-	hca->late_slots = 0;
+	sim5_lose_queue(hca);
 	iowrite8(SIM5_INTERNAL_ERROR, &hca->registers->health.synd);
 	iowrite32be(SIM5_GEOMETRY | SIM5_INTERFACE_DISABLED, &hca->registers->cmdq_addr_l_sz);
 }
@@ -58,11 +61,10 @@ static void sim5_find_queue(struct sim5_hca *hca)
 	if (offset_in_page(low))
 		return;
 
+	sim5_lose_queue(hca);
 	hca->queue = sim5_host((u64)ioread32be(&registers->cmdq_addr_h) << 32 | low, true);
-	hca->late_slots = 0;
 	iowrite32be(SIM5_GEOMETRY, &registers->cmdq_addr_l_sz);
 	iowrite8(0, &registers->health.synd);
-	sim5_forget(hca, SIM5_DISABLED);
 }
 
 /* The slots that have a new command */
@@ -72,6 +74,9 @@ u32 sim5_rung(struct sim5_hca *hca)
 
 	if (slots)
 		iowrite32be(0, &hca->registers->cmd_dbell);
+	/* Whatever a driver has left behind, it ends DMA when it lets go of the function. */
+	if (hca->queue && !(READ_ONCE(hca->function.config[PCI_COMMAND]) & PCI_COMMAND_MASTER))
+		sim5_lose_queue(hca);
 	sim5_find_queue(hca);
 	return hca->queue ? slots % BIT(SIM5_SLOTS) : 0;
 }

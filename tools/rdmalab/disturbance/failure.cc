@@ -18,7 +18,7 @@ Effect failure_effect(const Disturbance& one) {
   lab_step step{};
   step.key = LAB_KEY_CALL | number_of_place(one.target);
   step.action = LAB_FAIL;
-  return {step, fmt::format("the {} allocation or copy under {}() in {}() fails", ordinal(one.nth),
+  return {step, fmt::format("the {} allocation, copy or command under {}() in {}() fails", ordinal(one.nth),
                             call, function)};
 }
 
@@ -53,7 +53,7 @@ void propose_failures(const Survey& survey, const Propose& propose) {
 const DisturbanceKind kFailure = {
     "fail",
     "FUNCTION:CALL:N",
-    "Fail the Nth allocation or copy under that call",
+    "Fail the Nth allocation, copy or command under that call",
     "goto |free|_put|put_|destroy|cleanup|release|ENOMEM|= (NULL|0);|\\b(ret|err|rv|rc)\\b",
     failure_effect,
     propose_failures};
