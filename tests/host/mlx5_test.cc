@@ -2,6 +2,7 @@
 // The mlx5 fabric, as a whole.
 
 #include "host/patches.h"
+#include "live/record.h"
 
 namespace rdmalab {
 namespace {
@@ -25,6 +26,24 @@ const std::string kPreamble = R"(
 Output on_mlx5(const std::string& script, Strings options = {}) {
   append(options, kOnMlx5);
   return in_parallel_guest(kPreamble + script, options);
+}
+
+// Segments of information, of a key with the index 0x12 and the last byte 0x34, and of the end.
+std::string dump_of_a_key() {
+  std::string key(16 + 16 + 64, '\0');
+  key.replace(0, 4, {0, 24, 0x40, 0x30});
+  key[11] = 0x12;
+  key[32 + 7] = 0x34;
+  return std::string("\0\1\xff\xfe", 4) + key + std::string("\0\1\xff\xfb", 4);
+}
+
+TEST(Mlx5Record, IsDecodedOnlyIfItIsWhole) {
+  const std::string dump = dump_of_a_key();
+
+  EXPECT_EQ(kind_of(dump), "mr");
+  EXPECT_EQ(decode_record(dump)["rkey"], 0x1234);
+  for (size_t size = 0; size < dump.size() - 4; ++size)
+    EXPECT_EQ(decode_record(dump.substr(0, size))["driver"], "unknown") << size;
 }
 
 TEST_F(SlowMlx5, TalksToTheSoftwareAdapters) {
@@ -84,7 +103,7 @@ TEST_F(SlowMlx5, NamesACommandThatItLacks) {
 }
 
 // The bug shows only if the firmware refuses to make a QP, and then only in the adapter.
-TEST_F(SlowMlx5, LeakAfterAFailedCommandIsProvenFromThePatchAlone) {
+TEST_F(SlowMlx5, PatchThatLeaksAfterAFailedCommandIsARegression) {
   const std::string file = "drivers/infiniband/hw/mlx5/qp.c";
   const std::string call = "\terr = mlx5_qpc_create_qp(dev, &base->mqp, in, inlen, out);\n";
   const fs::path bug =
@@ -92,9 +111,10 @@ TEST_F(SlowMlx5, LeakAfterAFailedCommandIsProvenFromThePatchAlone) {
             replacing(file, call,
                       call + "\tif (err == -EIO)\n\t\tmlx5_core_alloc_pd(dev->mdev, &out[2]);\n"));
 
-  const Output output = lab({"prove", "--stock", "--patch", bug, "--filter", "*.rc"});
+  const Output output = lab({"prove", "--stock", "--patch", bug, "--filter", "*.probe"});
 
-  EXPECT_THAT(output.out, ContainsRegex("rc/mlx5.*leak in the mlx5 adapter"));
+  EXPECT_THAT(output.out, ContainsRegex("It draws a new fault: leak in the mlx5 adapter.*"
+                                        "workload probe on mlx5.*Outcome: regression"));
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ Effect failure_effect(const Disturbance& one) {
   lab_step step{};
   step.key = LAB_KEY_CALL | number_of_place(one.target);
   step.action = LAB_FAIL;
-  return {step, fmt::format("the {} allocation, copy or command under {}() in {}() fails", ordinal(one.nth),
-                            call, function)};
+  return {step, fmt::format("the {} allocation, copy or command under {}() in {}() fails",
+                            ordinal(one.nth), call, function)};
 }
 
 void propose_failures(const Survey& survey, const Propose& propose) {
