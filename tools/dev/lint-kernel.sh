@@ -42,7 +42,7 @@ objects+=(lab/rdmasim/mlx5/whole.o)
 unset MAKEFLAGS
 make -s -C "$headers" M="$scratch/stage/lab/compat" modules
 # Asked for single objects, Kbuild does not read the flags of a folder within a module's folder.
-make -s -C "$headers" M="$scratch/stage" C=2 W=1 KCFLAGS="-I$scratch/stage/lab/rdmasim/ib" \
+make -s -C "$headers" M="$scratch/stage" C=2 W=1 KCFLAGS="-I$scratch/stage/lab/rdmasim/ib -DSIM5_NAMELESS" \
 	"${objects[@]}" >"$scratch/log" 2>&1 || {
 	cat "$scratch/log"
 	status=1

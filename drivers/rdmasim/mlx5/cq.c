@@ -93,7 +93,7 @@ static void sim5_put_entry(struct sim5_cq *cq, const struct mlx5_cqe64 *entry)
 	memcpy(place, entry, offsetof(struct mlx5_cqe64, op_own));
 	/* The owner's bit hands the rest over. */
 	dma_wmb();
-	WRITE_ONCE(place->op_own, entry->op_own | !!(cq->produced++ & size));
+	WRITE_ONCE(place->op_own, entry->op_own | (cq->produced++ & size ? MLX5_CQE_OWNER_MASK : 0));
 }
 
 /* A last entry in the old buffer tells the driver to move the others to the new one. */

@@ -7,8 +7,8 @@ static const struct {
 	u16 opcode;
 	const char *name;
 } sim5_names[] = {
-/* Kbuild writes it, but not for the probe that asks whether the model compiles. */
-#if __has_include("opcodes.h")
+/* Kbuild writes it only for the module, and not for the probe or the tests. */
+#ifndef SIM5_NAMELESS
 #include "opcodes.h"
 #endif
 };

@@ -129,8 +129,12 @@ int sim5_add_function(struct sim5_hca *hca)
 		.domain = SIM5_FIRST_DOMAIN + hca->number,
 		.node = NUMA_NO_NODE,
 	};
-	function->window = (struct resource)DEFINE_RES_MEM(sim5_bar(hca), SIM5_BAR_SIZE);
-	function->numbers = (struct resource)DEFINE_RES_NAMED(0, 1, NULL, IORESOURCE_BUS);
+	function->window = (struct resource) {
+		.start = sim5_bar(hca),
+		.end = sim5_bar(hca) + SIM5_BAR_SIZE - 1,
+		.flags = IORESOURCE_MEM,
+	};
+	function->numbers = (struct resource){ .flags = IORESOURCE_BUS };
 	pci_add_resource(&resources, &function->window);
 	pci_add_resource(&resources, &function->numbers);
 

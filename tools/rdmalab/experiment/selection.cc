@@ -39,7 +39,7 @@ std::vector<Candidate> candidates_of(const Leg& leg, const ModuleSet& set,
     if (is_direct || loads_change(fabric.modules)) candidates.push_back({run, is_direct});
   }
   // One that is made for a driver reaches what no other does, and a search may not get to the last.
-  std::ranges::stable_partition(candidates, [](const Candidate& one) {
+  std::stable_partition(candidates.begin(), candidates.end(), [](const Candidate& one) {
     return one.run.workload.fabrics.size() == 1 && !find_fabric(one.run.fabric).drivers.empty();
   });
   return candidates;

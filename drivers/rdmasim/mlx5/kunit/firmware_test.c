@@ -4,6 +4,7 @@
 #include <kunit/test.h>
 
 #define SIM5_DECISIONS_ONLY
+#define SIM5_NAMELESS
 #include "../whole.c"
 
 #define IOVA		0x10000
