@@ -155,8 +155,8 @@ TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
   const std::vector<Spot> spots = {{{"a.c", "f", "g"}, 1}};
   const Trace trace{{{LAB_KEY_PLACE | spots[0].hook.number(), 1}}};
 
-  EXPECT_TRUE(proposals_of(kRemoval, {trace, spots, "ib"}).contains("f:g:1:fatal"));
-  EXPECT_FALSE(proposals_of(kRemoval, {trace, spots, "roce"}).contains("f:g:1:fatal"));
+  EXPECT_TRUE(proposals_of(kRemoval, {trace, spots, true}).contains("f:g:1:fatal"));
+  EXPECT_FALSE(proposals_of(kRemoval, {trace, spots, false}).contains("f:g:1:fatal"));
   EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 4U);
 }
 

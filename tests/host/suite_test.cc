@@ -196,7 +196,7 @@ TEST_F(SlowSuite, RdmaCoresTestsRunOnEachFabric) {
 
   EXPECT_THAT(test({"--suite", "rdma-core", "--filter", pd + ":" + efa + "/roce"}),
               ElementsAre(efa + "/roce skipped", pd + "/ib passed", pd + "/iwarp passed",
-                          pd + "/roce passed"));
+                          pd + "/mlx5 passed", pd + "/roce passed"));
   EXPECT_THAT(details[efa + "/roce"], HasSubstr("EFA"));
 }
 

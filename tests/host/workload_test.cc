@@ -113,9 +113,10 @@ TEST_F(LabWorkloads, UsersOwnRunFromTheirFolderAndSkipWithTheirCause) {
 
 TEST_F(LabWorkloads, OneRunsByItsNameOnItsFabric) {
   EXPECT_THAT(lab({"run", "--workload", "mad"}), ExitsWith(0));
-  EXPECT_THAT(in_guest("workload mad"), FailsSaying(kWorkloadSkips, "runs on ib, and not on roce"));
+  EXPECT_THAT(in_guest("workload mad"),
+              FailsSaying(kWorkloadSkips, "runs on ib and mlx5, and not on roce"));
   EXPECT_THAT(lab({"run", "--workload", "mad", "--fabric", "roce"}),
-              FailsSaying(kExitLabError, "runs on ib, and not on roce"));
+              FailsSaying(kExitLabError, "runs on ib and mlx5, and not on roce"));
   EXPECT_THAT(lab({"run", "--workload", "none"}), FailsSaying(kExitLabError, "choose from rc, "));
 }
 

@@ -48,7 +48,7 @@ inline constexpr double kNear = 0.3;
 struct Survey {
   const Trace& trace;
   const std::vector<Spot>& spots;
-  std::string fabric = {};
+  bool is_on_infiniband = false;
   Strings modules = {};  // the changed ones
 };
 

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/pattern.h"
 #include "disturbance/moment.h"
-#include "fabric/fabric.h"
 
 namespace rdmalab {
 namespace {
@@ -49,7 +48,7 @@ Effect removal_effect(const Disturbance& one) {
 
 void propose_removals(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRemovals) {
-    if (is_only_for_infiniband(rival) && !find_fabric(survey.fabric).is_infiniband) continue;
+    if (is_only_for_infiniband(rival) && !survey.is_on_infiniband) continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
       propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight,
                       propose, !rival.on_infiniband.empty());

@@ -120,9 +120,10 @@ bool Scout::lights_new_lines(Side side, const Trace& trace) {
 void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace,
                          const std::vector<Spot>& spots) {
   const Known& known = subjects_.at(subject);
-  kind.propose({trace, spots, known.fabric, modules_}, [&](const Disturbance& one, double weight) {
-    agenda_.add({subject, {one}, weight * known.weight});
-  });
+  kind.propose({trace, spots, find_fabric(known.fabric).is_infiniband, modules_},
+               [&](const Disturbance& one, double weight) {
+                 agenda_.add({subject, {one}, weight * known.weight});
+               });
 }
 
 void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
@@ -157,7 +158,7 @@ void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
   std::erase_if(news.counts,
                 [&](const auto& one) { return known.plain.counts.contains(one.first); });
   for (const DisturbanceKind* kind : disturbance_kinds()) {
-    kind->propose({news, spots_, known.fabric, modules_},
+    kind->propose({news, spots_, find_fabric(known.fabric).is_infiniband, modules_},
                   [&](const Disturbance& one, double weight) {
                     Idea both{idea.subject, idea.disturbances, 2 * weight * known.weight};
                     both.disturbances.push_back(one);
