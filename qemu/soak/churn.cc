@@ -18,7 +18,8 @@ void dump(Turn& turn) {
     for (const auto& [kind, number] : {std::pair(&nldev::kQp, RDMA_RAW_KIND_QP),
                                        {&nldev::kCq, RDMA_RAW_KIND_CQ},
                                        {&nldev::kMr, RDMA_RAW_KIND_MR}}) {
-      const bool raw = turn.below(4) != 0;
+      // mlx5's records are not ours.
+      const bool raw = turn.below(4) != 0 && !device.name.starts_with("mlx5");
       const nldev::Reply reply = nldev::objects(device, *kind, raw);
       // Any other device may have gone.
       if (device.name == device_name()) Errno{reply.error}.check("dump");
