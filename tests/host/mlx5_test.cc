@@ -102,6 +102,14 @@ TEST_F(SlowMlx5, NamesACommandThatItLacks) {
   EXPECT_THAT(output.out, ContainsRegex("mlx5_2 lacks MAD_IFC .*status bad operation"));
 }
 
+TEST_F(SlowMlx5, ChangedCoreIsBuiltAndRuns) {
+  const fs::path patch = write("p.diff", marking("drivers/net/ethernet/mellanox/mlx5/core/cq.c"));
+
+  EXPECT_THAT(
+      on_mlx5("modinfo -F mended mlx5_core; pingpong rc mlx5_1 mlx5_0 100", {"--patch", patch}),
+      Prints("yes\nrc mlx5_1 mlx5_0\n"));
+}
+
 // The bug shows only if the firmware refuses to make a QP, and then only in the adapter.
 TEST_F(SlowMlx5, PatchThatLeaksAfterAFailedCommandIsARegression) {
   const std::string file = "drivers/infiniband/hw/mlx5/qp.c";

@@ -25,7 +25,9 @@ cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
 obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
-ifneq ($(filter lab/rdmasim/ib/,$(obj-m)),)
+# A kernel may keep these for KVM, and then the mlx5 model would fail the whole build.
+rare_exports := $(shell grep -cE '\s(apic|single_task_running)\svmlinux\s\w+\s*$$' $(objtree)/Module.symvers)
+ifeq ($(filter lab/rdmasim/ib/,$(obj-m))$(rare_exports),lab/rdmasim/ib/2)
 obj-$(if $(shell grep HAVE_MLX5_MODEL $(top)/lab/compat/probes.h),m) += lab/rdmasim/mlx5/
 endif
 kunit := lab/kunit/ lab/rdmasim/ib/kunit/ $(addsuffix kunit/,$(filter %/mlx5/,$(obj-m)))

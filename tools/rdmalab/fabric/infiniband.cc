@@ -117,7 +117,7 @@ std::string obstacle_to_mlx5(const ModuleSet& set) {
     return "the mlx5 model needs CONFIG_MLX5_INFINIBAND=m and CONFIG_PCI_MSI";
   if (std::string lack = obstacle_to_infiniband(set); !lack.empty()) return lack;
   if (fs::exists(set.lab_modules() / "rdmasim_mlx5.ko")) return {};
-  return "the mlx5 model does not compile with the layouts of this kernel's driver";
+  return "the mlx5 model does not build with this kernel's driver and exports";
 }
 
 }  // namespace

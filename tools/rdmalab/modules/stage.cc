@@ -87,6 +87,11 @@ std::string stage_modules(Sources& sources, const Paths& modules, const Paths& h
     std::string text = read_file(top / name);
     if (!is_staged(name)) {
       text = outside_the_tree(text, folder);
+      // A source in a subfolder may have headers below that, in a folder without objects.
+      for (const fs::path& below : folders) {
+        if (below != folder && is_within(below, folder))
+          text += fmt::format("ccflags-y += -idirafter $(WHOLE)/{}\n", below.string());
+      }
       others += fmt::format("obj-m += {}/\n", folder.string());
     }
     write_file(top / name, fmt::format("{}\nobj-m := $(filter {},$(obj-m))\nobj-y :=\n", text,
