@@ -115,7 +115,8 @@ void fail_link(Turn& turn) {
     CmId client;
     const auto passive = connect(client, *server);
     exchange(turn, client, *passive);
-    const std::string port = from_lab(turn.below(2) == 0 ? "RDMALAB_DEV" : "RDMALAB_DEV2");
+    // Only InfiniBand has a second adapter, and uses this.
+    const std::string port = environment(turn.below(2) == 0 ? "RDMALAB_DEV" : "RDMALAB_DEV2");
     is_infiniband() ? set_link(port, false) : set_ethernet(false);
     client.resources().post_send(client.qp(), 100);
     dump(turn);
