@@ -32,6 +32,18 @@ void simib_count_violation(__be16 *counter)
 }
 EXPORT_SYMBOL_GPL(simib_count_violation);
 
+/* Whether the port's P_Key at @index lets @packet in. If not, that is counted. */
+bool simib_pkey_admits(struct simib_port *port, unsigned int index,
+		       const struct simib_packet *packet)
+{
+	if (index < SIMIB_PKEYS && simib_pkeys_match(port->pkeys[index], packet->pkey))
+		return true;
+
+	simib_count_violation(&port->info.pkey_violations);
+	return false;
+}
+EXPORT_SYMBOL_GPL(simib_pkey_admits);
+
 void simib_set_lids(struct simib_packet *packet, const struct simib_port *port, u16 dlid,
 		    u8 path_bits)
 {

@@ -230,6 +230,8 @@ void simib_mad_arrived(const struct sk_buff *skb);
 /* edge.c */
 void simib_edge_init(void);
 void simib_count_violation(__be16 *counter);
+bool simib_pkey_admits(struct simib_port *port, unsigned int index,
+		       const struct simib_packet *packet);
 void simib_fill_grh(struct sk_buff *skb, const struct simib_port *port,
 		    const struct ib_global_route *route);
 void simib_set_lids(struct simib_packet *packet, const struct simib_port *port, u16 dlid,

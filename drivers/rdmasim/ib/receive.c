@@ -44,10 +44,8 @@ static bool simib_qp_admits(struct rxe_qp *qp, const struct simib_packet *packet
 	/* QP1 is in every partition of its port. */
 	if (type == IB_QPT_GSI)
 		index = simib_find_pkey(port, packet->pkey);
-	if (index >= SIMIB_PKEYS || !simib_pkeys_match(port->pkeys[index], packet->pkey)) {
-		simib_count_violation(&port->info.pkey_violations);
+	if (!simib_pkey_admits(port, index, packet))
 		return false;
-	}
 	pkt->pkey_index = index;
 
 	if (!(pkt->mask & RXE_DETH_MASK))

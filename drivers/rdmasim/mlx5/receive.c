@@ -31,10 +31,8 @@ static bool sim5_admits(const struct sim5_qp *qp, const struct simib_packet *pac
 	/* QP1 is in every partition of its port. */
 	if (type == MLX5_QP_ST_QP1)
 		index = simib_find_pkey(port, packet->pkey);
-	if (index >= SIMIB_PKEYS || !simib_pkeys_match(port->pkeys[index], packet->pkey)) {
-		simib_count_violation(&port->info.pkey_violations);
+	if (!simib_pkey_admits(port, index, packet))
 		return false;
-	}
 
 	if (!(message->traits & SIM5_DETH))
 		return packet->slid == sim5_path(qp, rlid);
