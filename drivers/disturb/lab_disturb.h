@@ -84,9 +84,9 @@ struct lab_sample {
 	__u8 bytes[LAB_SAMPLE_BYTES];
 };
 
-/* A number that the code has converted from the byte order of a wire */
+/* A number that the code has converted from the byte order of a wire, or compared with @bound */
 struct lab_read {
-	__u64 value;
+	__u64 value, bound;
 	__u32 place, samples_before;
 };
 

@@ -144,11 +144,12 @@ void lab_end_request(void)
 }
 
 /**
- * lab_read() - tells a survey of a number that came from a wire
- * @place: where it was converted
+ * lab_read() - tells a survey of a number that may have come from a peer or a program
+ * @place: where it was converted or compared
  * @value: in the host's byte order
+ * @bound: what it was compared with, or else @value again
  */
-void lab_read(unsigned int place, unsigned long long value)
+void lab_read(unsigned int place, unsigned long long value, unsigned long long bound)
 {
 	u32 index;
 
@@ -156,6 +157,7 @@ void lab_read(unsigned int place, unsigned long long value)
 		return;
 	index = lab_increase(&lab_survey.read_count) - 1;
 	if (index < LAB_MOST_READS)
-		lab_survey.reads[index] = (struct lab_read){ value, place, lab_survey.sample_count };
+		lab_survey.reads[index] =
+			(struct lab_read){ value, bound, place, lab_survey.sample_count };
 }
 EXPORT_SYMBOL(lab_read);

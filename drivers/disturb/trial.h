@@ -19,7 +19,7 @@ bool lab_is_on(void);
 const struct lab_step *lab_event(u32 key);
 const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size);
 void lab_end_request(void);
-void lab_read(unsigned int place, unsigned long long value);
+void lab_read(unsigned int place, unsigned long long value, unsigned long long bound);
 
 /* pause.c */
 extern const struct file_operations lab_pause_fops;

@@ -22,6 +22,8 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <span>
+#include <tuple>
 
 #include "disturb/lab_disturb.h"
 
@@ -32,13 +34,25 @@ struct Request {
   long number;
   std::array<long, 6> arguments;
   uint32_t key = 0;
-  char* bytes = nullptr;
-  size_t size = 0;
+  std::array<std::span<char>, 8> pieces = {};
   bool is_shared = false;  // the kernel may read them after the call
 
   long make() const {
     const auto [a, b, c, d, e, f] = arguments;
     return syscall(number, a, b, c, d, e, f);
+  }
+
+  size_t size() const {
+    size_t all = 0;
+    for (const std::span<char> piece : pieces) all += piece.size();
+    return all;
+  }
+
+  // `offset` is below size().
+  char& at(size_t offset) const {
+    const std::span<char>* piece = pieces.data();
+    while (offset >= piece->size()) offset -= piece++->size();
+    return (*piece)[offset];
   }
 };
 
@@ -51,12 +65,19 @@ long address_of(const void* pointer) {
   return reinterpret_cast<long>(pointer);
 }
 
-bool is_device(int fd, const char* start) {
-  std::array<char, 64> link{}, name{};
-  snprintf(link.data(), link.size(), "/proc/self/fd/%d", fd);
-  return readlink(link.data(), name.data(), name.size() - 1) > 0 &&
-         strncmp(name.data(), start, strlen(start)) == 0;
-}
+class PathOf {
+ public:
+  explicit PathOf(int fd) {
+    std::array<char, 64> link{};
+    snprintf(link.data(), link.size(), "/proc/self/fd/%d", fd);
+    std::ignore = readlink(link.data(), start_.data(), start_.size() - 1);
+  }
+
+  bool begins(const char* text) const { return strncmp(start_.data(), text, strlen(text)) == 0; }
+
+ private:
+  std::array<char, 64> start_{};
+};
 
 int socket_option(int fd, int option) {
   int value = -1;
@@ -75,8 +96,9 @@ void tell_lab(unsigned long command, lab_request* request) {
 lab_step step_for(const Request& request) {
   lab_request told{};
   told.sample.key = LAB_KEY_REQUEST | request.key;
-  told.sample.size = static_cast<uint32_t>(request.size);
-  std::copy_n(request.bytes, std::min(request.size, sizeof(told.sample.bytes)), told.sample.bytes);
+  told.sample.size = static_cast<uint32_t>(request.size());
+  for (size_t i = 0; i < std::min<size_t>(told.sample.size, LAB_SAMPLE_BYTES); ++i)
+    told.sample.bytes[i] = static_cast<uint8_t>(request.at(i));
   tell_lab(LAB_TELL_REQUEST, &told);
   return told.step;
 }
@@ -91,7 +113,8 @@ class Delayed {
     if (is_ioctl && request.arguments[1] == static_cast<long>(RDMA_VERBS_IOCTL)) {
       buffer = keep_method(pointer_at<ib_uverbs_ioctl_hdr>(static_cast<uint64_t>(buffer)));
     } else {
-      buffer = address_of(copy_of(request.bytes, request.size));
+      const auto size = is_ioctl ? request.size() : static_cast<size_t>(request.arguments[2]);
+      buffer = address_of(copy_of(pointer_at<char>(static_cast<uint64_t>(buffer)), size));
     }
     is_waiting_ = true;
   }
@@ -129,13 +152,15 @@ class Delayed {
 
 constinit Delayed delayed;
 
-long make_altered(const Request& request, const lab_step& step) {
-  if (step.offset + step.length > request.size) return request.make();
-  std::array<char, sizeof(step.bytes)> given{};
-  memcpy(given.data(), request.bytes + step.offset, step.length);
-  memcpy(request.bytes + step.offset, step.bytes, step.length);
+long make_altered(const Request& request, lab_step step) {
+  if (step.offset + step.length > request.size()) return request.make();
+  const auto exchange = [&] {
+    for (size_t i = 0; i < step.length; ++i)
+      std::swap(request.at(step.offset + i), reinterpret_cast<char&>(step.bytes[i]));
+  };
+  exchange();
   const long result = request.make();
-  if (!request.is_shared) memcpy(request.bytes + step.offset, given.data(), step.length);
+  if (!request.is_shared) exchange();
   return result;
 }
 
@@ -143,10 +168,9 @@ long make_altered(const Request& request, const lab_step& step) {
 long make_carelessly(Request request, size_t success) {
   if (request.key == 0) return request.make();
   const lab_step step = step_for(request);
-  const bool is_flat = request.number != SYS_sendmsg && !request.is_shared;
-  if (step.action == LAB_DELAY && is_flat) delayed.keep(request);
+  if (step.action == LAB_DELAY) delayed.keep(request);
   if (step.action == LAB_DELAY || step.action == LAB_DROP) return static_cast<long>(success);
-  if (step.action == LAB_CUT && is_flat && request.number != SYS_ioctl)
+  if (step.action == LAB_CUT)
     request.arguments[2] = std::min<long>(request.arguments[2], step.length);
   if (step.action == LAB_REPEAT) request.make();
   const long result = step.action == LAB_ALTER ? make_altered(request, step) : request.make();
@@ -181,13 +205,13 @@ class SendQueues {
   void describe(Request& request, int fd) {
     uint32_t handle = 0;
     const size_t at = sizeof(ib_uverbs_cmd_hdr) + offsetof(ib_uverbs_post_send, qp_handle);
-    if (request.size < at + sizeof(handle)) return;
-    memcpy(&handle, request.bytes + at, sizeof(handle));
+    if (request.size() < at + sizeof(handle)) return;
+    memcpy(&handle, &request.at(at), sizeof(handle));
     const Queue& queue = slot(fd, handle);
     if (queue.fd != fd || queue.handle != handle || queue.ring == nullptr) return;
-    request.size = size_t{1} << queue.ring->log2_elem_size;
-    request.bytes = reinterpret_cast<char*>(queue.ring->data) +
-                    ((queue.ring->producer_index - 1) & queue.ring->index_mask) * request.size;
+    const size_t size = size_t{1} << queue.ring->log2_elem_size;
+    const size_t index = (queue.ring->producer_index - 1) & queue.ring->index_mask;
+    request.pieces[0] = {reinterpret_cast<char*>(queue.ring->data) + index * size, size};
     request.is_shared = true;
   }
 
@@ -208,28 +232,37 @@ class SendQueues {
 
 constinit SendQueues send_queues;
 
-// libibverbs wraps most of the older commands in one method.
+std::span<char> bytes_of(ib_uverbs_attr& field) {
+  return {field.len > sizeof(field.data) ? pointer_at<char>(field.data)
+                                         : reinterpret_cast<char*>(&field.data),
+          field.len};
+}
+
+// libibverbs wraps most of the older commands in one method. Their bytes are their own and then the
+// driver's. Those of another method are what it points to, and then the method itself.
 void describe_method(Request& request, ib_uverbs_ioctl_hdr* method) {
+  const bool is_wrapped =
+      method->object_id == UVERBS_OBJECT_DEVICE && method->method_id == UVERBS_METHOD_INVOKE_WRITE;
   request.key = LAB_REQUEST_METHOD | (method->object_id & 0xffU) << 8 | (method->method_id & 0xffU);
-  request.size = method->length;
-  if (method->object_id != UVERBS_OBJECT_DEVICE || method->method_id != UVERBS_METHOD_INVOKE_WRITE)
-    return;
-  for (ib_uverbs_attr* field = method->attrs; field < method->attrs + method->num_attrs; ++field) {
-    if (field->attr_id == UVERBS_ATTR_WRITE_CMD)
-      request.key = LAB_REQUEST_VERB | static_cast<uint8_t>(field->data);
-    if (field->attr_id != UVERBS_ATTR_CORE_IN) continue;
-    request.size = field->len;
-    request.bytes = field->len > sizeof(field->data) ? pointer_at<char>(field->data)
-                                                     : reinterpret_cast<char*>(&field->data);
+  size_t used = 0;
+  for (ib_uverbs_attr& field : std::span(method->attrs, method->num_attrs)) {
+    if (!is_wrapped) {
+      if (field.len > sizeof(field.data) && field.attr_id != UVERBS_ATTR_UHW_OUT &&
+          used + 1 < request.pieces.size())
+        request.pieces[used++] = bytes_of(field);
+    } else if (field.attr_id == UVERBS_ATTR_WRITE_CMD) {
+      request.key = LAB_REQUEST_VERB | static_cast<uint8_t>(field.data);
+    } else if (field.attr_id == UVERBS_ATTR_CORE_IN || field.attr_id == UVERBS_ATTR_UHW_IN) {
+      request.pieces[field.attr_id == UVERBS_ATTR_CORE_IN ? 0 : 1] = bytes_of(field);
+    }
   }
+  if (!is_wrapped) request.pieces[used] = {reinterpret_cast<char*>(method), method->length};
 }
 
 Request with_buffer(long number, int fd, const void* bytes, size_t size) {
-  return {number,
-          {fd, address_of(bytes), static_cast<long>(size)},
-          0,
-          static_cast<char*>(const_cast<void*>(bytes)),
-          size};
+  Request request{number, {fd, address_of(bytes), static_cast<long>(size)}};
+  request.pieces[0] = {static_cast<char*>(const_cast<void*>(bytes)), size};
+  return request;
 }
 
 }  // namespace
@@ -239,14 +272,15 @@ extern "C" {
 
 ssize_t write(int fd, const void* bytes, size_t size) {
   Request request = with_buffer(SYS_write, fd, bytes, size);
-  if (size >= sizeof(uint32_t) && is_device(fd, "/dev/infiniband/")) {
-    const auto command = static_cast<uint8_t>(request.bytes[0]);
-    request.key = is_device(fd, "/dev/infiniband/uverbs")    ? LAB_REQUEST_VERB | command
-                  : is_device(fd, "/dev/infiniband/rdma_cm") ? LAB_REQUEST_UCMA | command
-                                                             : LAB_REQUEST_UMAD;
+  const PathOf path(fd);
+  if (size >= sizeof(uint32_t) && path.begins("/dev/infiniband/")) {
+    const auto command = static_cast<uint8_t>(request.at(0));
+    request.key = path.begins("/dev/infiniband/uverbs")    ? LAB_REQUEST_VERB | command
+                  : path.begins("/dev/infiniband/rdma_cm") ? LAB_REQUEST_UCMA | command
+                                                           : LAB_REQUEST_UMAD;
     if (request.key == (LAB_REQUEST_VERB | IB_USER_VERBS_CMD_POST_SEND))
       send_queues.describe(request, fd);
-  } else if (is_device(fd, "/sys/devices/") || is_device(fd, "/sys/kernel/config/")) {
+  } else if (path.begins("/sys/devices/") || path.begins("/sys/kernel/config/")) {
     request.key = LAB_REQUEST_SYSFS;
   }
   return make_carelessly(request, size);
@@ -257,12 +291,12 @@ int ioctl(int fd, unsigned long command, ...) noexcept {
   va_start(rest, command);
   char* argument = va_arg(rest, char*);
   va_end(rest);
-  Request request{SYS_ioctl, {fd, static_cast<long>(command), address_of(argument)}, 0, argument};
+  Request request{SYS_ioctl, {fd, static_cast<long>(command), address_of(argument)}};
   if (command == RDMA_VERBS_IOCTL) {
     describe_method(request, reinterpret_cast<ib_uverbs_ioctl_hdr*>(argument));
-  } else if (_IOC_TYPE(command) == RDMA_IOCTL_MAGIC && is_device(fd, "/dev/infiniband/umad")) {
+  } else if (_IOC_TYPE(command) == RDMA_IOCTL_MAGIC && PathOf(fd).begins("/dev/infiniband/umad")) {
     request.key = LAB_REQUEST_UMAD | _IOC_NR(command);
-    request.size = _IOC_SIZE(command);
+    request.pieces[0] = {argument, _IOC_SIZE(command)};
   }
   const long result = make_carelessly(request, 0);
   if (result == 0 &&
@@ -301,11 +335,12 @@ ssize_t sendto(int fd, const void* bytes, size_t size, int flags, const sockaddr
 // RDS has its verbs in control messages. The request is the destination, and then those.
 ssize_t sendmsg(int fd, const msghdr* message, int flags) {
   Request request{SYS_sendmsg, {fd, address_of(message), flags}};
-  alignas(cmsghdr) std::array<char, 1024> bytes{};
+  constexpr size_t kRoom = 1024;
   const size_t control_at = CMSG_ALIGN(message->msg_namelen);
-  if (socket_option(fd, SO_DOMAIN) != AF_RDS || control_at + message->msg_controllen > bytes.size())
+  if (socket_option(fd, SO_DOMAIN) != AF_RDS || control_at + message->msg_controllen > kRoom)
     return request.make();
 
+  alignas(cmsghdr) std::array<char, kRoom> bytes{};
   msghdr own = *message;
   std::copy_n(static_cast<char*>(own.msg_name), own.msg_namelen, bytes.data());
   std::copy_n(static_cast<char*>(own.msg_control), own.msg_controllen, bytes.data() + control_at);
@@ -314,8 +349,7 @@ ssize_t sendmsg(int fd, const msghdr* message, int flags) {
   const cmsghdr* control = CMSG_FIRSTHDR(&own);
   request.arguments[1] = address_of(&own);
   request.key = LAB_REQUEST_RDS | static_cast<uint8_t>(control != nullptr ? control->cmsg_type : 0);
-  request.bytes = bytes.data();
-  request.size = control_at + own.msg_controllen;
+  request.pieces[0] = {bytes.data(), control_at + own.msg_controllen};
   size_t size = 0;
   for (size_t i = 0; i < own.msg_iovlen; ++i) size += own.msg_iov[i].iov_len;
   return make_carelessly(request, size);

@@ -63,6 +63,8 @@ TEST(Disturbance, ThatIsWrongIsRefusedWithItsCause) {
   EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:reset"), HasSubstr("only tcp"));
   EXPECT_THAT(refusal(kBrokenPeer, "rc-send:1:4=f"), HasSubstr("OFFSET=HEX"));
   EXPECT_THAT(refusal(kCarelessProgram, "make-qp:1:drop"), HasSubstr("create-qp"));
+  EXPECT_THAT(refusal(kCarelessProgram, "post-send:1:cut=8"), HasSubstr("can be cut"));
+  EXPECT_THAT(refusal(kCarelessProgram, "rds-send:1:delay"), HasSubstr("cannot be delayed"));
   EXPECT_THAT(conflict_among({parse_disturbance(kRace, "f:g:1:copy"),
                               parse_disturbance(kRemoval, "f:h:1:device")}),
               HasSubstr("only one disturbance can pause"));
@@ -108,7 +110,7 @@ TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
   std::string packet(60, '\1');
   packet.replace(38, 2, encoded_number(0x1234, 2, false));
   const Trace trace{.samples = {{4, 1, 60, true, true, packet}},
-                    .reads = {{0x1234, spots[0].hook.number(), 1}}};
+                    .reads = {{0x1234, 0x1234, spots[0].hook.number(), 1}}};
 
   const auto all = proposals_of(kBrokenPeer, {trace, spots});
 
@@ -124,6 +126,20 @@ TEST(Disturbance, ProgramGoesFirstForTheRequestThatReachesTheChange) {
   const auto all = proposals_of(kCarelessProgram, {trace, {}});
 
   EXPECT_GT(all.at("create-qp:1:4=00000000"), all.at("alloc-pd:1:drop"));
+}
+
+TEST(Disturbance, FieldThatTheChangeComparesGetsTheBoundAndItsNeighbours) {
+  const std::vector<Spot> spots = {{{"a.c", "check", kComparison, 7, true}, 1}};
+  std::string bytes(200, '\1');
+  bytes.replace(120, 4, encoded_number(5, 4, false));
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 24, 1, 200, false, true, bytes}},
+                    .reads = {{5, 32, spots[0].hook.number(), 1}}};
+
+  const auto all = proposals_of(kCarelessProgram, {trace, spots});
+
+  for (const char* value : {"20", "21", "1f"})
+    EXPECT_GT(all.at(fmt::format("create-qp:1:120={}000000", value)),
+              all.at("create-qp:1:0=ffffffff"));
 }
 
 TEST(Disturbance, RequestOfANewSizeWeighsAsMuchAsTheFirst) {
@@ -160,6 +176,51 @@ TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
   EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 4U);
 }
 
+// What it prints, with a mark for each hook that it passes.
+std::string run_hooked(const std::string& text, const Strings& changed, Hooks& hooks) {
+  Texts files = {{"a.c", text}};
+  add_counters({{"a.c", ""}}, files);
+  const ScratchFolder scratch;
+  write_file(scratch.path() / "a.c", with_hooks("a.c", files["a.c"], changed, hooks) + R"c(
+unsigned int lab_counts[1024];
+void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
+void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
+void lab_leave(struct lab_frame *frame) { printf(")"); }
+void lab_read(unsigned place, unsigned long long value, unsigned long long bound)
+{
+	printf(value == bound ? "r%llu" : " %llu:%llu", value, bound);
+}
+)c");
+  return output_of({.argv = {"sh", "-c", "gcc -O2 -Werror a.c && ./a.out"}, .cwd = scratch.path()});
+}
+
+TEST(Hooks, TellWhatAChangedFunctionComparesAndKeepItsMeaning) {
+  const std::string text = R"(int printf(const char *, ...);
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define CONSTANT(x) (sizeof(char[(x) ? 1 : -1]))
+#define ntohl(n) (n)
+volatile struct { unsigned small : 3; int next; } one = { 5, 7 }, *it = &one;
+static int unchanged(void) { if (it->next > 9) return 1; return 0; }
+int main(void)
+{
+	if (unlikely(it->small>>1 >= 3 || !(one.next++ < 8 * sizeof(int))))
+		return 1;
+	if (it->next & 1 == 1 || (it->next > 9 ? 1 : 0) || !CONSTANT(2 > 1) || unchanged())
+		return 2;
+	if (ntohl(it->next)!=it->small &&
+#if 1
+	    it->next < 99
+#endif
+	    )
+		if (ntohl(it->next)!=it->small) printf("=%d", it->next);
+	return 0;
+}
+)";
+  Hooks hooks;
+
+  EXPECT_EQ(run_hooked(text, {"main"}, hooks), "( 2:3 7:32.().r8.r8 8:5 5:8.=8)");
+}
+
 TEST(Hooks, KeepAProgramsMeaningAndItsLines) {
   const std::string text = R"(int printf(const char *, ...);
 static int twice(int n) { return 2 * n; }
@@ -175,20 +236,9 @@ int main(void)
 	return 0;
 }
 )";
-  Texts files = {{"a.c", text}};
-  add_counters({{"a.c", ""}}, files);
   Hooks hooks;
-  const ScratchFolder scratch;
-  write_file(scratch.path() / "a.c", with_hooks("a.c", files["a.c"], hooks) + R"c(
-unsigned int lab_counts[1024];
-void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
-void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
-void lab_leave(struct lab_frame *frame) { printf(")"); }
-void lab_read(unsigned place, unsigned long long value) { printf("r%llu", value); }
-)c");
 
-  EXPECT_EQ(output_of({.argv = {"sh", "-c", "gcc -Werror a.c && ./a.out"}, .cwd = scratch.path()}),
-            "(.().r3.().().().().().().=16@11)");
+  EXPECT_EQ(run_hooked(text, {}, hooks), "(.().r3.().().().().().().=16@11)");
   const auto converts = std::ranges::find(hooks, true, &Hook::reads);
   ASSERT_NE(converts, hooks.end());
   EXPECT_EQ(converts->place(), "main:be16_to_cpu");
@@ -292,6 +342,20 @@ TEST_F(SlowDisturbance, WorkRequestIsAlteredInItsSharedQueue) {
 
   EXPECT_THAT(disturbed(fmt::format("--workload rc --misuse post-send:1:{}=ffffff7f", key)),
               FailsSaying(1, "local protection error"));
+}
+
+TEST_F(SlowDisturbance, RequestThatIsLeftOutOrDelayedIsSo) {
+  const Strings send = {"sh", "-c",
+                        "f=/sys/class/net/lab0/ifalias; echo a >$f; echo b >$f; cat $f"};
+
+  EXPECT_THAT(disturbed("--misuse sysfs-write:2:drop", send), Prints("a\n"));
+  EXPECT_THAT(disturbed("--misuse sysfs-write:1:delay", send), Prints("a\n"));
+}
+
+// The first bytes of this method are the QP's capabilities, to which it only points.
+TEST_F(SlowDisturbance, WhatAMethodPointsToIsAltered) {
+  EXPECT_THAT(disturbed("--workload rc --misuse qp-method-0:1:0=ffffff7f"),
+              FailsSaying(1, "Invalid argument"));
 }
 
 }  // namespace

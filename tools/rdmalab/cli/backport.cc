@@ -33,8 +33,7 @@ struct BackportOptions {
     option(app, "--vulns", "DIR", vulns, "A checkout of the kernel's records of CVEs")
         ->excludes("--feature", "--keep-abi");
     app.add_flag("--build", build, "Compile each commit first, and compare the CRCs");
-    app.add_flag("--allow-unbuilt", allow_unbuilt, "Commit although some files are not compiled")
-        ->needs("--build");
+    app.add_flag("--allow-unbuilt", allow_unbuilt, "Commit although some files are not compiled");
     app.add_flag("--signoff", sign_off, "Add your Signed-off-by");
     auto& mode = *app.add_option_group("Mode")->require_option(0, 1);
     mode.add_flag("--dry-run", dry_run, "Only say what would happen");
@@ -88,6 +87,7 @@ struct BackportOptions {
       throw Error("a backport that has stopped keeps its own picks; name no others");
     if (abort) return abort_backport(git), 0;
     if (resume || skip) return report(continue_backport(git, settings, skip));
+    if (allow_unbuilt && !build) throw Error("--allow-unbuilt goes with --build");
     if (!paths.empty()) return list_missing_fixes(git);
     if (!has_picks() && !(upstream.empty() && vulns.empty()))
       throw Error("name what to pick, as in \"--upstream GIT COMMIT\" or \"--patch FILE\"");

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "disturbance/edit.h"
+#include "disturbance/operands.h"
 
 namespace rdmalab {
 namespace {
@@ -39,27 +40,45 @@ const SampleNames& request_names() {
   return kNames;
 }
 
+bool is_of(uint32_t family, uint32_t request) {
+  return (request & LAB_KEY_NUMBER & ~LAB_REQUEST_COMMAND) == family;
+}
+
+// The others have their sizes in fields, which can be altered.
+bool can_be_cut(uint32_t request) {
+  return is_of(LAB_REQUEST_UCMA, request) || is_of(LAB_REQUEST_NETLINK, request) ||
+         is_of(LAB_REQUEST_SYSFS, request) || (request & LAB_KEY_NUMBER) == LAB_REQUEST_UMAD;
+}
+
 Effect careless_effect(const Disturbance& one) {
-  return edit_effect(one, LAB_KEY_REQUEST, request_names(), "request");
+  Effect effect = edit_effect(one, LAB_KEY_REQUEST, request_names(), "request");
+  if (effect.step.action == LAB_CUT && !can_be_cut(effect.step.key))
+    throw Error("only a request to ucma, netlink or sysfs, or a umad-write, can be cut");
+  if (effect.step.action == LAB_DELAY && is_of(LAB_REQUEST_RDS, effect.step.key))
+    throw Error("a request to RDS cannot be delayed");
+  return effect;
 }
 
 void propose_requests(const Survey& survey, const Propose& propose) {
+  const auto propose_edit = [&](const Trace::Sample& request, const std::string& action,
+                                double weight) {
+    propose({&kCarelessProgram, name_in(request_names(), request.number), request.nth, action},
+            weight);
+  };
+  propose_operands(survey, false, propose_edit);
   std::map<std::tuple<uint32_t, uint32_t, bool>, unsigned> alike;
   for (const Trace::Sample& request : survey.trace.samples) {
     if (request.is_packet || (!request.leads_to_change && request.nth > 2)) continue;
     const double weight = (request.leads_to_change ? 1 : 0.04) /
                           ++alike[{request.number, request.size, request.leads_to_change}];
     const auto offer = [&](const std::string& action, double share) {
-      propose({&kCarelessProgram, name_in(request_names(), request.number), request.nth, action},
-              weight * share);
+      propose_edit(request, action, weight * share);
     };
-    for (const char* action : {"drop", "repeat", "delay"}) offer(action, 0.6);
-    const uint32_t family = request.number & ~LAB_REQUEST_COMMAND;
-    const bool has_own_size = family == LAB_REQUEST_UCMA || family == LAB_REQUEST_NETLINK ||
-                              request.number == LAB_REQUEST_UMAD || family == LAB_REQUEST_SYSFS;
+    for (const char* action : {"drop", "repeat"}) offer(action, 0.6);
+    if (!is_of(LAB_REQUEST_RDS, request.number)) offer("delay", 0.6);
     for (size_t at = 0; at + 4 <= request.bytes.size(); at += 4) {
       double share = 1 - static_cast<double>(at) / (2 * LAB_SAMPLE_BYTES);
-      if (has_own_size && at > 0) offer(fmt::format("cut={}", at), share);
+      if (can_be_cut(request.number) && at > 0) offer(fmt::format("cut={}", at), share);
       for (const std::string& action : boundaries_of(request.bytes, {at, 4, false}))
         offer(action, share *= 0.6);
     }

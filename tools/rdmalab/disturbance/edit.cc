@@ -69,6 +69,13 @@ std::string encoded_number(uint64_t value, size_t width, bool is_big_endian) {
   return bytes;
 }
 
+std::string alteration(const NumberField& field, uint64_t value) {
+  std::string action = fmt::format("{}=", field.offset);
+  for (const char byte : encoded_number(value, field.width, field.is_big_endian))
+    action += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return action;
+}
+
 Strings boundaries_of(const std::string& bytes, const NumberField& field) {
   const auto [offset, width, is_big_endian] = field;
   uint64_t now = 0;
@@ -78,9 +85,7 @@ Strings boundaries_of(const std::string& bytes, const NumberField& field) {
   Strings actions;
   for (const uint64_t value :
        {most, uint64_t{0}, most >> 1, now + 1, now - 1, uint64_t{1}, 2 * now}) {
-    std::string action = fmt::format("{}=", offset);
-    for (const char byte : encoded_number(value, width, is_big_endian))
-      action += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+    const std::string action = alteration(field, value);
     if ((value & most) != now && !contains(actions, action)) actions.push_back(action);
   }
   return actions;

@@ -28,6 +28,8 @@ struct NumberField {
   bool is_big_endian;
 };
 
+// The action that gives it that value.
+std::string alteration(const NumberField& field, uint64_t value);
 // The actions that give it its boundary values, the likeliest first.
 Strings boundaries_of(const std::string& bytes, const NumberField& field);
 

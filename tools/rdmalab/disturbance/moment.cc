@@ -11,11 +11,6 @@ namespace {
 // For the work that is already on its way, and for a program that has yet to start.
 constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 1000;
 
-// Without the ending that makes it stand for work.
-std::string bare(const std::string& text) {
-  return text.ends_with(kWorkOf) ? text.substr(0, text.size() - kWorkOf.size()) : text;
-}
-
 void propose_times(const Disturbance& one, unsigned last, double weight, const Propose& propose) {
   // In a busy place, the very last time may not come again.
   const unsigned late = last - last / 8;
@@ -36,7 +31,8 @@ std::pair<std::string, std::string> place_of(const Disturbance& one) {
 
 Effect pause_at(const Disturbance& one, const std::string& rival) {
   lab_step step{};
-  step.key = (holds_work(one) ? LAB_KEY_WORK : LAB_KEY_PLACE) | number_of_place(bare(one.target));
+  step.key =
+      (holds_work(one) ? LAB_KEY_WORK : LAB_KEY_PLACE) | number_of_place(without_work(one.target));
   step.action = LAB_PAUSE;
   step.length = rival.empty() ? kBriefPauseMs : kLongestPauseMs;
   return {step, {}, rival};
@@ -46,7 +42,7 @@ std::string moment_of(const Disturbance& one) {
   const auto [function, call] = place_of(one);
   if (holds_work(one)) {
     return fmt::format("the {} work from {}() in {}() is still in its queue", ordinal(one.nth),
-                       bare(call), function);
+                       without_work(call), function);
   }
   return fmt::format("{}() {} for the {} time", function,
                      call == kEntry  ? "begins"

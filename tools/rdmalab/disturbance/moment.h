@@ -14,6 +14,9 @@ inline const std::string kWorkOf = ".work";
 inline bool holds_work(const Disturbance& one) {
   return one.target.ends_with(kWorkOf);
 }
+inline std::string without_work(const std::string& text) {
+  return text.ends_with(kWorkOf) ? text.substr(0, text.size() - kWorkOf.size()) : text;
+}
 
 // One that pauses at that moment for `rival`, or briefly if there is none.
 Effect pause_at(const Disturbance& one, const std::string& rival);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "disturbance/edit.h"
+#include "disturbance/operands.h"
 
 namespace rdmalab {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 constexpr size_t kBthBytes = 12, kMadStart = kBthBytes + 8;
 // Past so many bytes, a packet that is no MAD has little but its payload.
 constexpr size_t kLongestHeaders = 96;
-// A number was read from one of so many packets before.
-constexpr size_t kRecentPackets = 8;
 
 const SampleNames& packet_names() {
   static const SampleNames kNames = [] {
@@ -57,37 +56,6 @@ void propose_field(const Trace::Sample& packet, const NumberField& field, double
   }
 }
 
-// The fields from which the code can have had the numbers that it converted.
-void propose_read_fields(const Survey& survey, const Spot& spot, const Propose& propose) {
-  const std::string& call = spot.hook.call;
-  const size_t width = contains(call, "64") ? 8 : contains(call, "16") || call == "ntohs" ? 2 : 4;
-  const bool is_big_endian = contains(call, "be") || call.starts_with("ntoh");
-  const std::vector<Trace::Sample>& samples = survey.trace.samples;
-  double weight = spot.nearness;
-  for (const lab_read& read : survey.trace.reads) {
-    if (read.place != spot.hook.number()) continue;
-    const std::string wanted = encoded_number(read.value, width, is_big_endian);
-    std::vector<std::pair<const Trace::Sample*, size_t>> matches;
-    size_t packets = 0;
-    for (size_t i = std::min<size_t>(read.samples_before, samples.size());
-         i-- > 0 && packets < kRecentPackets;) {
-      if (!samples[i].is_packet) continue;
-      ++packets;
-      for (size_t at = 0; (at = samples[i].bytes.find(wanted, at)) != std::string::npos; ++at) {
-        // Only a stream has packed headers.
-        if (at % 2 == 0 || samples[i].number == LAB_PACKET_TCP)
-          matches.emplace_back(&samples[i], at);
-      }
-    }
-    for (const auto& [packet, offset] : matches) {
-      propose_field(*packet, {offset, width, is_big_endian},
-                    weight * (packet->leads_to_change ? 2 : 1) / std::sqrt(matches.size()),
-                    propose);
-    }
-    weight *= 0.8;
-  }
-}
-
 void propose_blindly(const Trace::Sample& packet, const Propose& propose) {
   const std::string name = name_in(packet_names(), packet.number);
   const bool is_stream = packet.number == LAB_PACKET_TCP, is_mad = packet.number > LAB_PACKET_TCP;
@@ -111,9 +79,10 @@ void propose_blindly(const Trace::Sample& packet, const Propose& propose) {
 }
 
 void propose_packets(const Survey& survey, const Propose& propose) {
-  for (const Spot& spot : survey.spots) {
-    if (spot.hook.reads) propose_read_fields(survey, spot, propose);
-  }
+  propose_operands(
+      survey, true, [&](const Trace::Sample& packet, const std::string& action, double weight) {
+        propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);
+      });
   for (const Trace::Sample& sample : survey.trace.samples) {
     if (sample.is_packet) propose_blindly(sample, propose);
   }

@@ -11,7 +11,8 @@ const std::vector<Rival> kRacers = {
     {"alone", "the rest of the work goes on", 1, ""},
     {"copy", "a second copy of the work runs", 0.7, "\"$@\""},
     {"listing", "all RDMA objects are listed", 0.8,
-     "printf 'resource show %s\\n' qp cq srq mr cm_id pd | rdma -details -force -batch -"},
+     "for form in -details -raw; do printf 'resource show %s\\n' qp cq srq mr cm_id pd | "
+     "rdma $form -force -batch -; done"},
     {"teardown", "the work is killed and its devices are removed", 0.6,
      "kill_work; ls /sys/class/infiniband | sed 's/^/link del /' | rdma -force -batch -",
      "kill_work; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};

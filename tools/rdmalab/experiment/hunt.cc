@@ -245,7 +245,16 @@ void Hunt::run_errand(Errand errand) {
          seconds_since(start) > (record_.has_checkers ? kLongestWithScan : kLongestInGuest)))
       break;
   }
-  if (done.empty() || is_called_off_) return scout_.put_back(errand);
+  // Without the teardown, a leak of theirs would never be seen.
+  const auto give_up = [&] {
+    scout_.put_back(errand);
+    if (!done.empty())
+      scout_.put_back({errand.side,
+                       {done.begin(), done.end()},
+                       false,
+                       errand.wanted.empty() ? Titles{""} : errand.wanted});
+  };
+  if (done.empty() || is_called_off_) return give_up();
 
   const bool was_cut_short = seen.ends_guest, had_titles = !seen.titles.empty();
   const bool is_idle_survey = done[0].disturbances.empty() && errand.side == kBefore &&
@@ -259,7 +268,7 @@ void Hunt::run_errand(Errand errand) {
   lock.lock();
   const bool blames_last =
       had_titles || (was_cut_short && !seen.result.outcome.fault.starts_with("memory leak"));
-  if (is_called_off_) return scout_.put_back(errand);
+  if (is_called_off_) return give_up();
   if (scout_.blame(errand, done, seen.titles, blames_last)) {
     scout_.settle(done[0], seen.titles);
     lock.unlock();

@@ -175,8 +175,10 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
   const bool shows_reads = is_plain && !added_reads_.empty() && reaches_change(idea.subject);
   if (shows_reads && is_new) urgent_.push_back({kAfter, {idea}, false, {""}});
   for (const auto& trace : seen.traces) {
-    if (shows_reads && errand.side == kAfter)
+    if (shows_reads && errand.side == kAfter) {
       propose_from(idea.subject, kBrokenPeer, *trace, added_reads_);
+      propose_from(idea.subject, kCarelessProgram, *trace, added_reads_);
+    }
     if (lights_new_lines(errand.side, *trace) && !is_plain && seen.is_met)
       follow_lead(errand.side, idea, *trace);
   }

@@ -83,7 +83,7 @@ class Scout {
 
   const std::array<SideCode, 2> code_;
   const std::vector<Spot> spots_ = spots_of(code_[kBefore], code_[kAfter]);
-  // The numbers from a wire that the added lines convert, such as a length that they check
+  // The numbers that the added lines convert or compare, such as a length that they check
   const std::vector<Spot> added_reads_ = reads_in_change(code_[kAfter]);
   const Strings modules_;
   std::vector<Known> subjects_;

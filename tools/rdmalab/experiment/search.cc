@@ -89,8 +89,8 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     KernelProof tried =
         prove_quarry(lab, experiment, fullest, subjects.at(quarry->idea.subject), *quarry);
     if (has_had_sigint || !tried.error.empty() || tried.finding() == Finding::kNotReproduced) {
-      progress("that is no proof: " +
-               (tried.error.empty() ? "it does not fail again" : trim(tried.error)));
+      const std::string why = tried.error.empty() ? "it does not fail again" : trim(tried.error);
+      if (!has_had_sigint) progress("that is no proof: " + why);
       hunt.add_unproven(quarry->side, quarry->idea, title);
       continue;
     }

@@ -75,9 +75,10 @@ std::string Trial::why_unmet(const Trace& trace, const Hooks& hooks) const {
     const std::string function = one.target.substr(0, one.target.find(':'));
     Strings calls;
     for (const Hook& hook : hooks) {
-      if (hook.function == function && !contains(calls, hook.call)) calls.push_back(hook.call);
+      if (hook.function == function && !hook.reads && !contains(calls, hook.call))
+        calls.push_back(hook.call);
     }
-    if (function == one.target || contains(calls, replace_all(place_of(one).second, kWorkOf, "")))
+    if (function == one.target || contains(calls, without_work(place_of(one).second)))
       return fmt::format("{}; N would have to be at most {}", start,
                          trace.count(one.effect().step.key));
     if (calls.empty())

@@ -90,12 +90,16 @@ CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const
   return plan;
 }
 
-Hooks hook_files(Sources& sources, const Paths& files, bool own_kernel) {
+Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel) {
+  Strings changed;
+  for (const CountedFunction& function : plan.functions) {
+    if (!function.changed.empty()) changed.push_back(function.name);
+  }
   Hooks hooks;
   for (const std::string& path : files) {
     const fs::path file = sources.overlay.folder / path;
     if (fs::is_regular_file(file) && (!own_kernel || is_only_in_modules(sources, path)))
-      write_file(file, with_hooks(path, read_file(file), hooks));
+      write_file(file, with_hooks(path, read_file(file), changed, hooks));
   }
   return hooks;
 }

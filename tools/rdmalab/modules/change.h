@@ -16,6 +16,6 @@ Texts files_before(Cache& cache, const Kernel& kernel, const Series& other, Over
 CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const fs::path& copies);
 
 // Gives hooks to those of `files` that are staged, and are only in modules.
-Hooks hook_files(Sources& sources, const Paths& files, bool own_kernel);
+Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel);
 
 }  // namespace rdmalab

@@ -6,6 +6,7 @@
 #include "base/pattern.h"
 #include "disturb/lab_disturb.h"
 #include "modules/outline.h"
+#include "modules/relations.h"
 
 namespace rdmalab {
 
@@ -19,9 +20,11 @@ constexpr const char* kHookDeclarations =
 void lab_enter(struct lab_frame *frame, unsigned int entry, unsigned int exit);
 void lab_at(struct lab_frame *frame, unsigned int place);
 void lab_leave(struct lab_frame *frame);
-void lab_read(unsigned int place, unsigned long long value);
+void lab_read(unsigned int place, unsigned long long value, unsigned long long bound);
 #define LAB_ENTER(entry, exit) struct lab_frame lab_frame __attribute__((__cleanup__(lab_leave))); lab_enter(&lab_frame, entry, exit)
-#define LAB_READ(place, call) ({ __auto_type lab_value = call; lab_read(place, lab_value); lab_value; })
+#define LAB_READ(place, call) ({ __auto_type lab_value = call; lab_read(place, lab_value, lab_value); lab_value; })
+#define LAB_OPERAND(place, one, other) if (!__builtin_constant_p(one)) lab_read(place, (unsigned long)one, (unsigned long)other)
+#define LAB_COMPARE(place, left, sign, right) ({ __auto_type lab_left = ((void)0, left); __auto_type lab_right = ((void)0, right); LAB_OPERAND(place, lab_left, lab_right); LAB_OPERAND(place, lab_right, lab_left); lab_left sign lab_right; })
 )";
 
 // It looks like a call, and would say nothing of a statement.
@@ -48,12 +51,14 @@ uint32_t Hook::number() const {
   return number_of_place(reads ? fmt::format("{}:{}", place(), line) : place());
 }
 
-std::string with_hooks(const std::string& file, const std::string& text, Hooks& hooks) {
+std::string with_hooks(const std::string& file, const std::string& text, const Strings& changed,
+                       Hooks& hooks) {
   // Counters come with lines of their own, after which the numbers begin again.
   const size_t restart = text.find("\n#line 1\n");
   const auto extra = static_cast<unsigned>(
       restart == std::string::npos ? 0 : lines(text.substr(0, restart)).size() + 1);
   const Outline outline = outline_of(text);
+  const std::vector<Relation> relations = relations_in(text);
   std::multimap<size_t, std::string> insertions;
   for (const Outline::Function& function : outline.functions) {
     const auto add = [&](const std::string& call, unsigned line, bool reads = false) {
@@ -71,12 +76,22 @@ std::string with_hooks(const std::string& file, const std::string& text, Hooks& 
       insertions.emplace(offset, insertion(form, fmt::format("lab_at(&lab_frame, {})",
                                                              add(call.name, call.line))));
     }
+    std::vector<Relation> own =
+        contains(changed, function.name) ? relations : std::vector<Relation>();
+    std::erase_if(own,
+                  [&](const Relation& one) { return !function.lines.contains(one.sign.line); });
+    // At one offset, these must open before a conversion does, and go on after it has ended.
+    for (const Relation& one : own)
+      insertions.emplace(one.offset,
+                         fmt::format("LAB_COMPARE({}, ", add(kComparison, one.sign.line, true)));
     for (const Outline::Call& call : function.calls) {
       if (!converts_from_wire(call.name)) continue;
       insertions.emplace(call.offset,
                          fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));
       insertions.emplace(call.end, ")");
     }
+    for (const Relation& one : own)
+      insertions.insert({{one.sign.offset, ", "}, {one.sign.end(), ", "}, {one.end, ")"}});
   }
   return with_insertions(text, kHookDeclarations, insertions);
 }

@@ -5,6 +5,7 @@
 #include "modules/outline.h"
 
 #include "base/pattern.h"
+#include "modules/tokens.h"
 
 namespace rdmalab {
 namespace {
@@ -20,57 +21,6 @@ constexpr const char* kPragmas = R"(#pragma GCC diagnostic ignored "-Wpragmas"
 constexpr const char* kCounter =
     "#define LAB_COUNT(n) ({ extern unsigned int lab_counts[]; ++((volatile unsigned int "
     "*)lab_counts)[n]; })\n";
-
-struct Token {
-  std::string text;
-  size_t offset;
-  unsigned line;
-  bool begins_directive, in_directive;
-};
-
-bool is_word_part(char c) {
-  return isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-}
-
-// The end of the token, comment or space at `at`.
-size_t end_of(const std::string& text, size_t at) {
-  const auto after = [&](const char* mark, size_t length) {
-    return std::min(text.find(mark, at + 2), text.size() - length) + length;
-  };
-  if (text.compare(at, 2, "/*") == 0) return after("*/", 2);
-  if (text.compare(at, 2, "//") == 0) return after("\n", 0);
-  if (text.compare(at, 2, "\\\n") == 0) return at + 2;
-  if (text.compare(at, 3, "\\\r\n") == 0) return at + 3;
-  size_t end = at + 1;
-  if (text[at] == '"' || text[at] == '\'') {
-    while (end < text.size() && text[end] != text[at] && text[end] != '\n')
-      end += text[end] == '\\' ? 2U : 1U;
-    return std::min(end < text.size() && text[end] == '\n' ? end : end + 1, text.size());
-  }
-  while (is_word_part(text[at]) && end < text.size() && is_word_part(text[end])) ++end;
-  return end;
-}
-
-std::vector<Token> tokens_of(const std::string& text) {
-  std::vector<Token> tokens;
-  unsigned line = 1;
-  bool in_directive = false;
-  for (size_t at = 0, end = 0; at < text.size(); at = end) {
-    end = end_of(text, at);
-    const std::string part = text.substr(at, end - at);
-    const bool begins = part == "#" && !in_directive;
-    in_directive = (in_directive || begins) && part != "\n";
-    if (isspace(static_cast<unsigned char>(part[0])) == 0 && part[0] != '\\' &&
-        !part.starts_with("/*") && !part.starts_with("//"))
-      tokens.push_back({part, at, line, begins, in_directive});
-    line += static_cast<unsigned>(std::ranges::count(part, '\n'));
-  }
-  return tokens;
-}
-
-bool is_one_of(const std::string& word, std::initializer_list<std::string_view> some) {
-  return std::ranges::find(some, word) != some.end();
-}
 
 class Scanner {
  public:
