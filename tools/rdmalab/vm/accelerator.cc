@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "vm/accelerator.h"
 
+#include <cstring>
+
 #include "base/hash.h"
+#include "base/step.h"
 #include "vm/channel.h"
 
 namespace rdmalab {
@@ -11,15 +14,22 @@ namespace {
 // is itself emulated.
 constexpr std::chrono::seconds kUsualTrial{8}, kLongestTrial{120};
 
-bool starts(const BootImage& image, std::chrono::seconds limit) {
-  try {
-    Channel channel({.accelerator = Accelerator::kKvm}, image, {});
-    channel.allow(limit);
-    channel.answer();
-    return true;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
+// Empty if a guest starts.
+std::string obstacle_to_kvm(const BootImage& image, std::chrono::seconds limit) {
+  if (access("/dev/kvm", R_OK | W_OK) != 0) return fmt::format("/dev/kvm: {}", strerror(errno));
+  std::optional<Channel> channel;
+  const Outcome outcome = attempt([&] {
+    channel.emplace(Machine{.accelerator = Accelerator::kKvm}, image, fs::path());
+    channel->allow(limit);
+    channel->answer();
+  });
+  if (outcome.clean()) return {};
+  if (!outcome.error.empty()) return trim(outcome.error);
+  return trim(fmt::format("{}\n{}",
+                          outcome.timed_out
+                              ? fmt::format("no guest has started within {} s", limit.count())
+                              : "the guest stops",
+                          indent(channel->log().tail(5), "  ")));
 }
 
 }  // namespace
@@ -37,23 +47,25 @@ Accelerator choose_accelerator(Cache& cache, const BootImage& image) {
   const std::string wish = environment("RDMALAB_ACCEL");
   if (!contains(Strings{"", "tcg", "kvm"}, wish))
     throw Error("RDMALAB_ACCEL={}: set it to tcg or kvm, or not at all", wish);
-  if (wish == "tcg" || image.arch.is_foreign() || access("/dev/kvm", R_OK | W_OK) != 0 ||
-      (wish.empty() && !cpu_can_virtualise(read_file("/proc/cpuinfo")))) {
+  if (wish == "tcg" || image.arch.is_foreign()) return Accelerator::kEmulation;
+  if (wish.empty() &&
+      (access("/dev/kvm", R_OK | W_OK) != 0 || !cpu_can_virtualise(read_file("/proc/cpuinfo"))))
     return Accelerator::kEmulation;
-  }
 
   Hash key;
-  key.add(wish).add(read_file("/proc/sys/kernel/random/boot_id"));
+  key.add("obstacle").add(wish).add(read_file("/proc/sys/kernel/random/boot_id"));
   key.add_identity(find_program(image.arch.qemu)).add_identity(image.kernel);
+  bool is_news = !wish.empty();
   const fs::path trial = cache.entry("trials/" + key.hex(), [&](const Cache::BuildDir& dir) {
-    if (starts(image, wish.empty() ? kUsualTrial : kLongestTrial)) {
-      write_file(dir.folder / "works", "");
-    } else {
-      progress("no guest starts under KVM here, so guests are emulated");
-    }
+    write_file(dir.folder / "obstacle",
+               obstacle_to_kvm(image, wish.empty() ? kUsualTrial : kLongestTrial));
+    is_news = true;
     cache.prune("trials", 16);
   });
-  return fs::exists(trial / "works") ? Accelerator::kKvm : Accelerator::kEmulation;
+  const std::string obstacle = read_file(trial / "obstacle");
+  if (obstacle.empty()) return Accelerator::kKvm;
+  if (is_news) progress_once("guests are emulated, since KVM does not work here: " + obstacle);
+  return Accelerator::kEmulation;
 }
 
 }  // namespace rdmalab
