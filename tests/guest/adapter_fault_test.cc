@@ -3,6 +3,8 @@
 
 #include <poll.h>
 
+#include <nlohmann/json.hpp>
+
 #include "guest/matchers.h"
 #include "lib/devices.h"
 #include "lib/infiniband.h"
@@ -55,6 +57,9 @@ class AdapterFault : public OnFabric {
 };
 RUN_ON_FABRICS(AdapterFault, "ib");
 
+using QueueFault = AdapterFault;
+RUN_ON_FABRICS(QueueFault, "ib", "mlx5");
+
 TEST_P(AdapterFault, PortEventsReachAProgramAndSpareItsConnection) {
   for (const auto& [name, type] : {std::pair("lid-change", IBV_EVENT_LID_CHANGE),
                                    {"pkey-change", IBV_EVENT_PKEY_CHANGE},
@@ -77,7 +82,7 @@ TEST_P(AdapterFault, GidChangeMakesTheCoreReadTheTable) {
   EXPECT_TRUE(eventually([&] { return reads.hits() > 0; }));
 }
 
-TEST_P(AdapterFault, FatalQpIsFlushed) {
+TEST_P(QueueFault, FatalQpIsFlushed) {
   passive->resources().post_receive(passive->qp());
 
   ASSERT_THAT(disturb_adapter("event", fmt::format("hca1 qp-fatal {}", passive->qp()->qp_num)),
@@ -88,12 +93,22 @@ TEST_P(AdapterFault, FatalQpIsFlushed) {
   EXPECT_EQ(query_qp(client.qp()).qp_state, IBV_QPS_RTS);
 }
 
-TEST_P(AdapterFault, CqErrorFailsItsQps) {
+uint64_t number_of_cq(const ibv_qp& qp) {
+  if (fabric() == "mlx5") {
+    const std::string listed =
+        run(fmt::format("rdmalab res qp --json --dev mlx5_1 --id {}", qp.qp_num));
+    return nlohmann::json::parse(listed)["objects"].at(0)["hw_send_cqn"];
+  }
   uint64_t cq = 0;
   for (const nldev::Attributes& entry :
        nldev::objects(nldev::device("hca1"), nldev::kCq, false).entries) {
     if (entry.contains(RDMA_NLDEV_ATTR_RES_PID)) cq = entry.number(RDMA_NLDEV_ATTR_RES_CQN);
   }
+  return cq;
+}
+
+TEST_P(QueueFault, CqErrorFailsItsQps) {
+  const uint64_t cq = number_of_cq(*passive->qp());
 
   ASSERT_THAT(disturb_adapter("event", fmt::format("hca1 cq-error {}", cq)), Succeeds());
 

@@ -110,6 +110,56 @@ TEST_F(SlowMlx5, ChangedCoreIsBuiltAndRuns) {
       Prints("yes\nrc mlx5_1 mlx5_0\n"));
 }
 
+TEST_F(SlowMlx5, LostPacketsAreSentAgain) {
+  for (const std::string packet :
+       {"send-middle", "write-last", "read", "response-middle", "response-last", "ack"}) {
+    EXPECT_THAT(lab({"run", "--fabric", "mlx5", "--workload", "rc", "--tamper",
+                     "rc-" + packet + ":1:drop"}),
+                ExitsWith(0))
+        << packet;
+  }
+  for (const char* fault : {"rc-atomic-ack:1:drop", "rc-fetch-add:1:repeat"}) {
+    EXPECT_THAT(lab({"run", "--fabric", "mlx5", "--workload", "atomics", "--tamper", fault}),
+                ExitsWith(0))
+        << fault;
+  }
+}
+
+// At that rate, the echo and its answer take 400 ms. A busy host can only make it slower.
+TEST_F(SlowMlx5, KeepsToTheLinksRateAndIsCaptured) {
+  const Output output = on_mlx5(R"(ping -c1 -w30 $RDMALAB_ADDR2 >&2
+    ping -c1 -w30 -s 25000 $RDMALAB_ADDR2 | awk -F'time=' 'NF == 2 { print ($2 + 0 > 400) }'
+    pingpong rc mlx5_1 mlx5_0 100)",
+                                {"--link-rate", "1M", "--pcap", folder / "packets"});
+
+  EXPECT_THAT(output, Prints("1\nrc mlx5_1 mlx5_0\n"));
+  const Strings sends = {"tshark", "-r", folder / "packets", "-Y", "infiniband.bth.opcode == 4"};
+  EXPECT_GE(lines(output_of({sends})).size(), 40U);
+}
+
+TEST_F(SlowMlx5, PagesThatTheDriverNeverTakesBackAreALeak) {
+  const std::string disable = "\tmlx5_core_disable_hca(dev, 0);\n\tmlx5_stop_health_poll";
+  const fs::path bug =
+      write("bug.diff", replacing("drivers/net/ethernet/mellanox/mlx5/core/main.c",
+                                  "\tmlx5_reclaim_startup_pages(dev);\n" + disable, disable));
+
+  EXPECT_THAT(on_mlx5("true", {"--patch", bug}),
+              FailsSaying(kExitKernelFault, "leak of a page, made by MANAGE_PAGES"));
+}
+
+TEST_F(SlowMlx5, DmaToFreedMemoryIsReportedUnderDebug) {
+  const std::string freeing =
+      "\t{ void *gone = kmalloc(PAGE_SIZE, GFP_KERNEL); pas[0] = cpu_to_be64(__pa(gone)); "
+      "kfree(gone); }\n";
+  const std::string file = "drivers/infiniband/hw/mlx5/cq.c",
+                    last = "\t*index = dev->mdev->priv.uar->index;\n";
+  const fs::path bug = write("bug.diff", replacing(file, last, freeing + last));
+
+  const Output output = on_mlx5("true", {"--patch", bug, "--debug"});
+
+  EXPECT_THAT(output, FailsSaying(kExitKernelFault, "KASAN: use-after-free in sim5_"));
+}
+
 // The bug shows only if the firmware refuses to make a QP, and then only in the adapter.
 TEST_F(SlowMlx5, PatchThatLeaksAfterAFailedCommandIsARegression) {
   const std::string file = "drivers/infiniband/hw/mlx5/qp.c";
