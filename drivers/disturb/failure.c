@@ -70,6 +70,9 @@ static struct lab_primitive lab_primitives[] = {
 	{ "get_user_pages_fast", NO_FLAGS, -EFAULT },
 	{ "pin_user_pages", NO_FLAGS, -EFAULT },
 	{ "pin_user_pages_fast", NO_FLAGS, -EFAULT },
+	{ "get_unused_fd_flags", NO_FLAGS, -EMFILE },
+	{ "kernel_bind", NO_FLAGS, -EADDRINUSE },
+	{ "kernel_connect", NO_FLAGS, -ENETUNREACH },
 	{ "kernel_sendmsg", NO_FLAGS, -ECONNRESET },
 };
 

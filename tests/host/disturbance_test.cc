@@ -186,6 +186,7 @@ unsigned int lab_counts[1024];
 void lab_enter(struct lab_frame *frame, unsigned entry, unsigned exit) { printf("("); }
 void lab_at(struct lab_frame *frame, unsigned place) { printf("."); }
 void lab_leave(struct lab_frame *frame) { printf(")"); }
+_Bool lab_call_fails(void) { static int calls; return calls++ % 2; }
 void lab_read(unsigned place, unsigned long long value, unsigned long long bound)
 {
 	printf(value == bound ? "r%llu" : " %llu:%llu", value, bound);
@@ -219,6 +220,23 @@ int main(void)
   Hooks hooks;
 
   EXPECT_EQ(run_hooked(text, {"main"}, hooks), "( 2:3 7:32.().r8.r8 8:5 5:8.=8)");
+}
+
+TEST(Hooks, PostThatFailsNamesItsRequestAndIsNotMade) {
+  const std::string text = R"(int printf(const char *, ...);
+#define ENOMEM 12
+#define ib_post_send(qp, work, bad) (printf("posted %s", work) < 0)
+int main(void)
+{
+	const char *bad = "none";
+	int first = ib_post_send(0, "one", &bad), second = ib_post_send(0, "two", &bad);
+	printf("%d %d %s", first, second, bad);
+	return 0;
+}
+)";
+  Hooks hooks;
+
+  EXPECT_EQ(run_hooked(text, {}, hooks), "(.posted one.0 -12 two)");
 }
 
 TEST(Hooks, KeepAProgramsMeaningAndItsLines) {
@@ -267,6 +285,19 @@ TEST_F(SlowDisturbance, CallFailsWithItsOwnError) {
               FailsSaying(1, "Cannot allocate memory"));
   EXPECT_THAT(disturbed("--workload rc --fail rxe_cq_from_init:rxe_queue_init:9999"),
               FailsSaying(kExitLabError, "N would have to be at most"));
+}
+
+TEST_F(SlowDisturbance, DeviceRefusesAPostAndAMapping) {
+  const auto log_after = [](const std::string& place) {
+    return disturbed("--hook drivers/nvme/host/rdma.c --workload nvme --fail " + place,
+                     {"sh", "-c", "workload nvme; dmesg"})
+        .out;
+  };
+
+  EXPECT_THAT(log_after("nvme_rdma_post_recv:ib_post_recv:1"),
+              HasSubstr("nvme_rdma_post_recv failed with error code -12"));
+  EXPECT_THAT(log_after("nvme_rdma_dma_map_req:ib_dma_map_sg:1"),
+              HasSubstr("Failed to map data (-5)"));
 }
 
 // rpcrdma asks for this with no reclaim at all.

@@ -21,8 +21,9 @@ PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -d "$scratch/disk" "$scratch/image" 16G >
 
 # With "max", QEMU 7.2 misreports the size of XSAVE's area, and the inner kernel warns.
 cpu=qemu64,+svm,+npt,+popcnt,+ssse3,+sse4.1,+sse4.2
+# No inner guest starts if the outer one's CPUs take turns on one thread.
 # shellcheck disable=SC2016
-RDMALAB_ACCEL=tcg build/rdmalab run --qemu-arg "-cpu $cpu" --memory 5G --timeout 3600 \
+RDMALAB_GUESTS=1 RDMALAB_ACCEL=tcg build/rdmalab run --qemu-arg "-cpu $cpu" --memory 5G --timeout 3600 \
 	--disk "$scratch/image" -- sh -ec '
 	modprobe kvm_amd
 	export RDMALAB_ACCEL=kvm XDG_CACHE_HOME=/mnt

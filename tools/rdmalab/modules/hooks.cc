@@ -27,6 +27,16 @@ void lab_read(unsigned int place, unsigned long long value, unsigned long long b
 #define LAB_COMPARE(place, left, sign, right) ({ __auto_type lab_left = ((void)0, left); __auto_type lab_right = ((void)0, right); LAB_OPERAND(place, lab_left, lab_right); LAB_OPERAND(place, lab_right, lab_left); lab_left sign lab_right; })
 )";
 
+// A device can refuse these inline functions, where no probe reaches. Each has a macro of its name.
+constexpr std::string_view kDeviceMacros = R"(_Bool lab_call_fails(void);
+#define LAB_POST(post, queue, work, bad) ({ __auto_type lab_work = work; void *lab_bad = bad; _Bool lab_fails = lab_call_fails(); if (lab_fails && lab_bad) *(const void **)lab_bad = lab_work; lab_fails ? -ENOMEM : post(queue, lab_work, lab_bad); })
+#define LAB_ib_post_send(...) LAB_POST(ib_post_send, __VA_ARGS__)
+#define LAB_ib_post_recv(...) LAB_POST(ib_post_recv, __VA_ARGS__)
+#define LAB_ib_post_srq_recv(...) LAB_POST(ib_post_srq_recv, __VA_ARGS__)
+#define LAB_ib_dma_map_sg(...) (lab_call_fails() ? 0 : ib_dma_map_sg(__VA_ARGS__))
+#define LAB_ib_dma_mapping_error(...) (lab_call_fails() ? -ENOMEM : ib_dma_mapping_error(__VA_ARGS__))
+)";
+
 // It looks like a call, and would say nothing of a statement.
 bool is_only_syntax(const std::string& name) {
   static const Strings kWords = words(
@@ -85,6 +95,8 @@ std::string with_hooks(const std::string& file, const std::string& text, const S
       insertions.emplace(one.offset,
                          fmt::format("LAB_COMPARE({}, ", add(kComparison, one.sign.line, true)));
     for (const Outline::Call& call : function.calls) {
+      if (contains(kDeviceMacros, "#define LAB_" + call.name + "("))
+        insertions.emplace(call.offset, "LAB_");
       if (!converts_from_wire(call.name)) continue;
       insertions.emplace(call.offset,
                          fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));
@@ -93,7 +105,7 @@ std::string with_hooks(const std::string& file, const std::string& text, const S
     for (const Relation& one : own)
       insertions.insert({{one.sign.offset, ", "}, {one.sign.end(), ", "}, {one.end, ")"}});
   }
-  return with_insertions(text, kHookDeclarations, insertions);
+  return with_insertions(text, fmt::format("{}{}", kHookDeclarations, kDeviceMacros), insertions);
 }
 
 std::string hooks_text(const Hooks& hooks) {
