@@ -7,6 +7,7 @@
 #include <linux/debugfs.h>
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poison.h>
 #include <linux/rbtree.h>
@@ -15,11 +16,13 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
-/* The first or the second argument of a function that a kprobe has stopped */
+/* The first or the second argument, and the caller, of a function that a kprobe has stopped */
 #ifdef CONFIG_X86
 #define argument_in(state, n)	((n) ? (state)->si : (state)->di)
+#define caller_in(state)	(*(unsigned long *)(state)->sp)
 #else
 #define argument_in(state, n)	((state)->regs[n])
+#define caller_in(state)	procedure_link_pointer(state)
 #endif
 
 /* What does not fit is not followed. */
@@ -121,6 +124,22 @@ static void lab_leaks_allocated(void *data, unsigned long caller, const void *st
 		rb_insert_color(&new->node, &live);
 	}
 	raw_spin_unlock_irqrestore(&live_lock, flags);
+}
+
+static int lab_leaks_enter_wrapper(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	*(unsigned long *)call->data = caller_in(regs);
+	return !lab_leaks_is_watched(caller_in(regs));
+}
+
+/* What comes from vmalloc() has its caller in /proc/vmallocinfo. */
+static int lab_leaks_leave_wrapper(struct kretprobe_instance *call, struct pt_regs *regs)
+{
+	const void *start = (void *)regs_return_value(regs);
+
+	if (!is_vmalloc_addr(start))
+		lab_leaks_allocated(NULL, *(unsigned long *)call->data, start);
+	return 0;
 }
 
 static void lab_leaks_freed(void *data, unsigned long caller, const void *start)
@@ -235,6 +254,28 @@ static struct kprobe lab_leaks_probes[] = {
 	{ .symbol_name = "kfree_call_rcu", .pre_handler = lab_leaks_freed_later },
 };
 
+/* The tracepoint names these as the caller. Each kernel has some of them. */
+static struct kretprobe lab_leaks_wrappers[] = {
+	{ .kp.symbol_name = "__kvmalloc_node_noprof" },
+	{ .kp.symbol_name = "bitmap_alloc" },
+	{ .kp.symbol_name = "bitmap_zalloc" },
+	{ .kp.symbol_name = "kasprintf" },
+	{ .kp.symbol_name = "kvmalloc_node" },
+	{ .kp.symbol_name = "kvmalloc_node_noprof" },
+};
+
+static void lab_leaks_probe_wrappers(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(lab_leaks_wrappers); i++) {
+		lab_leaks_wrappers[i].entry_handler = lab_leaks_enter_wrapper;
+		lab_leaks_wrappers[i].handler = lab_leaks_leave_wrapper;
+		lab_leaks_wrappers[i].data_size = sizeof(unsigned long);
+		register_kretprobe(&lab_leaks_wrappers[i]);
+	}
+}
+
 /* It never fails once a probe is in place. Without its file, the lab knows that it is blind. */
 static int __init lab_leaks_init(void)
 {
@@ -248,6 +289,7 @@ static int __init lab_leaks_init(void)
 		return -ENOMEM;
 	}
 	ret = register_kprobe(&lab_leaks_probes[0]) && register_kprobe(&lab_leaks_probes[1]);
+	lab_leaks_probe_wrappers();
 	for_each_kernel_tracepoint(lab_leaks_attach, &ret);
 	if (!ret && !register_module_notifier(&lab_leaks_notifier))
 		debugfs_create_file(KBUILD_MODNAME, 0400, NULL, NULL, &lab_leaks_fops);

@@ -35,12 +35,14 @@ TEST_F(LabLeaks, ShowWithTheirLinesAndWhatRcuFreesIsNone) {
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 static struct item { long number; struct rcu_head head; } *later;
-void *lost[2];
+void *lost[3];
 static noinline void make_ring(void) { lost[0] = vzalloc(9000); }
 static int __init start(void)
 {
 	lost[1] = kzalloc(100, GFP_KERNEL);
 	later = kzalloc(sizeof(*later), GFP_KERNEL);
+	lost[2] = kvzalloc(5000, GFP_KERNEL);
+	kvfree(kvzalloc(5000, GFP_KERNEL));
 	make_ring();
 	return 0;
 }
@@ -54,7 +56,8 @@ MODULE_LICENSE("GPL");
 
   EXPECT_THAT(output, FailsSaying(kExitKernelFault, "[mine] at mine.c:9\n"));
   EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:6\n"));
-  EXPECT_THAT(output.err, Not(HasSubstr("mine.c:10")));
+  EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:11\n"));
+  EXPECT_THAT(output.err, Not(ContainsRegex("mine.c:1[02]")));
 }
 
 TEST_F(SlowLeaks, FixOfALeakIsProvenByAWorkload) {
