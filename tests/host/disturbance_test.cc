@@ -142,6 +142,19 @@ TEST(Disturbance, FieldThatTheChangeComparesGetsTheBoundAndItsNeighbours) {
               all.at("create-qp:1:0=ffffffff"));
 }
 
+TEST(Disturbance, ZeroThatTheChangeComparesIsSoughtBesideItsOtherOperands) {
+  const std::vector<Spot> spots = {{{"a.c", "check", kComparison, 7, true}, 1}};
+  std::string bytes(300, '\0');
+  bytes[204] = 3;
+  const uint32_t place = spots[0].hook.number();
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 28, 1, 300, false, true, bytes}},
+                    .reads = {{3, 4, place, 1}, {0, 4, place, 1}}};
+
+  const auto all = proposals_of(kCarelessProgram, {trace, spots});
+
+  EXPECT_GT(all.at("post-send:1:200=ffffffff"), 2 * all.at("post-send:1:0=ffffffff"));
+}
+
 TEST(Disturbance, RequestOfANewSizeWeighsAsMuchAsTheFirst) {
   const auto write = [](uint32_t nth, uint32_t size) {
     return Trace::Sample{LAB_REQUEST_UMAD, nth, size, false, true, std::string(8, '\1')};

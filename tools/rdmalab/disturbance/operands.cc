@@ -10,6 +10,8 @@ namespace {
 
 // A number was read from one of so many packets or requests before.
 constexpr size_t kRecentPackets = 8, kRecentRequests = 2;
+// Bytes
+constexpr size_t kBeside = 8;
 
 using Samples = std::vector<const Trace::Sample*>;
 using Origins = std::vector<std::pair<const Trace::Sample*, NumberField>>;
@@ -63,13 +65,18 @@ Strings actions_for(const lab_read& read, const std::string& bytes, const Number
   return actions;
 }
 
-}  // namespace
+struct Operand {
+  lab_read read;
+  double weight;
+  Origins origins;
+};
 
-void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& propose) {
+std::vector<Operand> operands_of(const Survey& survey, bool in_packets) {
   std::map<uint32_t, Spot> spots;
   for (const Spot& spot : survey.spots) {
     if (spot.hook.reads) spots.emplace(spot.hook.number(), spot);
   }
+  std::vector<Operand> operands;
   for (const lab_read& read : survey.trace.reads) {
     const auto spot = spots.find(read.place);
     if (spot == spots.end()) continue;
@@ -79,14 +86,41 @@ void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& 
     for (const NumberField& form : forms_of(hook.call, in_packets)) {
       if (origins.empty()) origins = origins_of(read.value, recent, form);
     }
-    for (const auto& [sample, field] : origins) {
-      double share = (sample->leads_to_change ? 2 : 1) / std::sqrt(origins.size());
+    operands.push_back({read, std::exchange(weight, 0.8 * weight), origins});
+  }
+  return operands;
+}
+
+// A zero is found almost anywhere, but what one function reads mostly lies together. This is how
+// likely it is that another number came from beside that field.
+double company_of(const Origins::value_type& origin, uint64_t value,
+                  const std::vector<Operand>& operands) {
+  double most = 0;
+  for (const Operand& other : operands) {
+    for (const auto& [sample, field] : other.origins) {
+      const auto [low, high] = std::minmax(field.offset, origin.second.offset);
+      if (other.read.value != value && sample == origin.first && high - low <= kBeside)
+        most = std::max(most, 1 / static_cast<double>(other.origins.size()));
+    }
+  }
+  return most;
+}
+
+}  // namespace
+
+void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& propose) {
+  const std::vector<Operand> operands = operands_of(survey, in_packets);
+  for (const auto& [read, weight, origins] : operands) {
+    for (const auto& origin : origins) {
+      const auto& [sample, field] = origin;
+      const double chance = std::max(1 / static_cast<double>(origins.size()),
+                                     company_of(origin, read.value, operands));
+      double share = (sample->leads_to_change ? 2 : 1) * std::sqrt(chance);
       for (const std::string& action : actions_for(read, sample->bytes, field)) {
         propose(*sample, action, weight * share);
         share *= 0.8;
       }
     }
-    weight *= 0.8;
   }
 }
 
