@@ -10,7 +10,9 @@
 
 /* Of each key */
 #define LAB_KEPT_SAMPLES	24
-#define LAB_KEPT_READS		8
+#define LAB_KEPT_READS		12
+#define LAB_KEPT_ALIKE		2
+#define LAB_SEEN_READS		256
 
 struct lab_trace lab_trace;
 struct lab_survey lab_survey;
@@ -143,6 +145,20 @@ void lab_end_request(void)
 	WRITE_ONCE(lab_requester, NULL);
 }
 
+/* Another number stands for another kind of packet or request. */
+static bool lab_is_worth_keeping(u32 place, u64 value)
+{
+	unsigned int i, kept = 0, alike = 0;
+
+	if (lab_count(LAB_KEY_PLACE | place) > LAB_SEEN_READS)
+		return false;
+	for (i = 0; i < min_t(u32, READ_ONCE(lab_survey.read_count), LAB_MOST_READS); i++) {
+		kept += lab_survey.reads[i].place == place;
+		alike += lab_survey.reads[i].place == place && lab_survey.reads[i].value == value;
+	}
+	return kept < LAB_KEPT_READS && alike < LAB_KEPT_ALIKE;
+}
+
 /**
  * lab_read() - tells a survey of a number that may have come from a peer or a program
  * @place: where it was converted or compared
@@ -153,7 +169,7 @@ void lab_read(unsigned int place, unsigned long long value, unsigned long long b
 {
 	u32 index;
 
-	if (READ_ONCE(lab_mode) != LAB_SURVEY || lab_count(LAB_KEY_PLACE | place) > LAB_KEPT_READS)
+	if (READ_ONCE(lab_mode) != LAB_SURVEY || !lab_is_worth_keeping(place, value))
 		return;
 	index = lab_increase(&lab_survey.read_count) - 1;
 	if (index < LAB_MOST_READS)

@@ -74,7 +74,10 @@ struct Operand {
 std::vector<Operand> operands_of(const Survey& survey, bool in_packets) {
   std::map<uint32_t, Spot> spots;
   for (const Spot& spot : survey.spots) {
-    if (spot.hook.reads) spots.emplace(spot.hook.number(), spot);
+    // What is converted has surely come from a wire. What is compared may be the kernel's own.
+    const double share =
+        spot.hook.call != kComparison ? 1 : (in_packets ? 0.3 : 1) * (spot.nearness < 1 ? 0.4 : 1);
+    if (spot.hook.reads) spots.emplace(spot.hook.number(), Spot{spot.hook, share * spot.nearness});
   }
   std::vector<Operand> operands;
   for (const lab_read& read : survey.trace.reads) {
@@ -86,7 +89,7 @@ std::vector<Operand> operands_of(const Survey& survey, bool in_packets) {
     for (const NumberField& form : forms_of(hook.call, in_packets)) {
       if (origins.empty()) origins = origins_of(read.value, recent, form);
     }
-    operands.push_back({read, std::exchange(weight, 0.8 * weight), origins});
+    operands.push_back({read, std::exchange(weight, 0.9 * weight), origins});
   }
   return operands;
 }
@@ -116,6 +119,8 @@ void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& 
       const double chance = std::max(1 / static_cast<double>(origins.size()),
                                      company_of(origin, read.value, operands));
       double share = (sample->leads_to_change ? 2 : 1) * std::sqrt(chance);
+      // Any payload has every byte.
+      if (field.width == 1) share /= 3;
       for (const std::string& action : actions_for(read, sample->bytes, field)) {
         propose(*sample, action, weight * share);
         share *= 0.8;
