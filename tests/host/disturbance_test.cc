@@ -398,6 +398,7 @@ TEST_F(SlowDisturbance, RequestThatIsLeftOutOrDelayedIsSo) {
 
 // The first bytes of this method are the QP's capabilities, to which it only points.
 TEST_F(SlowDisturbance, WhatAMethodPointsToIsAltered) {
+  EXPECT_THAT(disturbed("--workload rc --misuse qp-method-0:1:0=00040000"), ExitsWith(0));
   EXPECT_THAT(disturbed("--workload rc --misuse qp-method-0:1:0=ffffff7f"),
               FailsSaying(1, "Invalid argument"));
 }
