@@ -16,9 +16,9 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
-/* The first or the second argument, and the caller, of a function that a kprobe has stopped */
+/* One of the first three arguments, and the caller, of a function that a kprobe has stopped */
 #ifdef CONFIG_X86
-#define argument_in(state, n)	((n) ? (state)->si : (state)->di)
+#define argument_in(state, n)	((n) == 0 ? (state)->di : (n) == 1 ? (state)->si : (state)->dx)
 #define caller_in(state)	(*(unsigned long *)(state)->sp)
 #else
 #define argument_in(state, n)	((state)->regs[n])
@@ -39,6 +39,8 @@ struct object {
 	struct rb_node node;
 	struct object *next_spare;
 	const u8 *start;
+	/* The allocator must not be asked later, when its free may have gone unseen. */
+	size_t size;
 	unsigned long caller;
 	/* Set just before the caller's code goes, since another module may get its address. */
 	struct place *place;
@@ -88,7 +90,7 @@ static void lab_leaks_forget(const u8 *address, bool inside)
 			below = one;
 		node = one->start <= address ? node->rb_right : node->rb_left;
 	}
-	if (below && address < below->start + (inside ? ksize(below->start) : 1)) {
+	if (below && address < below->start + (inside ? below->size : 1)) {
 		rb_erase(&below->node, &live);
 		below->next_spare = spare;
 		spare = below;
@@ -114,7 +116,7 @@ static void lab_leaks_allocated(void *data, unsigned long caller, const void *st
 	else if (objects_used < MOST_OBJECTS)
 		new = &objects[objects_used++];
 	if (new) {
-		*new = (struct object){ .start = start, .caller = caller };
+		*new = (struct object){ .start = start, .size = ksize(start), .caller = caller };
 		while (*link) {
 			parent = *link;
 			link = rb_entry(parent, struct object, node)->start < new->start ?
@@ -129,7 +131,8 @@ static void lab_leaks_allocated(void *data, unsigned long caller, const void *st
 static int lab_leaks_enter_wrapper(struct kretprobe_instance *call, struct pt_regs *regs)
 {
 	*(unsigned long *)call->data = caller_in(regs);
-	return !lab_leaks_is_watched(caller_in(regs));
+	/* So much comes from vmalloc(), which would take the probe for its caller. */
+	return argument_in(regs, 0) > KMALLOC_MAX_SIZE || !lab_leaks_is_watched(caller_in(regs));
 }
 
 /* What comes from vmalloc() has its caller in /proc/vmallocinfo. */
@@ -148,10 +151,20 @@ static void lab_leaks_freed(void *data, unsigned long caller, const void *start)
 		lab_leaks_forget(start, false);
 }
 
-/* kfree_rcu() frees in batches, which pass no tracepoint. An object need not have a head. */
+/* kfree_rcu() may free long after the teardown. An object need not have a head. */
 static int lab_leaks_freed_later(struct kprobe *probe, struct pt_regs *regs)
 {
 	lab_leaks_forget((void *)(argument_in(regs, 0) ?: argument_in(regs, 1)), true);
+	return 0;
+}
+
+static int lab_leaks_freed_in_bulk(struct kprobe *probe, struct pt_regs *regs)
+{
+	void **all = (void **)argument_in(regs, 2);
+	size_t i;
+
+	for (i = 0; i < argument_in(regs, 1); i++)
+		lab_leaks_freed(NULL, 0, all[i]);
 	return 0;
 }
 
@@ -218,11 +231,11 @@ static int lab_leaks_show(struct seq_file *file, void *unused)
 
 	raw_spin_lock_irq(&live_lock);
 	for_each_object(one) {
-		/* kfree_bulk() leaves only the poison as a sign. */
+		/* A kprobe misses an interrupt that comes during another one. */
 		if (!one->place || !memchr_inv(one->start, POISON_FREE, 4))
 			continue;
 		one->place->objects++;
-		one->place->bytes += ksize(one->start);
+		one->place->bytes += one->size;
 	}
 	for (place = places; place < places + places_used; place++) {
 		if (place->objects)
@@ -252,6 +265,7 @@ static struct notifier_block lab_leaks_notifier = {
 static struct kprobe lab_leaks_probes[] = {
 	{ .symbol_name = "kvfree_call_rcu", .pre_handler = lab_leaks_freed_later },
 	{ .symbol_name = "kfree_call_rcu", .pre_handler = lab_leaks_freed_later },
+	{ .symbol_name = "kmem_cache_free_bulk", .pre_handler = lab_leaks_freed_in_bulk },
 };
 
 /* The tracepoint names these as the caller. Each kernel has some of them. */
@@ -289,6 +303,7 @@ static int __init lab_leaks_init(void)
 		return -ENOMEM;
 	}
 	ret = register_kprobe(&lab_leaks_probes[0]) && register_kprobe(&lab_leaks_probes[1]);
+	register_kprobe(&lab_leaks_probes[2]);
 	lab_leaks_probe_wrappers();
 	for_each_kernel_tracepoint(lab_leaks_attach, &ret);
 	if (!ret && !register_module_notifier(&lab_leaks_notifier))

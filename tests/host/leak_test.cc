@@ -29,13 +29,13 @@ TEST(Leaks, AreThoseOfSuspectsThatAreGone) {
   EXPECT_THAT(fault.fault, HasSubstr("2 objects of 128 bytes"));
 }
 
-TEST_F(LabLeaks, ShowWithTheirLinesAndWhatRcuFreesIsNone) {
+TEST_F(LabLeaks, ShowWithTheirLinesAndWhatIsFreedLaterOrInBulkIsNone) {
   write("mine/Makefile", "obj-m += mine.o\n");
   write("mine/mine.c", R"(#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 static struct item { long number; struct rcu_head head; } *later;
-void *lost[3];
+void *lost[3], *large;
 static noinline void make_ring(void) { lost[0] = vzalloc(9000); }
 static int __init start(void)
 {
@@ -43,10 +43,11 @@ static int __init start(void)
 	later = kzalloc(sizeof(*later), GFP_KERNEL);
 	lost[2] = kvzalloc(5000, GFP_KERNEL);
 	kvfree(kvzalloc(5000, GFP_KERNEL));
+	large = kzalloc(50000, GFP_KERNEL);
 	make_ring();
 	return 0;
 }
-static void __exit end(void) { kfree_rcu(later, head); }
+static void __exit end(void) { kfree_bulk(1, &large); kfree_rcu(later, head); }
 module_init(start);
 module_exit(end);
 MODULE_LICENSE("GPL");
@@ -57,7 +58,7 @@ MODULE_LICENSE("GPL");
   EXPECT_THAT(output, FailsSaying(kExitKernelFault, "[mine] at mine.c:9\n"));
   EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:6\n"));
   EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:11\n"));
-  EXPECT_THAT(output.err, Not(ContainsRegex("mine.c:1[02]")));
+  EXPECT_THAT(output.err, Not(ContainsRegex("mine.c:1[023]|WARNING")));
 }
 
 TEST_F(SlowLeaks, FixOfALeakIsProvenByAWorkload) {

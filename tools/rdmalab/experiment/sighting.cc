@@ -11,6 +11,8 @@ namespace {
 const std::string kWrongData = "wrong data in ";
 // A place is not reached equally often in every run.
 constexpr unsigned kTriesToMeet = 3;
+// A wild write may end the guest with no report more often than not.
+constexpr unsigned kTriesForReport = 10;
 
 Suite lasting_suite(const std::string& name, const std::function<Strings(const Leg&)>& command) {
   const auto run = [=](Session& session) {
@@ -116,12 +118,13 @@ Suite trial_suite(const TrialSubject& subject, const Contrast& contrast,
   suite.run = [=, &is_interrupted](Session& session) {
     const Titles& shared = contrast.shared;
     Sighting seen;
-    // A wild write may leave no report. The other side gets no second chance after such an end.
+    // The other side gets no second chance after an end with no report.
     const bool is_failing_side = session.leg.label == contrast.label;
-    const auto is_open = [&] {
-      return seen.titles.empty() && (seen.is_unclear ? is_failing_side : !seen.is_met);
+    const auto has_try = [&](unsigned tries) {
+      return seen.is_unclear ? is_failing_side && tries < kTriesForReport
+                             : !seen.is_met && tries < kTriesToMeet;
     };
-    for (unsigned i = 0; i < kTriesToMeet && is_open(); ++i) {
+    for (unsigned i = 0; seen.titles.empty() && has_try(i); ++i) {
       if (is_interrupted) throw Error("interrupted");
       seen = sight(session, subject);
       sight_teardown(session, seen);
