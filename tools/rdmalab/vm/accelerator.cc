@@ -16,7 +16,6 @@ constexpr std::chrono::seconds kUsualTrial{8}, kLongestTrial{120};
 
 // Empty if a guest starts.
 std::string obstacle_to_kvm(const BootImage& image, std::chrono::seconds limit) {
-  if (access("/dev/kvm", R_OK | W_OK) != 0) return fmt::format("/dev/kvm: {}", strerror(errno));
   std::optional<Channel> channel;
   const Outcome outcome = attempt([&] {
     channel.emplace(Machine{.accelerator = Accelerator::kKvm}, image, fs::path());
@@ -30,6 +29,11 @@ std::string obstacle_to_kvm(const BootImage& image, std::chrono::seconds limit) 
                               ? fmt::format("no guest has started within {} s", limit.count())
                               : "the guest stops",
                           indent(channel->log().tail(5), "  ")));
+}
+
+Accelerator without_kvm(const std::string& obstacle, bool is_news) {
+  if (is_news) progress_once("guests are emulated, since KVM does not work here: " + obstacle);
+  return Accelerator::kEmulation;
 }
 
 }  // namespace
@@ -48,8 +52,10 @@ Accelerator choose_accelerator(Cache& cache, const BootImage& image) {
   if (!contains(Strings{"", "tcg", "kvm"}, wish))
     throw Error("RDMALAB_ACCEL={}: set it to tcg or kvm, or not at all", wish);
   if (wish == "tcg" || image.arch.is_foreign()) return Accelerator::kEmulation;
-  if (wish.empty() &&
-      (access("/dev/kvm", R_OK | W_OK) != 0 || !cpu_can_virtualise(read_file("/proc/cpuinfo"))))
+  // Not in the cache, as the user may be given access at any time.
+  if (access("/dev/kvm", R_OK | W_OK) != 0)
+    return without_kvm(fmt::format("/dev/kvm: {}", strerror(errno)), !wish.empty());
+  if (wish.empty() && !cpu_can_virtualise(read_file("/proc/cpuinfo")))
     return Accelerator::kEmulation;
 
   Hash key;
@@ -63,9 +69,7 @@ Accelerator choose_accelerator(Cache& cache, const BootImage& image) {
     cache.prune("trials", 16);
   });
   const std::string obstacle = read_file(trial / "obstacle");
-  if (obstacle.empty()) return Accelerator::kKvm;
-  if (is_news) progress_once("guests are emulated, since KVM does not work here: " + obstacle);
-  return Accelerator::kEmulation;
+  return obstacle.empty() ? Accelerator::kKvm : without_kvm(obstacle, is_news);
 }
 
 }  // namespace rdmalab
