@@ -100,9 +100,10 @@ double company_of(const Origins::value_type& origin, uint64_t value,
                   const std::vector<Operand>& operands) {
   double most = 0;
   for (const Operand& other : operands) {
+    if (other.read.value == value) continue;
     for (const auto& [sample, field] : other.origins) {
       const auto [low, high] = std::minmax(field.offset, origin.second.offset);
-      if (other.read.value != value && sample == origin.first && high - low <= kBeside)
+      if (sample == origin.first && high - low <= kBeside)
         most = std::max(most, 1 / static_cast<double>(other.origins.size()));
     }
   }
