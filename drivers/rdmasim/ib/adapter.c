@@ -142,6 +142,18 @@ static int simib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	return 0;
 }
 
+/* A consumer in the kernel drains a QP on an SRQ by this event, which rebind.h holds back. */
+static int simib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			   struct ib_udata *udata)
+{
+	int ret = to_adapter(ibqp->device)->modify_qp(ibqp, attr, mask, udata);
+
+	if (!ret && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_ERR && ibqp->srq &&
+	    !ibqp->uobject)
+		simib_tell_qp(ibqp, IB_EVENT_QP_LAST_WQE_REACHED);
+	return ret;
+}
+
 static int simib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	simib_close_window(to_rqp(ibqp));
@@ -194,6 +206,7 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	attr->kernel_cap_flags &= ~IBK_ALLOW_USER_UNREG;
 
 	adapter->create_qp = ibdev->ops.create_qp;
+	adapter->modify_qp = ibdev->ops.modify_qp;
 	adapter->destroy_qp = ibdev->ops.destroy_qp;
 	adapter->mmap = ibdev->ops.mmap;
 	ibdev->ops.create_qp = simib_create_qp;
@@ -207,6 +220,7 @@ int simib_register_device(struct ib_device *ibdev, const char *name)
 	ibdev->ops.mmap = simib_mmap;
 	ibdev->ops.modify_device = simib_modify_device;
 	ibdev->ops.modify_port = simib_modify_port;
+	ibdev->ops.modify_qp = simib_modify_qp;
 	ibdev->ops.process_mad = simib_process_mad;
 	ibdev->ops.query_gid = simib_query_gid;
 	ibdev->ops.query_pkey = simib_query_pkey;

@@ -14,6 +14,7 @@ struct simib_adapter {
 	u32 qp0_index;
 	struct list_head members;	/* of multicast groups; under simib_lock */
 	int (*create_qp)(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
+	int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 	int (*destroy_qp)(struct ib_qp *qp, struct ib_udata *udata);
 	int (*mmap)(struct ib_ucontext *context, struct vm_area_struct *vma);
 };

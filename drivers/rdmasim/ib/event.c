@@ -3,7 +3,7 @@
 
 #include "event.h"
 
-static void simib_tell_qp(struct ib_qp *qp, enum ib_event_type type)
+void simib_tell_qp(struct ib_qp *qp, enum ib_event_type type)
 {
 	struct ib_event event = { .device = qp->device, .element.qp = qp, .event = type };
 

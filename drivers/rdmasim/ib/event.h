@@ -5,6 +5,7 @@
 
 #include "adapter.h"
 
+void simib_tell_qp(struct ib_qp *qp, enum ib_event_type type);
 void simib_tell(struct simib_node *node, enum ib_event_type type);
 int simib_raise(struct simib_node *node, enum ib_event_type type, u32 number);
 

@@ -97,7 +97,7 @@
 
 /*
  * rxe reports a QP's last WQE under that QP's lock, and IPoIB answers by posting to it. So the
- * kernel's own consumers go without that event, as they do on an older rxe.
+ * kernel's own consumers get that event from simib_modify_qp() alone.
  */
 static inline void simib_responder_event(struct ib_event *event, void *context)
 {
