@@ -52,7 +52,7 @@ void abandon_a_request() {
 // Each passive end migrates to a channel of its own.
 WORKLOAD(cm) {
   for (const bool ipv6 : {false, true}) {
-    if (ipv6 && !fs::exists("/proc/net/if_inet6")) continue;
+    if (ipv6 && !has_ipv6()) continue;
     Pair pair(pair_listener(RDMA_PS_TCP, ipv6));
     pair.exchange();
     pair.disconnect();

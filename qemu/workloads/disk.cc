@@ -108,9 +108,9 @@ void NewDisk::read_past_the_end() const {
   require((sense[2] & 0xf) == kIllegalRequest, "the target refuses a read past the end");
 }
 
-void NewDisk::await_end() const {
+void NewDisk::await_end(bool with_qps) const {
   await_uevent("the disk to go", [&] { return !contains(disks(), name); });
-  await("the disk's QPs to go", [&] { return rc_qps() <= other_qps_; });
+  if (with_qps) await("the disk's QPs to go", [&] { return rc_qps() <= other_qps_; });
 }
 
 }  // namespace rdmalab::test

@@ -24,7 +24,7 @@ class NewDisk {
   // The same, and throws unless the target refuses a read past the end. Then it ends `setup`.
   void use_scsi_and_end(Setup& setup);
   // Waits until it and those QPs are gone.
-  void await_end() const;
+  void await_end(bool with_qps = true) const;
 
   std::string name;
 

@@ -41,7 +41,7 @@ void stream_over(const std::string& interface, const std::string& far_address) {
 WORKLOAD(ipoib) {
   if (!has_second_adapter()) throw Unavailable("the topology has only one live adapter");
   stream_over("ib0", from_lab("RDMALAB_ADDR2"));
-  if (fs::exists("/proc/net/if_inet6")) stream_over("ib0", from_lab("RDMALAB_ADDR2_6"));
+  if (has_ipv6()) stream_over("ib0", from_lab("RDMALAB_ADDR2_6"));
 
   // On children, so that the interfaces of RDMA CM stay as they are.
   for (const std::string mode : {"datagram", "connected"}) {

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <sys/mount.h>
 
+#include <future>
+
 #include "workloads/disk.h"
 
 namespace rdmalab::test {
@@ -11,9 +13,18 @@ namespace {
 
 const std::string kIqn = "iqn.2026-01.invalid.lab:";
 
+// A portal listens on TCP too, and siw needs that port. So the socket gets a namespace of its own.
+fs::path add_portal(Setup& setup, const fs::path& group) {
+  const auto add = [&] {
+    if (fabric() == "iwarp") checked(unshare(CLONE_NEWNET), "unshare");
+    return setup.folder(group / "np" / (address() + ":3267"));
+  };
+  return std::async(std::launch::async, add).get();
+}
+
 void serve_iser(Setup& setup) {
   serve_scsi(setup, "/sys/kernel/config/target/iscsi", kIqn + "disk", [&](const fs::path& group) {
-    put(setup.folder(group / "np" / (address() + ":3267")) / "iser", "1");
+    put(add_portal(setup, group) / "iser", "1");
     put(group / "attrib/authentication", "0");
     put(group / "attrib/generate_node_acls", "1");
     put(group / "attrib/demo_mode_write_protect", "0");

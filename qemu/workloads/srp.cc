@@ -32,7 +32,9 @@ std::string serve_srp(Setup& setup) {
   if (is_infiniband()) return names + fmt::format("dgid={},pkey=ffff,service_id={}", gid, service);
   put(top / "discovery_auth/rdma_cm_port", "5557");
   setup.at_end([=] { put(top / "discovery_auth/rdma_cm_port", "0"); });
-  return names + fmt::format("dest={}:5557", address());
+  // The target listens on "::" if it can, and siw takes that to mean no IPv4.
+  return names + (fabric() == "iwarp" && has_ipv6() ? fmt::format("dest=[{}]:5557", address6())
+                                                    : fmt::format("dest={}:5557", address()));
 }
 
 WORKLOAD(srp) {
@@ -42,11 +44,14 @@ WORKLOAD(srp) {
   const fs::path login =
       fmt::format("/sys/class/infiniband_srp/srp-{}-1/add_target", device_name());
   require(try_write(login, target + "1").value != 0, "an initiator without rights is refused");
-  put(login, target + kSrpInitiator);
+  // The target writes at once, and siw gives up if that comes together with the MPA reply.
+  const auto log_in = [&] { put(login, target + kSrpInitiator); };
+  fabric() == "iwarp" ? keep_trying(log_in) : log_in();
   setup.at_end([&] {
     for (const auto& port : fs::directory_iterator("/sys/class/srp_remote_ports"))
       put(port.path() / "delete", "1");
-    disk.await_end();
+    // The target waits for the end of a time-wait, which iWARP lacks, or until it is disabled.
+    disk.await_end(fabric() != "iwarp");
   });
   disk.use_scsi_and_end(setup);
 }

@@ -34,6 +34,10 @@ void compare(std::string_view got, std::string_view sent, const std::string& wha
 // Writes a file of sysfs, configfs or procfs.
 void put(const fs::path& file, const std::string& text);
 
+inline bool has_ipv6() {
+  return fs::exists("/proc/net/if_inet6");
+}
+
 // On all devices, in any state, since stock siw does not tell that.
 size_t rc_qps();
 
