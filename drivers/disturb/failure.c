@@ -94,13 +94,7 @@ static noinline unsigned long lab_read_nothing(void *to, const void *from, unsig
 
 static bool lab_is_called_by_module(struct pt_regs *regs)
 {
-#ifdef CONFIG_X86
-	unsigned long caller = *(unsigned long *)regs->sp;
-#else
-	unsigned long caller = procedure_link_pointer(regs);
-#endif
-
-	return caller >= MODULES_VADDR && caller < MODULES_END;
+	return lab_caller(regs) >= MODULES_VADDR && lab_caller(regs) < MODULES_END;
 }
 
 /*

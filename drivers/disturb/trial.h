@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/kprobes.h>
 
+#include "../watch/lab_call.h"
 #include "failure.h"
 #include "lab_disturb.h"
 
@@ -47,19 +48,7 @@ void lab_probe_calls(void);
 /* packets.c */
 void lab_watch_packets(bool watch);
 
-/* These are for a probe at the entry of a function. */
-static inline unsigned long *lab_argument(struct pt_regs *regs, unsigned int n)
-{
-#ifdef CONFIG_X86
-	unsigned long *all[] = { &regs->di, &regs->si, &regs->dx, &regs->cx, &regs->r8 };
-
-	return all[n];
-#else
-	return (unsigned long *)&regs->regs[n];
-#endif
-}
-
-/* The caller gets @function in its place. That holds only for a probe with a post_handler. */
+/* At a function's entry, calls @function in its place. The probe must have a post_handler. */
 static inline int lab_divert(struct pt_regs *regs, void *function)
 {
 	instruction_pointer_set(regs, (unsigned long)function);

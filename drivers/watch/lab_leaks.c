@@ -16,14 +16,7 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
-/* One of the first three arguments, and the caller, of a function that a kprobe has stopped */
-#ifdef CONFIG_X86
-#define argument_in(state, n)	((n) == 0 ? (state)->di : (n) == 1 ? (state)->si : (state)->dx)
-#define caller_in(state)	(*(unsigned long *)(state)->sp)
-#else
-#define argument_in(state, n)	((state)->regs[n])
-#define caller_in(state)	procedure_link_pointer(state)
-#endif
+#include "lab_call.h"
 
 /* What does not fit is not followed. */
 #define MOST_MODULES	256
@@ -130,9 +123,9 @@ static void lab_leaks_allocated(void *data, unsigned long caller, const void *st
 
 static int lab_leaks_enter_wrapper(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	*(unsigned long *)call->data = caller_in(regs);
+	*(unsigned long *)call->data = lab_caller(regs);
 	/* So much comes from vmalloc(), which would take the probe for its caller. */
-	return argument_in(regs, 0) > KMALLOC_MAX_SIZE || !lab_leaks_is_watched(caller_in(regs));
+	return *lab_argument(regs, 0) > KMALLOC_MAX_SIZE || !lab_leaks_is_watched(lab_caller(regs));
 }
 
 /* What comes from vmalloc() has its caller in /proc/vmallocinfo. */
@@ -154,16 +147,16 @@ static void lab_leaks_freed(void *data, unsigned long caller, const void *start)
 /* kfree_rcu() may free long after the teardown. An object need not have a head. */
 static int lab_leaks_freed_later(struct kprobe *probe, struct pt_regs *regs)
 {
-	lab_leaks_forget((void *)(argument_in(regs, 0) ?: argument_in(regs, 1)), true);
+	lab_leaks_forget((void *)(*lab_argument(regs, 0) ?: *lab_argument(regs, 1)), true);
 	return 0;
 }
 
 static int lab_leaks_freed_in_bulk(struct kprobe *probe, struct pt_regs *regs)
 {
-	void **all = (void **)argument_in(regs, 2);
+	void **all = (void **)*lab_argument(regs, 2);
 	size_t i;
 
-	for (i = 0; i < argument_in(regs, 1); i++)
+	for (i = 0; i < *lab_argument(regs, 1); i++)
 		lab_leaks_freed(NULL, 0, all[i]);
 	return 0;
 }
