@@ -190,8 +190,8 @@ TEST_F(Backport, StopsAtAConflictAndGoesOnOnceItIsResolved) {
   EXPECT_EQ(git({"status", "--porcelain"}), "");
   EXPECT_THAT(git({"log", "--grep=IB/cm: Skip devices that", "-p"}),
               testing::AllOf(HasSubstr("Signed-off-by"), HasSubstr("+\t.is_supported")));
-  EXPECT_THAT(backport({"--continue", "--allow-unbuilt"}),
-              FailsSaying(kExitLabError, "no backport has stopped"));
+  for (const Strings& again : {Strings{"--continue"}, Strings{"--continue", "--allow-unbuilt"}})
+    EXPECT_THAT(backport(again), FailsSaying(kExitLabError, "no backport has stopped"));
   EXPECT_THAT(backport({"--allow-unbuilt"}), FailsSaying(kExitLabError, "goes with --build"));
 }
 

@@ -42,7 +42,7 @@ CoveragePlan plan_after(const std::string& from, const std::string& to) {
 // As "first:9,10"
 std::string changed_lines_of(const CoveragePlan& plan) {
   Strings all;
-  for (const CountedFunction& function : Coverage{"", plan, {}}.changed_functions()) {
+  for (const CountedFunction& function : plan.changed_functions()) {
     Strings numbers;
     for (const auto& [number, counter] : function.changed)
       numbers.push_back(std::to_string(number));

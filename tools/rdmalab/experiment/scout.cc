@@ -50,9 +50,8 @@ Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, uns
 
 Strings Scout::focus() const {
   Strings places;
-  for (const CountedFunction& function : code_[kBefore].plan.functions) {
-    if (!function.changed.empty()) places.push_back(function.name + ":" + kEntry);
-  }
+  for (const CountedFunction& function : code_[kBefore].plan.changed_functions())
+    places.push_back(function.name + ":" + kEntry);
   return places;
 }
 

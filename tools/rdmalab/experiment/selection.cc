@@ -58,7 +58,7 @@ std::vector<WorkloadRun> first_runs(const std::vector<Candidate>& candidates) {
 std::vector<WorkloadRun> further_runs(const std::vector<Candidate>& candidates,
                                       const Results& results, const Coverage& coverage) {
   const bool all_called = std::ranges::all_of(
-      coverage.changed_functions(),
+      coverage.plan.changed_functions(),
       [&](const CountedFunction& function) { return coverage.counts.at(function.entry) > 0; });
   std::vector<WorkloadRun> runs;
   for (const Candidate& candidate : candidates) {

@@ -46,14 +46,12 @@ SideCode code_of(const ModuleSet& set) {
 }
 
 std::vector<Spot> spots_of(const SideCode& before, const SideCode& after) {
-  std::set<std::string> changed, near, places;
-  for (const SideCode* side : {&before, &after}) {
-    for (const CountedFunction& function : side->plan.functions) {
-      if (!function.changed.empty()) changed.insert(function.name);
-    }
-  }
+  Strings changed = each(before.plan.changed_functions(), &CountedFunction::name);
+  append(changed, each(after.plan.changed_functions(), &CountedFunction::name));
+  std::set<std::string> near, places;
   for (const Hook& hook : before.hooks) {
-    if (changed.contains(hook.call) || changed.contains(hook.function)) near.insert(hook.function);
+    if (contains(changed, hook.call) || contains(changed, hook.function))
+      near.insert(hook.function);
   }
   for (const Hook& hook : after.hooks) places.insert(hook.place());
 

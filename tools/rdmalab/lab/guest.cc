@@ -218,8 +218,6 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
   usable_ = usable_ && outcome.guest_usable();
   outcome.fault = with_source_lines(outcome.fault, debug_files_);
   outcome.stuck = with_source_lines(outcome.stuck, debug_files_);
-  if (!outcome.fault.empty())
-    outcome.fault = replace_all(outcome.fault, (set_.built_in() / "").native(), "");
   for (const auto& [copy, original] : set_.originals)
     outcome.fault = replace_all(outcome.fault, copy, original);
   return outcome;

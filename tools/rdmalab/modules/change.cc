@@ -91,10 +91,7 @@ CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const
 }
 
 Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel) {
-  Strings changed;
-  for (const CountedFunction& function : plan.functions) {
-    if (!function.changed.empty()) changed.push_back(function.name);
-  }
+  const Strings changed = each(plan.changed_functions(), &CountedFunction::name);
   Hooks hooks;
   for (const std::string& path : files) {
     const fs::path file = sources.overlay.folder / path;

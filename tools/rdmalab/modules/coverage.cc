@@ -206,8 +206,8 @@ CoveragePlan add_counters(const Texts& before, Texts& files) {
   return plan;
 }
 
-std::vector<CountedFunction> Coverage::changed_functions() const {
-  std::vector<CountedFunction> changed = plan.functions;
+std::vector<CountedFunction> CoveragePlan::changed_functions() const {
+  std::vector<CountedFunction> changed = functions;
   std::erase_if(changed, [](const CountedFunction& function) { return function.changed.empty(); });
   return changed;
 }
@@ -222,7 +222,7 @@ std::vector<unsigned> Coverage::changed_lines(const CountedFunction& function, b
 
 bool Coverage::is_untested() const {
   const auto has_run = [&](const auto& function) { return !changed_lines(function, true).empty(); };
-  return plan.uncounted.empty() && !changed_functions().empty() &&
+  return plan.uncounted.empty() && !plan.changed_functions().empty() &&
          std::ranges::none_of(plan.functions, has_run);
 }
 

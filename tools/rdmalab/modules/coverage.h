@@ -23,6 +23,7 @@ struct CoveragePlan {
   size_t counters = 0;
   Strings uncounted = {};  // changed code that has no counters, each with the cause
 
+  std::vector<CountedFunction> changed_functions() const;
   std::string text() const;
   static CoveragePlan from_text(const std::string& text);
 };
@@ -41,7 +42,6 @@ struct Coverage {
   std::vector<uint64_t> counts;
   fs::path source = {};  // has the touched files, without their counters
 
-  std::vector<CountedFunction> changed_functions() const;
   std::vector<unsigned> changed_lines(const CountedFunction& function, bool ran) const;
   // Whether it has code, and none of that ran.
   bool is_untested() const;

@@ -19,10 +19,11 @@ struct ModuleSet {
   bool is_new = false;                               // this run has built it
   std::shared_ptr<const CoveragePlan> counted = {};  // if its build asked for counters
 
+  // What a report calls each folder in which modules were compiled
+  std::map<std::string, std::string> originals = {};
   // What a user has added
-  std::vector<fs::path> user_modules = {};            // .ko files
-  std::map<std::string, std::string> originals = {};  // their folders, by those of the copies
-  fs::path root = {};                                 // of a tree that has those too
+  std::vector<fs::path> user_modules = {};  // .ko files
+  fs::path root = {};                       // of a tree that has those too
 
   Strings user_module_names() const;
   // What a guest sees as /lib/modules/RELEASE.

@@ -151,10 +151,11 @@ class SetBuild {
   // Returns false, and widens the reach, if the kernel would refuse others of its modules now.
   bool build() {
     const char* flavour = series_.stock ? "stock" : "patched";
+    // Whatever changes every object has a folder of its own, so that the usual one stays warm.
     const std::string name =
-        fmt::format("work/{}-{}{}", set_.kernel.lineage,
+        fmt::format("work/{}-{}{}{}", set_.kernel.lineage,
                     !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
-                    build_.for_gdb ? "-gdb" : "");
+                    build_.for_gdb ? "-gdb" : "", users_toolchain().empty() ? "" : "-tools");
     bool done = false;
     Cache::update(cache_.workspace(name), [&](const Cache::BuildDir& work) {
       Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel_.name));
@@ -340,6 +341,7 @@ ModuleSet obtain_module_set(Cache& cache, const Kernel& kernel, const Build& bui
   }
   for (const std::string& note : lines(read_file(folder / "notes"))) tell_once(kernel, note);
   ModuleSet set{*booted, key, folder, own_kernel, is_new};
+  set.originals[set.built_in() / ""] = "";
   if (build.counted_against)
     set.counted =
         std::make_shared<CoveragePlan>(CoveragePlan::from_text(read_file(folder / "plan")));

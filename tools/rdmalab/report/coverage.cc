@@ -19,7 +19,7 @@ std::string as_ranges(const std::vector<unsigned>& numbers) {
 
 std::string lines_text(const Coverage& coverage, bool ran) {
   std::string text;
-  for (const CountedFunction& function : coverage.changed_functions()) {
+  for (const CountedFunction& function : coverage.plan.changed_functions()) {
     const std::vector<unsigned> numbers = coverage.changed_lines(function, ran);
     if (numbers.empty()) continue;
     text += fmt::format("  {}, {}:{}{}\n", function.name, function.file, as_ranges(numbers),
@@ -80,7 +80,7 @@ Json coverage_json(const Coverages& all) {
   Strings uncounted;
   for (const Coverage& coverage : all) {
     append(uncounted, coverage.plan.uncounted);
-    for (const CountedFunction& function : coverage.changed_functions()) {
+    for (const CountedFunction& function : coverage.plan.changed_functions()) {
       functions.push_back({{"kernel", coverage.kernel},
                            {"file", function.file},
                            {"function", function.name},
