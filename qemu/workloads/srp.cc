@@ -43,10 +43,15 @@ WORKLOAD(srp) {
   const std::string target = serve_srp(setup) + ",initiator_ext=";
   const fs::path login =
       fmt::format("/sys/class/infiniband_srp/srp-{}-1/add_target", device_name());
-  require(try_write(login, target + "1").value != 0, "an initiator without rights is refused");
-  // The target writes at once, and siw gives up if that comes together with the MPA reply.
   const auto log_in = [&] { put(login, target + kSrpInitiator); };
-  fabric() == "iwarp" ? keep_trying(log_in) : log_in();
+  if (fabric() == "iwarp") {
+    // The target writes at once, and siw gives up if that comes together with the MPA reply.
+    keep_trying(log_in);
+  } else {
+    // After this, the target frees its receives. siw would complete them still later.
+    require(try_write(login, target + "1").value != 0, "an initiator without rights is refused");
+    log_in();
+  }
   setup.at_end([&] {
     for (const auto& port : fs::directory_iterator("/sys/class/srp_remote_ports"))
       put(port.path() / "delete", "1");
