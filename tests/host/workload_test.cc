@@ -120,6 +120,15 @@ TEST_F(LabWorkloads, OneRunsByItsNameOnItsFabric) {
   EXPECT_THAT(lab({"run", "--workload", "none"}), FailsSaying(kExitLabError, "choose from rc, "));
 }
 
+TEST_F(LabWorkloads, OneThatANamedFabricCannotRunIsASkip) {
+  const Output output =
+      lab({"test", "--suite", "workloads", "--fabric", "iwarp", "--filter", "*.rc:*.mad"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out, testing::ContainsRegex("mad/iwarp +skipped\n.*rc/iwarp +passed\n"));
+  EXPECT_THAT(output.out, HasSubstr("it runs on ib and mlx5, and not on iwarp\n"));
+}
+
 TEST_F(LabWorkloads, PatchAloneFindsItsWorkloadAndWrongDataFailsThat) {
   const fs::path patch = write("p.diff", replacing("drivers/infiniband/core/user_mad.c",
                                                    "recv_buf->mad) + offset,", "recv_buf->mad),"));

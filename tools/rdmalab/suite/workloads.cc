@@ -36,7 +36,7 @@ void prepare_workloads(const fs::path& path, Leg& leg) {
 }
 
 Suites all_workload_suites(const SuiteRequest& request) {
-  return workload_suites(workload_runs(request.legs.at(0), request.filter), request);
+  return workload_suites(workload_runs(request.legs.at(0), request.filter, true), request);
 }
 
 }  // namespace
@@ -55,10 +55,11 @@ std::vector<Workload> all_workloads() {
   return all;
 }
 
-std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter) {
+std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter, bool with_unfit) {
   std::vector<WorkloadRun> runs;
   for (const Workload& workload : all_workloads()) {
-    for (const std::string& fabric : workload.fabrics) {
+    const bool is_forced = with_unfit && !leg.fabric.empty();
+    for (const std::string& fabric : is_forced ? Strings{leg.fabric} : workload.fabrics) {
       const WorkloadRun run{workload, fabric};
       if ((leg.fabric.empty() || leg.fabric == fabric) &&
           matches_filter(filter, run.name(), run.test()))

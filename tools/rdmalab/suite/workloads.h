@@ -21,8 +21,10 @@ struct WorkloadRun {
   std::string name() const { return test() + "/" + fabric; }
 };
 
-// Each on each of its fabrics, as far as the filter and the leg's own fabric let it.
-std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter);
+// Each on each of its fabrics, as far as the filter and the leg's own fabric let it. `with_unfit`
+// adds those that cannot run on the leg's fabric, and then say so.
+std::vector<WorkloadRun> workload_runs(const Leg& leg, const std::string& filter,
+                                       bool with_unfit = false);
 // As Suite::adapt: gives the guest their program and their packages.
 std::function<void(Leg&)> needing_workloads(const std::vector<WorkloadRun>& runs);
 // The value of a result is how often it called a changed function.
