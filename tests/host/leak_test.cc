@@ -35,7 +35,7 @@ TEST_F(LabLeaks, ShowWithTheirLinesAndWhatIsFreedLaterOrInBulkIsNone) {
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 static struct item { long number; struct rcu_head head; } *later;
-void *lost[3], *large;
+void *lost[5], *large;
 static noinline void make_ring(void) { lost[0] = vzalloc(9000); }
 static int __init start(void)
 {
@@ -44,6 +44,8 @@ static int __init start(void)
 	lost[2] = kvzalloc(5000, GFP_KERNEL);
 	kvfree(kvzalloc(5000, GFP_KERNEL));
 	large = kzalloc(50000, GFP_KERNEL);
+	lost[3] = kasprintf(GFP_KERNEL, "%d", 14);
+	lost[4] = bitmap_zalloc(150, GFP_KERNEL);
 	make_ring();
 	return 0;
 }
@@ -56,8 +58,8 @@ MODULE_LICENSE("GPL");
   const Output output = in_guest("true", {"--module", folder / "mine"});
 
   EXPECT_THAT(output, FailsSaying(kExitKernelFault, "[mine] at mine.c:9\n"));
-  EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:6\n"));
-  EXPECT_THAT(output.err, HasSubstr("[mine] at mine.c:11\n"));
+  for (const int line : {6, 11, 14, 15})
+    EXPECT_THAT(output.err, HasSubstr(fmt::format("[mine] at mine.c:{}\n", line)));
   EXPECT_THAT(output.err, Not(ContainsRegex("mine.c:1[023]|WARNING")));
 }
 
