@@ -219,7 +219,9 @@ TEST_F(SlowProve, WarningIsARegressionWithFileAndLine) {
 
   EXPECT_THAT(output, HasOutcome("regression"));
   EXPECT_THAT(output.out,
-              testing::ContainsRegex("with a kernel fault\n    WARNING: [^\n]*rxe_cq.c:[0-9]+"));
+              testing::ContainsRegex(
+                  "with a kernel fault\n    WARNING: [^\n]* at drivers/[a-z/]*/rxe_cq.c:[0-9]+"));
+  EXPECT_THAT(output.out, testing::ContainsRegex("rxe_create_cq[^\n]* at rxe_verbs.c:[0-9]+"));
 }
 
 TEST_F(SlowProve, TimeOutIsAFailureAndIsNamed) {

@@ -143,7 +143,11 @@ Guest::Guest(Cache& cache, Leg leg, const ModuleSet& set, std::chrono::seconds l
       debug_files_(debug_files_of(set)) {
   const protocol::Message view = view_of(boot_, folder_);
   const Machine& machine = leg_.machine;
-  channel_ = boot_.start();
+  try {
+    channel_ = boot_.start();
+  } catch (const GuestFailure& failure) {
+    throw GuestFailure(with_sources(failure.outcome));
+  }
   status_of(watch(kLongestRequest, [&] {
     channel_->follow_log(true);
     channel_->call(view);
@@ -216,6 +220,10 @@ Outcome Guest::watch(std::chrono::seconds limit, const std::function<int()>& wor
   if (channel_->log().take_lockdep_off() && set_.kernel.has("LOCKDEP") && outcome.fault.empty())
     outcome.error += "a taint has switched lockdep off, so no lock was checked after it\n";
   usable_ = usable_ && outcome.guest_usable();
+  return with_sources(outcome);
+}
+
+Outcome Guest::with_sources(Outcome outcome) const {
   outcome.fault = with_source_lines(outcome.fault, debug_files_);
   outcome.stuck = with_source_lines(outcome.stuck, debug_files_);
   for (const auto& [copy, original] : set_.originals)

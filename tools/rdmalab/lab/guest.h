@@ -55,6 +55,8 @@ class Guest {
   Channel& channel() { return *channel_; }
 
  private:
+  // Its reports get the files and lines that the user knows.
+  Outcome with_sources(Outcome outcome) const;
   void check_cpus(unsigned count);
   void find_disks(size_t count);
   std::chrono::seconds longest_step() const;
