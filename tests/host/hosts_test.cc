@@ -146,7 +146,7 @@ TEST_F(SlowHost, DkmsInstallsOverStockAndGivesItBack) {
   EXPECT_THAT(loaded_version(root), Prints("stock\n"));
 }
 
-// With --stock it compiles the least: siw, which Debian leaves out, and the lab's own modules.
+// With --stock it compiles the least: siw, which Debian leaves out.
 TEST(SlowRunning, GuestBuildsForItsOwnKernel) {
   EXPECT_THAT(
       in_parallel_guest(fmt::format("rdmalab build -k running --stock --ksrc {} -o /tmp/set >&2; "

@@ -278,7 +278,9 @@ TEST_F(SlowToolchain, CompilerAndFlagsAreUsedAndAreInTheKey) {
   ASSERT_THAT(with({}), ExitsWith(0));
 
   EXPECT_THAT(with({{"CC", compiler}}), FailsSaying(kExitLabError, "mine got"));
-  EXPECT_THAT(with({{"KCFLAGS", "-include nowhere.h"}}), FailsSaying(kExitLabError, "nowhere.h"));
+  const Output flagged = with({{"KCFLAGS", "-include nowhere.h"}});
+  EXPECT_THAT(flagged, FailsSaying(kExitLabError, "nowhere.h"));
+  EXPECT_THAT(flagged.err, HasSubstr("-stock-tools")) << "it has replaced the usual objects";
   EXPECT_THAT(with({{"CC", "gcc-1"}}), FailsSaying(kExitLabError, "CC=gcc-1: there is no program"));
   EXPECT_THAT(with({{"LLVM", "-1"}}), FailsSaying(kExitLabError, "there is no program clang-1"));
 }

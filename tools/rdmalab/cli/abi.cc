@@ -42,6 +42,7 @@ struct Abi {
     build.allow_abi_change = build.allow_abi_change || !kabi_file.empty();
     // What the configuration leaves out exports nothing.
     build.is_only_compared = build.allow_unbuilt = true;
+    build.keep_from_guests();
     Builder builder({build});
     const fs::path folder = from.empty() ? builder.module_set(build).shipped() : fs::path(from);
     const ModuleFiles ours = modules_in(folder);

@@ -45,6 +45,7 @@ struct BuildCommand {
   int run() const {
     Build build = set.builds()[0];
     build.for_hardware = true;
+    build.keep_from_guests();
     Builder builder({build});
     fs::create_directories(output);
     const ModuleSet built = builder.module_set(build);

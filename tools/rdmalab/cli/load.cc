@@ -48,7 +48,8 @@ struct Load {
 
   fs::path folder() const {
     if (!from.empty()) return from;
-    const Build build = set.builds(kRunningKernel)[0];
+    Build build = set.builds(kRunningKernel)[0];
+    build.keep_from_guests();
     return Builder({build}).module_set(build).shipped();
   }
 

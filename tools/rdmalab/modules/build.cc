@@ -34,6 +34,7 @@ std::string Build::key(const Kernel& obtained) const {
   for (const bool flag : {series.stock, allow_abi_change, for_gdb, own_kernel,
                           for_hardware && series.has_changes(), missing_layers})
     hash.add(flag ? "yes" : "no");
+  if (without_lab) hash.add("bare");
   if (allow_unbuilt && (series.has_changes() || counted_against)) hash.add("unbuilt");
   add_texts(hash, file_flags);
   add_changes(hash, series);

@@ -15,6 +15,7 @@ struct Build {
   bool allow_unbuilt = false;     // the configuration may leave out some of the changed files
   bool for_gdb = false;           // with full debug information
   bool for_hardware = false;      // its users have devices that no guest has
+  bool without_lab = false;       // no guest will boot it, so it lacks the lab's own modules
   bool is_only_compared = false;  // so it is no error if a module could not be loaded
   // More flags for the compiler, by the paths of .c files in a kernel tree. Their modules are
   // built.
@@ -32,6 +33,8 @@ struct Build {
 
   const Architecture& arch() const { return *kernel.arch; }
   void count_changes() { counted_against = Series{series.stock, series.omit}; }
+  // For a command that boots nothing. Any other kernel has one set for that and for its guests.
+  void keep_from_guests() { without_lab = kernel.name == kRunningKernel; }
   // Of its set in the cache. `obtained` is what `kernel` names today.
   std::string key(const Kernel& obtained) const;
 };

@@ -148,16 +148,19 @@ class SetBuild {
     build();
   }
 
+  // What would replace most objects has a folder of its own, so that the usual one stays warm.
+  std::string work_name(const char* flavour) const {
+    return fmt::format("work/{}-{}{}{}{}", set_.kernel.lineage,
+                       !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
+                       build_.for_gdb ? "-gdb" : "", build_.without_lab ? "-bare" : "",
+                       users_toolchain().empty() ? "" : "-tools");
+  }
+
   // Returns false, and widens the reach, if the kernel would refuse others of its modules now.
   bool build() {
     const char* flavour = series_.stock ? "stock" : "patched";
-    // Whatever changes every object has a folder of its own, so that the usual one stays warm.
-    const std::string name =
-        fmt::format("work/{}-{}{}{}", set_.kernel.lineage,
-                    !series_.stock && is_unshimmed(series_) ? "unshimmed" : flavour,
-                    build_.for_gdb ? "-gdb" : "", users_toolchain().empty() ? "" : "-tools");
     bool done = false;
-    Cache::update(cache_.workspace(name), [&](const Cache::BuildDir& work) {
+    Cache::update(cache_.workspace(work_name(flavour)), [&](const Cache::BuildDir& work) {
       Step step = work.step(fmt::format("building the {} modules for {}", flavour, kernel_.name));
       compile_counted(step, work.folder);
       done = !widen_for_crcs(work.folder / "stage");
@@ -206,7 +209,7 @@ class SetBuild {
     if (kernel_.image.empty()) argv.emplace_back("KBUILD_MODPOST_WARN=1");
     step.run(with_toolchain(
         build_.arch(), argv,
-        {{"LAB", "1"},
+        {{"LAB", build_.without_lab ? "" : "1"},
          {"FOR_GDB", build_.for_gdb ? "1" : ""},
          {"SERIES", series_.stock ? "" : kAllSeries},
          {"FOLDERS", folders},
@@ -291,6 +294,9 @@ class SetBuild {
       fs::copy_file(stage / file, set_.source() / file);
     }
     write_file(set_.folder / "built-in", fs::canonical(stage).native());
+    fs::copy_file(stage / "applied", set_.folder / "applied");
+    if (build_.without_lab) return;
+    // For users' modules
     fs::copy(stage / "include", set_.headers(), fs::copy_options::recursive);
     fs::create_directory(set_.headers() / "rdmasim");
     for (const fs::path header : {"rdmasim/rdmasim.h", "rdmasim/spec.h", "compat/compat.h",
@@ -298,7 +304,6 @@ class SetBuild {
       fs::copy_file(stage / "lab" / header, set_.headers() / "rdmasim" / header.filename());
     }
     fs::copy_file(stage / "Module.symvers", set_.symbols());
-    fs::copy_file(stage / "applied", set_.folder / "applied");
   }
 
   Cache& cache_;
