@@ -88,6 +88,7 @@ void NewDisk::use_scsi_and_end(Setup& setup) {
   use(1);
   read_past_the_end();
   setup.end();
+  await_end();
 }
 
 void NewDisk::read_past_the_end() const {

@@ -21,7 +21,8 @@ class NewDisk {
  public:
   // Waits for it, exercises it, and throws unless the data has reached the backing file by RC QPs.
   void use(unsigned seed);
-  // The same, and throws unless the target refuses a read past the end. Then it ends `setup`.
+  // The same, and throws unless the target refuses a read past the end. Then it ends `setup`,
+  // and waits for the end of both.
   void use_scsi_and_end(Setup& setup);
   // Waits until it and those QPs are gone.
   void await_end(bool with_qps = true) const;
