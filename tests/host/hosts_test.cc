@@ -148,14 +148,14 @@ TEST_F(SlowHost, DkmsInstallsOverStockAndGivesItBack) {
 
 // With --stock it compiles the least: siw, which Debian leaves out.
 TEST(SlowRunning, GuestBuildsForItsOwnKernel) {
-  EXPECT_THAT(
-      in_parallel_guest(fmt::format("rdmalab build -k running --stock --ksrc {} -o /tmp/set >&2; "
-                                    "rdmalab abi -k running --from /tmp/set >&2; "
-                                    "insmod /tmp/set/siw.ko; rdma link add siw0 type siw netdev "
-                                    "lab0; ls /sys/class/infiniband",
-                                    rdma_source_of("6.1").string()),
-                        {"--stock", "--memory", "3G", "--timeout", "0"}),
-      Prints("rxe0\nsiw0\n"));
+  EXPECT_THAT(in_parallel_guest(
+                  fmt::format("rdmalab build -k running --stock --ksrc {} -o /tmp/set >&2; "
+                              "rdmalab abi -k running --from /tmp/set >&2; "
+                              "modprobe libcrc32c; insmod /tmp/set/siw.ko; "
+                              "rdma link add siw0 type siw netdev lab0; ls /sys/class/infiniband",
+                              rdma_source_of("6.1").string()),
+                  {"--stock", "--memory", "3G", "--timeout", "0"}),
+              Prints("rxe0\nsiw0\n"));
 }
 
 }  // namespace

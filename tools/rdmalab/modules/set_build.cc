@@ -278,12 +278,14 @@ class SetBuild {
     for (const std::string& path : reach_.modules) changed.push_back(module_name(path));
     if (contains(changed, "rdma_rxe")) changed.emplace_back("rdmasim_ib");
     write_file(set_.folder / "changed", join(changed, "\n"));
+    write_file(set_.folder / "built-in", fs::canonical(stage).native());
     write_file(set_.folder / "plan", plan_.text());
     write_file(set_.folder / "hooks", hooks_text(hooks_));
     for (const std::string& file : build_.hooked.value_or(Paths())) {
       if (std::ranges::count(hooks_, file, &Hook::file) == 0)
         tell(fmt::format("no module has a function of {}, so it has no place to disturb", file));
     }
+    if (build_.without_lab) return;
     publish_sources(stage);
     index_modules(cache_, step, set_);
   }
@@ -293,10 +295,6 @@ class SetBuild {
       fs::create_directories((set_.source() / file).parent_path());
       fs::copy_file(stage / file, set_.source() / file);
     }
-    write_file(set_.folder / "built-in", fs::canonical(stage).native());
-    fs::copy_file(stage / "applied", set_.folder / "applied");
-    if (build_.without_lab) return;
-    // For users' modules
     fs::copy(stage / "include", set_.headers(), fs::copy_options::recursive);
     fs::create_directory(set_.headers() / "rdmasim");
     for (const fs::path header : {"rdmasim/rdmasim.h", "rdmasim/spec.h", "compat/compat.h",
@@ -304,6 +302,7 @@ class SetBuild {
       fs::copy_file(stage / "lab" / header, set_.headers() / "rdmasim" / header.filename());
     }
     fs::copy_file(stage / "Module.symvers", set_.symbols());
+    fs::copy_file(stage / "applied", set_.folder / "applied");
   }
 
   Cache& cache_;
