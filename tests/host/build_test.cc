@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/tool.h"
+#include "modules/build.h"
 
 namespace rdmalab {
 namespace {
@@ -132,6 +133,15 @@ TEST_F(SlowBuild, WithoutTheShimTheBuildFailsAndAbiNamesTheVictims) {
   for (const auto& victim : report["refused"].items()) refused.push_back(victim.key());
   EXPECT_THAT(refused, ElementsAre("ib_ipoib", "ib_srp", "ib_srpt", "nvme_rdma", "nvmet_rdma",
                                    "rds_rdma", "smc"));
+}
+
+TEST(SetKey, TellsEqualKernelsOfATreeAndOfItsBaseApart) {
+  const Kernel tree = kernel_named("6.1");
+  Kernel base = tree;
+  base.lineage += "-base";
+  const Build plain{{tree.name}};
+
+  EXPECT_NE(plain.key(tree), plain.key(base));
 }
 
 TEST_F(SlowBuild, FullDiskLeavesACacheThatWorks) {

@@ -30,6 +30,8 @@ void add_changes(Hash& hash, const Series& series) {
 std::string Build::key(const Kernel& obtained) const {
   Hash hash;
   hash.add(obtained.key).add(digest_of_sources(obtained)).add(toolchain_key(arch()));
+  // A set links to its kernel's files, and a tree and its base may each have the same kernel.
+  hash.add(obtained.lineage);
   hash.add_all(series.left_out()).add_all({rebuilt.begin(), rebuilt.end()});
   for (const bool flag : {series.stock, allow_abi_change, for_gdb, own_kernel,
                           for_hardware && series.has_changes(), missing_layers})
