@@ -25,7 +25,14 @@ CmId::CmId(rdma_cm_id* request) : id_(request) {
 CmId::~CmId() {
   // A QP in a multicast group cannot be destroyed.
   if (id_->qp != nullptr && group_) ibv_detach_mcast(id_->qp, &group_->grh.dgid, group_->dlid);
+  const bool will_close = awaits_close && is_open_ && id_->qp != nullptr &&
+                          id_->verbs->device->transport_type == IBV_TRANSPORT_IWARP;
   if (id_->qp != nullptr) rdma_destroy_qp(id_);
+  if (will_close) {
+    guarded([&] {
+      while (is_open_) next_event();
+    });
+  }
   resources_.reset();
   rdma_destroy_id(id_);
   rdma_destroy_event_channel(channel_);
@@ -100,6 +107,7 @@ void CmId::connect(const std::string& data) {
 void CmId::accept() {
   rdma_conn_param parameters = make_qp();
   checked(rdma_accept(id_, &parameters), "rdma_accept");
+  is_open_ = true;
 }
 
 Errno CmId::reject(const std::string& data) {
@@ -116,6 +124,7 @@ Event CmId::next_event() {
     event.data.assign(static_cast<const char*>(data), raw->param.conn.private_data_len);
   }
   if (event.type == RDMA_CM_EVENT_MULTICAST_JOIN) group_ = event.ud.ah_attr;
+  is_open_ = event.type == RDMA_CM_EVENT_ESTABLISHED;
   rdma_ack_cm_event(raw);
   return event;
 }

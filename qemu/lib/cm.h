@@ -53,12 +53,16 @@ class CmId {
 
   // It sees the attributes of the QP before that is made.
   std::function<void(ibv_qp_init_attr&)> shape_qp = [](ibv_qp_init_attr&) {};
+  // Whether an iWARP connection gets its last event before its id goes. Until Linux 6.11, and in
+  // stable trees until August 2024, iw_cm may hand that to an id that is already freed.
+  static inline bool awaits_close = false;
 
  private:
   rdma_event_channel* channel_ = made(rdma_create_event_channel(), "rdma_create_event_channel");
   rdma_cm_id* id_ = nullptr;
   std::optional<Resources> resources_;
   std::optional<ibv_ah_attr> group_;
+  bool is_open_ = false;
 };
 
 class Listener : public CmId {

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "lib/guest.h"
+#include "lib/cm.h"
 
 namespace rdmalab::test {
 
@@ -22,7 +22,10 @@ MATCHER_P(FailsWith, error, "fails with " + Errno{error}.name()) {
 // The lab runs a test whose name ends in a fabric in a guest of that fabric.
 class OnFabric : public testing::TestWithParam<const char*> {
  protected:
-  void SetUp() override { ASSERT_EQ(fabric(), GetParam()) << "this is another fabric's test"; }
+  void SetUp() override {
+    ASSERT_EQ(fabric(), GetParam()) << "this is another fabric's test";
+    CmId::awaits_close = true;
+  }
 };
 
 #define RUN_ON_FABRICS(suite, ...)                                \

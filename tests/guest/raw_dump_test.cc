@@ -123,7 +123,7 @@ TEST_P(RawDump, KernelsOwnObjectsShowNoKernelAddress) {
   KernelCmId client;
   client.resolve(server.where());
   ASSERT_THAT(client.connect(), Succeeds());
-  const auto passive = server.next_request();
+  auto passive = server.next_request();
   passive->accept();
   client.expect(RDMA_CM_EVENT_ESTABLISHED);
 
@@ -139,6 +139,9 @@ TEST_P(RawDump, KernelsOwnObjectsShowNoKernelAddress) {
       }
     }
   }
+  // See CmId::awaits_close.
+  passive.reset();
+  client.expect(RDMA_CM_EVENT_DISCONNECTED);
 }
 
 TEST_P(RawDump, StockIproute2PrintsTheRecord) {
