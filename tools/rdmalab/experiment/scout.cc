@@ -46,13 +46,8 @@ Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, uns
       modules_(std::move(modules)),
       agenda_(shares_for(changed_text_of(code_)), seed) {
   for (std::string& fabric : fabrics) subjects_.push_back({std::move(fabric)});
-}
-
-Strings Scout::focus() const {
-  Strings places;
   for (const CountedFunction& function : code_[kBefore].plan.changed_functions())
-    places.push_back(function.name + ":" + kEntry);
-  return places;
+    focus_.push_back(function.name + ":" + kEntry);
 }
 
 size_t Scout::best_subject() const {
@@ -133,7 +128,7 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
     for (const auto& [hook, nearness] : spots_) {
       if (trace->count(LAB_KEY_PLACE | hook.number()) > 0) nearest = std::max(nearest, nearness);
     }
-    for (const std::string& place : focus()) {
+    for (const std::string& place : focus_) {
       if (trace->count(LAB_KEY_PLACE | number_of_place(place)) > 0) known.reaches_change = true;
     }
     // What only a disturbance reaches is in a file that the work uses.

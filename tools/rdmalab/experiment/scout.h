@@ -37,7 +37,7 @@ class Scout {
   std::optional<Errand> next_errand();
   std::optional<Idea> next_idea(Errand& errand);
   // The places by which a survey knows the changed functions.
-  Strings focus() const;
+  const Strings& focus() const { return focus_; }
 
   // After each trial. `is_first` is whether its guest was new.
   void learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first);
@@ -86,6 +86,7 @@ class Scout {
   // The numbers that the added lines convert or compare, such as a length that they check
   const std::vector<Spot> added_reads_ = reads_in_change(code_[kAfter]);
   const Strings modules_;
+  Strings focus_;
   std::vector<Known> subjects_;
   Agenda agenda_;
   std::deque<Errand> urgent_, doubts_;

@@ -207,8 +207,9 @@ CoveragePlan add_counters(const Texts& before, Texts& files) {
 }
 
 std::vector<CountedFunction> CoveragePlan::changed_functions() const {
-  std::vector<CountedFunction> changed = functions;
-  std::erase_if(changed, [](const CountedFunction& function) { return function.changed.empty(); });
+  std::vector<CountedFunction> changed;
+  std::ranges::copy_if(functions, std::back_inserter(changed),
+                       [](const CountedFunction& function) { return !function.changed.empty(); });
   return changed;
 }
 
