@@ -23,8 +23,9 @@ for part in icrc mcast net ns recv sl tap; do rm -f "$transport/rxe_$part.c"; do
 echo "subdir-ccflags-y += -g$([ -n "${FOR_GDB-}" ] && echo 2 || echo 1)" >>"$tree/folders.mk"
 cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
-obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
+# This comes first, so that its copy of an edited file is compiled beside rxe's.
 obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
+obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
 # A kernel may keep these for KVM, and then the mlx5 model would fail the whole build.
 rare_exports := $(shell grep -cE '\s(apic|single_task_running)\svmlinux\s\w+\s*$$' $(objtree)/Module.symvers)
 ifeq ($(filter lab/rdmasim/ib/,$(obj-m))$(rare_exports),lab/rdmasim/ib/2)

@@ -255,6 +255,17 @@ class SetBuild {
     return wider;
   }
 
+  // The copy stays in `work` with the module's own time, since an edit leaves most modules alone.
+  fs::path stripped(Step& step, const fs::path& module, const fs::path& work) const {
+    fs::path copy = work / module.filename();
+    const auto built = fs::last_write_time(module);
+    if (fs::exists(copy) && fs::last_write_time(copy) == built) return copy;
+    step.run({{build_.arch().tool("objcopy"), "--strip-debug",
+               fmt::format("--add-section={}=/dev/null", kOurMark), module, copy}});
+    fs::last_write_time(copy, built);
+    return copy;
+  }
+
   void publish(Step& step, const fs::path& stage) {
     // Otherwise this set would be filed under sources that it was not built from.
     if (build_.key(kernel_) != set_.key)
@@ -264,9 +275,8 @@ class SetBuild {
     Strings outer;
     for (const fs::path& module : built_modules(stage)) {
       const bool is_lab = is_within(module, stage / "lab");
-      step.run({{build_.arch().tool("objcopy"), "--strip-debug",
-                 fmt::format("--add-section={}=/dev/null", kOurMark), module,
-                 (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename()}});
+      fs::copy_file(stripped(step, module, stage.parent_path()),
+                    (is_lab ? set_.lab_modules() : set_.shipped()) / module.filename());
       fs::copy_file(module, set_.unstripped() / module.filename());
       const fs::path path = module.lexically_relative(stage).replace_extension();
       if (!is_lab && !is_staged(path.parent_path() / "Makefile") && !layers_.contains(path))
