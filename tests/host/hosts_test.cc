@@ -126,8 +126,11 @@ TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {
 
 TEST_F(SlowHost, DkmsInstallsOverStockAndGivesItBack) {
   const Kernel kernel = kernel_named("6.1");
+  // The mirror may have a newer source than the cache's kernel.
   ASSERT_NO_FATAL_FAILURE(install_packages(
-      "--no-install-recommends dkms linux-source-6.1 linux-headers-" + kernel.release));
+      fmt::format("--no-install-recommends dkms {0} "
+                  "linux-source-6.1=$(apt-cache show {0} | sed -n 's/^Version: //p;T;q')",
+                  "linux-headers-" + kernel.release)));
   output_of({{"sh", "-ec", R"(cp -R "$0"/kernel "$0"/modules.* "$1")", kernel.modules,
               root / "lib/modules" / kernel.release}});
   const fs::path other = rdma_source_of("6.12");
@@ -140,7 +143,9 @@ TEST_F(SlowHost, DkmsInstallsOverStockAndGivesItBack) {
           {other})
           .out,
       HasSubstr("get both from one version"));
-  ASSERT_THAT(in_root("dpkg -i rdmalab-dkms_*.deb"), ExitsWith(0));
+  ASSERT_THAT(
+      in_root("dpkg -i rdmalab-dkms_*.deb || ! tail /var/lib/dkms/rdmalab/*/build/make.log"),
+      ExitsWith(0));
   EXPECT_THAT(loaded_version(root), Prints(RDMALAB_VERSION "+rdmalab\n"));
   ASSERT_THAT(in_root("dpkg -r rdmalab-dkms"), ExitsWith(0));
   EXPECT_THAT(loaded_version(root), Prints("stock\n"));
