@@ -19,6 +19,12 @@ from types import ModuleType
 from typing import Iterator
 
 KEPT_OUTPUT = 65536
+# What these CM tests use without asking whether the transport has it
+NOT_IN_IWARP = {
+    "test_rdmacm_async_traffic": "ACK time-out",
+    "test_rdmacm_async_traffic_external_qp": "connect response for an external QP",
+    "test_rdmacm_async_udp_traffic": "datagram service",
+}
 
 
 def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -72,6 +78,11 @@ def supply_address(module: ModuleType) -> None:
     set_up, cm_test = base.RDMATestCase.setUp, base.RDMACMBaseTest
 
     def set_up_with_address(case: unittest.TestCase) -> None:
+        if isinstance(case, cm_test) and os.environ["RDMALAB_FABRIC"] == "iwarp":
+            if lacked := NOT_IN_IWARP.get(case.id().rpartition(".")[2]):
+                case.skipTest(f"iWARP has no {lacked}")
+            # They pass over a GID that ends in zeros, as an iWARP device's only one does.
+            setattr(case, "gid_index", 0)
         set_up(case)
         if isinstance(case, cm_test) and not getattr(case, "ip_addr"):
             setattr(case, "ip_addr", os.environ["RDMALAB_ADDR"])

@@ -200,6 +200,16 @@ TEST_F(SlowSuite, RdmaCoresTestsRunOnEachFabric) {
   EXPECT_THAT(details[efa + "/roce"], HasSubstr("EFA"));
 }
 
+TEST_F(SlowSuite, RdmaCoresCmTestsRunOnSoftwareDevices) {
+  const std::string sync = "test_rdmacm.CMTestCase.test_rdmacm_sync_traffic",
+                    udp = "test_rdmacm.CMTestCase.test_rdmacm_async_udp_traffic";
+
+  EXPECT_THAT(test({"--suite", "rdma-core", "--filter", sync + ":" + udp + "-*/ib:*/mlx5"}),
+              ElementsAre(udp + "/iwarp skipped", udp + "/roce passed", sync + "/iwarp passed",
+                          sync + "/roce passed"));
+  EXPECT_THAT(details[udp + "/iwarp"], HasSubstr("iWARP has no datagram"));
+}
+
 TEST_F(SlowSuite, PythonTestOfACheckoutEndsAlone) {
   write("core/build/python/pyverbs/__init__.py", "OURS = True");
   write("core/tests/run_tests.py", "import unittest, cases\nunittest.main(module=cases)");
