@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // What an administrator does with iproute2's rdma.
 
+#include <net/if.h>
+
 #include "lib/devices.h"
+#include "workloads/broadcast.h"
 #include "workloads/pair.h"
 
 namespace rdmalab::test {
@@ -46,6 +49,17 @@ void look_at_a_connection(const SoftDevice& device) {
   pair.disconnect();
 }
 
+// The stock core uses a namespace that is freed, if the mode changes while that dies. A veth goes
+// after the core has left its peer's namespace.
+void look_from_another_namespace(const std::string& name) {
+  const std::string shown =
+      output_of({{"unshare", "--net", "sh", "-ec",
+                  fmt::format("ip link add type veth peer name sentinel netns {}; rdma dev show",
+                              getpid())}});
+  require(contains(shown, name), "a shared device shows in another namespace");
+  await_link_change("that namespace to end", [] { return if_nametoindex("sentinel") == 0; });
+}
+
 WORKLOAD(netlink) {
   const std::string driver = fabric() == "roce" ? "rxe" : "siw";
   const SoftDevice device(driver, 50);
@@ -62,7 +76,7 @@ WORKLOAD(netlink) {
   require(capture({words("rdma dev set renamed name " + device_name())}).status != 0,
           "a name that is taken is refused");
   const std::string mode = contains(run("rdma system show"), "shared") ? "shared" : "exclusive";
-  if (mode == "shared") require_in("unshare --net rdma dev show", "renamed");
+  if (mode == "shared") look_from_another_namespace("renamed");
   setup.at_end([=] { keep_trying([&] { run("rdma system set netns " + mode); }); });
   {
     // Neither driver lets its devices move.
