@@ -7,7 +7,8 @@
 CXXFLAGS ?= -O1
 CFLAGS ?= -O1
 CCACHE ?= $(shell command -v ccache)
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Werror
+# CI sets WERROR. A user's newer compiler may warn of more, and must still build the tool.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 LANGUAGE := -std=c++20 -Itools/rdmalab -Iqemu -Idrivers -Iinclude/uapi -Itests -DRDMALAB_VERSION='"$(VERSION)"'
 
 # From the top down. A folder of tools/rdmalab may include only those after it.

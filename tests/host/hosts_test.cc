@@ -98,6 +98,7 @@ TEST_F(SlowHost, Debian13RunsTheReadmeAsAUser) {
   EXPECT_THAT(output, ExitsWith(0));
   EXPECT_THAT(output.out, testing::AllOf(HasSubstr("Linux 6.1."), HasSubstr("24 of 24")));
   EXPECT_THAT(output.err, Not(HasSubstr("afresh")));
+  EXPECT_THAT(output.err, Not(HasSubstr(" [-W"))) << "the compiler warns";
 }
 
 TEST_F(SlowHost, PackagesWorkWithoutTheCheckoutAndThenWithoutApt) {

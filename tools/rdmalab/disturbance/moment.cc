@@ -51,7 +51,7 @@ std::string moment_of(const Disturbance& one) {
                      ordinal(one.nth));
 }
 
-const Rival& find_rival(const std::vector<Rival>& rivals, const std::string& name) {
+Rival find_rival(const std::vector<Rival>& rivals, const std::string& name) {
   const auto found = std::ranges::find(rivals, name, &Rival::name);
   if (found == rivals.end())
     throw Error("it must end in one of {}", join(each(rivals, &Rival::name), ", "));

@@ -31,7 +31,7 @@ struct Rival {
 };
 
 // Throws unless one has that name.
-const Rival& find_rival(const std::vector<Rival>& rivals, const std::string& name);
+Rival find_rival(const std::vector<Rival>& rivals, const std::string& name);
 std::string script_of(const Rival& rival);
 
 // The first moments of each place that was reached, and the last, with `action`.

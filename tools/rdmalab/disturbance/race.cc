@@ -18,7 +18,7 @@ const std::vector<Rival> kRacers = {
      "kill_work; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};
 
 Effect race_effect(const Disturbance& one) {
-  const Rival& rival = find_rival(kRacers, one.action);
+  const Rival rival = find_rival(kRacers, one.action);
   Effect effect = pause_at(one, script_of(rival));
   effect.sentence = fmt::format("when {}, it {} while {}", moment_of(one),
                                 holds_work(one) ? "stays there" : "pauses", rival.sentence);

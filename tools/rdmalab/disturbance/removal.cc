@@ -33,7 +33,7 @@ bool is_only_for_infiniband(const Rival& rival) {
 Effect removal_effect(const Disturbance& one) {
   static const Pattern kModule("^module=([a-z0-9_]+)$");
   const Strings module = kModule.find(one.action);
-  const Rival& rival = find_rival(kRemovals, module.empty() ? one.action : "module=NAME");
+  const Rival rival = find_rival(kRemovals, module.empty() ? one.action : "module=NAME");
   const auto named = [&](const std::string& text) {
     return module.empty() ? text : replace_all(text, "NAME", module[1]);
   };
