@@ -96,6 +96,18 @@ TEST_F(SlowMlx5, OutlivesATimeOutAFatalErrorAndAnUnplug) {
                              "ud mlx5_1 mlx5_0\n"));
 }
 
+// Each would wait out its retries, and teardown would miss its deadline. The priority keeps the
+// driver from hearing of the port by luck.
+TEST_F(SlowMlx5, UnpluggedAdapterSendsNoLeavesToAManagerThatHasGone) {
+  EXPECT_THAT(on_mlx5(R"(
+    cd /sys/kernel/tracing; sends=events/ib_mad/ib_mad_ib_send_mad
+    echo 'method == 0x15' >$sends/filter; echo 1 >$sends/enable; pkill -9 opensm
+    chrt -f 50 sh -c "echo mlx5_0 >$fabric/unplug"
+    grep -c send_mad trace || echo 0 >$sends/enable)",
+                      {"--cpus", "1"}),
+              Prints("0\n"));
+}
+
 TEST_F(SlowMlx5, NamesACommandThatItLacks) {
   const Output output = on_mlx5("echo 1 >$model/ethernet; dmesg");
 

@@ -59,9 +59,12 @@ static int sim5_plug(struct simib_node *node)
 
 static void sim5_unplug(struct simib_node *node)
 {
-	/* With its link up, IPoIB would wait half a minute for a manager that may have gone. */
+	struct sim5_hca *hca = &sim5_hcas[node->number];
+
+	/* IPoIB must know that the link is down, or it waits for a manager that may have gone. */
 	simib_set_dead(simib_end_port(node), true);
-	sim5_remove(&sim5_hcas[node->number]);
+	sim5_await_port_down(hca);
+	sim5_remove(hca);
 }
 
 static void sim5_break_cq_and_users(struct sim5_object *cq)

@@ -35,6 +35,7 @@ void sim5_forget(struct sim5_hca *hca, enum sim5_phase phase)
 	xa_destroy(&hca->pages);
 	hca->excused = false;
 	WRITE_ONCE(hca->doomed, 0);
+	sim5_say_active(hca, false);
 	hca->phase = phase;
 }
 

@@ -68,6 +68,7 @@ struct sim5_hca {
 	struct simib_port *port;	/* NULL if its port is Ethernet */
 	bool plugged;
 	enum sim5_phase phase;
+	bool said_active;		/* in its last answer to a query of the port */
 
 	struct sim5_function function;
 	struct mlx5_init_seg __iomem *registers;
@@ -274,6 +275,8 @@ u8 sim5_query_gid(struct sim5_command *command);
 u8 sim5_query_pkey(struct sim5_command *command);
 u8 sim5_query_traffic(struct sim5_command *command);
 u8 sim5_answer_mad(struct sim5_command *command);
+void sim5_say_active(struct sim5_hca *hca, bool active);
+void sim5_await_port_down(struct sim5_hca *hca);
 void sim5_note_port_event(struct sim5_hca *hca, enum ib_event_type type);
 bool sim5_announce_port_events(struct sim5_hca *hca);
 

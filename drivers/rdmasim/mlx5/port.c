@@ -10,6 +10,24 @@
 #define SIM5_GIDS		8
 #define SIM5_PKEYS		128
 
+/* Far more than the driver needs, unless a trial holds it or fails its query */
+#define SIM5_LONGEST_NOTICE	(2 * HZ)
+
+static DECLARE_WAIT_QUEUE_HEAD(sim5_port_waiters);
+
+void sim5_say_active(struct sim5_hca *hca, bool active)
+{
+	WRITE_ONCE(hca->said_active, active);
+	wake_up(&sim5_port_waiters);
+}
+
+/* The core asks for the port in the work that then hands its event to the clients. */
+void sim5_await_port_down(struct sim5_hca *hca)
+{
+	wait_event_timeout(sim5_port_waiters, !READ_ONCE(hca->said_active), SIM5_LONGEST_NOTICE);
+	flush_workqueue(ib_wq);
+}
+
 u8 sim5_query_port(struct sim5_command *command)
 {
 	void *out = MLX5_ADDR_OF(query_hca_vport_context_out, command->out, hca_vport_context);
@@ -24,6 +42,7 @@ u8 sim5_query_port(struct sim5_command *command)
 	MLX5_SET(hca_vport_context, out, cap_mask2, SIMIB_CAP_MASK2);
 
 	spin_lock_bh(&simib_lock);
+	sim5_say_active(command->hca, simib_state(port) == IB_PORT_ACTIVE);
 	MLX5_SET(hca_vport_context, out, port_physical_state, info->portphysstate_linkdown >> 4);
 	MLX5_SET(hca_vport_context, out, port_state, simib_state(port));
 	MLX5_SET(hca_vport_context, out, vport_state, simib_state(port));
