@@ -23,9 +23,8 @@ for part in icrc mcast net ns recv sl tap; do rm -f "$transport/rxe_$part.c"; do
 echo "subdir-ccflags-y += -g$([ -n "${FOR_GDB-}" ] && echo 2 || echo 1)" >>"$tree/folders.mk"
 cat >>"$tree/folders.mk" <<'EOF'
 subdir-ccflags-y += -I$(top)/lab/compat -I$(top)/lab/include
-# This comes first, so that its copy of an edited file is compiled beside rxe's.
-obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
 obj-m += lab/rdmasim/ lab/lastlog/ lab/tcg/ lab/consumers/ lab/watch/ lab/disturb/
+obj-$(if $(shell grep HAVE_RXE_FINALIZES_OBJECTS $(top)/lab/compat/probes.h),m) += lab/rdmasim/ib/
 # A kernel may keep these for KVM, and then the mlx5 model would fail the whole build.
 rare_exports := $(shell grep -cE '\s(apic|single_task_running)\svmlinux\s\w+\s*$$' $(objtree)/Module.symvers)
 ifeq ($(filter lab/rdmasim/ib/,$(obj-m))$(rare_exports),lab/rdmasim/ib/2)
@@ -33,6 +32,9 @@ obj-$(if $(shell grep HAVE_MLX5_MODEL $(top)/lab/compat/probes.h),m) += lab/rdma
 endif
 kunit := lab/kunit/ lab/rdmasim/ib/kunit/ $(addsuffix kunit/,$(filter %/mlx5/,$(obj-m)))
 obj-$(if $(shell grep -sw kunit_add_action_or_reset $(objtree)/Module.symvers),m) += $(kunit)
+# These come first, so that both copies of an edited file of rxe are compiled at once.
+twins := %/sw/rxe/ lab/rdmasim/ib/
+obj-m := $(filter $(twins),$(obj-m)) $(filter-out $(twins),$(obj-m))
 EOF
 if grep -rqs 'rxe_dma_device\|no parent device' "$tree/drivers/infiniband/sw"; then
 	echo 'obj-m += lab/dummy/' >>"$tree/folders.mk"
