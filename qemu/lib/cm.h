@@ -53,8 +53,8 @@ class CmId {
 
   // It sees the attributes of the QP before that is made.
   std::function<void(ibv_qp_init_attr&)> shape_qp = [](ibv_qp_init_attr&) {};
-  // Whether an iWARP connection gets its last event before its id goes. Until Linux 6.11, and in
-  // stable trees until August 2024, iw_cm may hand that to an id that is already freed.
+  // Whether an iWARP connection gets its last event before its id goes. In older kernels, such as
+  // 5.10.223, iw_cm may hand that to an id that is already freed.
   static inline bool awaits_close = false;
 
  private:

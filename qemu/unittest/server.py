@@ -71,7 +71,7 @@ def run_apart(case: unittest.TestCase, folder: Path) -> dict[str, object]:
 
 
 def supply_address(module: ModuleType) -> None:
-    """The CM tests look for an address under the device's parent, which a software one lacks."""
+    """The CM tests want an address under the device's parent, and a GID that is not siw's."""
     base = sys.modules.get(module.__name__ + ".base")
     if base is None:
         return
