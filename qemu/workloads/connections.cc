@@ -3,6 +3,7 @@
 
 #include "lib/devices.h"
 #include "workloads/pair.h"
+#include "workloads/stream.h"
 
 namespace rdmalab::test {
 namespace {
@@ -38,6 +39,16 @@ void find_no_listener() {
   require(client.next_event().type != RDMA_CM_EVENT_ESTABLISHED, "a closed port takes nobody");
 }
 
+// iWARP shares its ports with TCP.
+void find_plain_service() {
+  const StreamListener service(address());
+  CmId client;
+  resolve(client, service.where);
+  client.connect();
+  service.passive_end();
+  require(client.next_event().type != RDMA_CM_EVENT_ESTABLISHED, "a TCP service takes nobody");
+}
+
 // The listener goes while it has a request that nobody has answered.
 void abandon_a_request() {
   auto server = pair_listener();
@@ -51,6 +62,7 @@ void abandon_a_request() {
 
 // Each passive end migrates to a channel of its own.
 WORKLOAD(cm) {
+  if (fabric() == "iwarp") find_plain_service();
   for (const bool ipv6 : {false, true}) {
     if (ipv6 && !has_ipv6()) continue;
     Pair pair(pair_listener(RDMA_PS_TCP, ipv6));

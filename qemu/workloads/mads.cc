@@ -11,10 +11,16 @@
 namespace rdmalab::test {
 namespace {
 
-// A vendor's class that may use RMPP, and the offsets in its MADs
-constexpr uint8_t kVendorClass = 0x3e, kGet = 0x01, kGetAnswer = 0x81;
+struct MadClass {
+  uint8_t number;
+  size_t data_at;
+};
+
+// Two that may use RMPP, with the shortest headers and the longest
+constexpr MadClass kVendorClass = {0x3e, 40}, kDeviceAdministration = {0x10, 64};
+constexpr uint8_t kGet = 0x01, kGetAnswer = 0x81;
 constexpr std::array<uint8_t, 3> kOui = {0x00, 0x14, 0x05};
-constexpr size_t kMethodAt = 3, kTransactionAt = 8, kRmppFlagsAt = 26, kOuiAt = 37, kDataAt = 40;
+constexpr size_t kMethodAt = 3, kTransactionAt = 8, kRmppFlagsAt = 26, kOuiAt = 37;
 constexpr size_t kMadSize = 256;
 
 struct Mad {
@@ -24,7 +30,7 @@ struct Mad {
 
 class MadAgent {
  public:
-  MadAgent(const std::string& device, bool serves) {
+  MadAgent(const std::string& device, MadClass kind, bool serves) {
     for (const auto& entry : fs::directory_iterator("/sys/class/infiniband_mad")) {
       const fs::path name = entry.path().filename();
       if (name.native().starts_with("umad") && trim(read_file(entry.path() / "ibdev")) == device)
@@ -33,7 +39,7 @@ class MadAgent {
     checked(ioctl(file_.get(), IB_USER_MAD_ENABLE_PKEY), "cannot open a port for MADs");
     ib_user_mad_reg_req wanted{};
     wanted.qpn = wanted.mgmt_class_version = wanted.rmpp_version = 1;
-    wanted.mgmt_class = kVendorClass;
+    wanted.mgmt_class = kind.number;
     wanted.method_mask[0] = serves ? 1U << kGet : 0;
     std::ranges::copy(kOui, wanted.oui);
     checked(ioctl(file_.get(), IB_USER_MAD_REGISTER_AGENT, &wanted), "cannot register an agent");
@@ -74,38 +80,42 @@ class MadAgent {
   uint32_t id_ = 0;
 };
 
-Mad mad_to(const std::string& device, const std::string& data, uint32_t timeout_ms) {
+Mad mad_to(const std::string& device, MadClass kind, const std::string& data, uint32_t timeout_ms) {
   static char transaction = 0;
-  Mad mad{{}, std::string(kDataAt, '\0') + data};
+  Mad mad{{}, std::string(kind.data_at, '\0') + data};
   mad.header.lid = htons(static_cast<uint16_t>(std::stoi(lid_of(device))));
   mad.header.timeout_ms = timeout_ms;
   mad.header.retries = 1;
-  mad.bytes.replace(0, 4, {1, kVendorClass, 1, kGet});
+  mad.bytes.replace(0, 4, {1, static_cast<char>(kind.number), 1, kGet});
   mad.bytes[kTransactionAt + 7] = ++transaction;
   mad.bytes[kRmppFlagsAt] = mad.bytes.size() > kMadSize ? 1 : 0;
   std::ranges::copy(kOui, &mad.bytes[kOuiAt]);
   return mad;
 }
 
-WORKLOAD(mad) {
-  const std::string far = has_second_adapter() ? from_lab("RDMALAB_DEV2") : device_name();
-  MadAgent client(device_name(), false), server(far, true);
-  for (const size_t size : {kMadSize - kDataAt, size_t{5000}}) {
-    client.send(mad_to(far, pattern(size, 1), 10'000));
+void exchange_mads(const std::string& far, MadClass kind) {
+  const size_t room = kMadSize - kind.data_at;
+  MadAgent client(device_name(), kind, false), server(far, kind, true);
+  for (const size_t size : {room, size_t{5000}}) {
+    client.send(mad_to(far, kind, pattern(size, 1), 10'000));
     const Mad request = server.receive();
-    compare(request.bytes.substr(kDataAt), pattern(size, 1), "a MAD");
-    Mad answer = mad_to(device_name(), pattern(size, 2), size > kMadSize ? 10'000 : 0);
+    compare(request.bytes.substr(kind.data_at), pattern(size, 1), "a MAD");
+    Mad answer = mad_to(device_name(), kind, pattern(size, 2), 0);
     answer.bytes[kMethodAt] = static_cast<char>(kGetAnswer);
     answer.bytes.replace(kTransactionAt, 8, request.bytes, kTransactionAt, 8);
-    answer.header.timeout_ms = 0;
     server.send(answer);
-    compare(client.receive().bytes.substr(kDataAt), pattern(size, 2), "the answer to a MAD");
+    compare(client.receive().bytes.substr(kind.data_at), pattern(size, 2), "the answer to a MAD");
   }
-  client.send(mad_to(far, pattern(kMadSize - kDataAt, 3), 20));
+  client.send(mad_to(far, kind, pattern(room, 3), 20));
   require(client.receive().header.status == ETIMEDOUT, "a MAD without an answer times out");
   // Its request is still waiting for an answer.
-  client.send(mad_to(far, pattern(kMadSize - kDataAt, 4), 10'000));
+  client.send(mad_to(far, kind, pattern(room, 4), 10'000));
   client.unregister();
+}
+
+WORKLOAD(mad) {
+  const std::string far = has_second_adapter() ? from_lab("RDMALAB_DEV2") : device_name();
+  for (const MadClass kind : {kVendorClass, kDeviceAdministration}) exchange_mads(far, kind);
 
   require(contains(run("saquery NodeRecord"), "NodeRecord"), "the SA lists the nodes");
   require(contains(run("saquery -p --slid " + lid_of(device_name()) + " --dlid " + lid_of(far)),

@@ -2,6 +2,7 @@
 // Reliable datagram sockets, on both of their transports.
 
 #include <linux/rds.h>
+#include <net/if.h>
 #include <sched.h>
 
 #include <future>
@@ -14,11 +15,14 @@ namespace {
 
 class RdsSocket {
  public:
-  RdsSocket(int transport, const std::string& host, uint16_t port)
+  // `scope` is the interface of a link-local address.
+  RdsSocket(int transport, const std::string& host, uint16_t port, const char* scope = nullptr)
       : where_(socket_address(host, port)) {
+    if (scope != nullptr)
+      reinterpret_cast<sockaddr_in6&>(where_).sin6_scope_id = if_nametoindex(scope);
     set(SOL_RDS, SO_RDS_TRANSPORT, transport);
     set(SOL_SOCKET, SO_RCVTIMEO, timeval{kPatience.count() / 1000, 0});
-    checked(bind(fd_.get(), reinterpret_cast<sockaddr*>(&where_), sizeof(sockaddr_in)),
+    checked(bind(fd_.get(), reinterpret_cast<sockaddr*>(&where_), address_size()),
             "cannot bind an RDS socket");
   }
 
@@ -35,7 +39,7 @@ class RdsSocket {
     iovec piece{const_cast<char*>(data.data()), data.size()};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Value))> control{};
     const msghdr message{
-        &where, sizeof(sockaddr_in), &piece, 1, control.data(), kind != 0 ? control.size() : 0, 0};
+        &where, address_size(), &piece, 1, control.data(), kind != 0 ? control.size() : 0, 0};
     if (cmsghdr* header = CMSG_FIRSTHDR(&message)) {
       *header = {CMSG_LEN(sizeof(Value)), SOL_RDS, kind};
       memcpy(CMSG_DATA(header), &value, sizeof(Value));
@@ -62,6 +66,10 @@ class RdsSocket {
   }
 
  private:
+  socklen_t address_size() const {
+    return where_.ss_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+  }
+
   Fd fd_{socket(AF_RDS, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "cannot make an RDS socket"};
   sockaddr_storage where_;
 };
@@ -126,6 +134,14 @@ void send_without_copies(const RdsSocket& near, const RdsSocket& far) {
   }
 }
 
+void talk_over_ipv6() {
+  run("ip address add fe80::7/64 dev workload0 nodad");
+  const RdsSocket one(RDS_TRANS_TCP, "fe80::7", 4009, "workload0"),
+      other(RDS_TRANS_TCP, "fe80::7", 4010, "workload0");
+  one.send(other, pattern(100, 8)).check("cannot send over IPv6");
+  compare(other.receive(100), pattern(100, 8), "a message over IPv6");
+}
+
 // A connection outlives its sockets, and ends only with its transport.
 WORKLOAD(rds) {
   const size_t before = rc_qps();
@@ -159,6 +175,7 @@ WORKLOAD(rds_tcp) {
     const RdsSocket near(RDS_TRANS_TCP, "203.0.113.1", 4007);
     exchange_messages(near, *far);
     send_without_copies(near, *far);
+    if (has_ipv6()) talk_over_ipv6();
   }
   setup.end();
 }

@@ -88,6 +88,20 @@ void stream_over_smc() {
   require_end(second.second);
 }
 
+// Before SMC-R is allowed, the handshake ends in a decline. This client is a process of its own.
+void decline() {
+  StreamListener server(kSmcAddress, kSmcFamily);
+  const std::string data = pattern(100, 1);
+  in_child([&] {
+    server.socket = {};
+    write_all(server.active_end().get(), data, "send");
+    return std::string();
+  });
+  const std::string got = read_some(server.passive_end().get());
+  require(!got.empty(), "a stream stays open");
+  compare(got, data, "a stream that was declined");
+}
+
 // A peer that knows only TCP is served too.
 void fall_back() {
   StreamListener plain(kSmcAddress);
@@ -109,6 +123,7 @@ WORKLOAD(smc) {
   setup.at_end([] { run("rdma link del " + kSmcDevice); });
   for (const auto context = open_device(kSmcDevice); !gid_index(context.get(), kSmcAddress);)
     await_event(context.get(), IBV_EVENT_GID_CHANGE);
+  decline();
   allow_smc();
   stream_over_smc();
   fall_back();

@@ -29,10 +29,14 @@ StreamListener::StreamListener(const std::string& host, int chosen_family)
   checked(getsockname(socket.get(), reinterpret_cast<sockaddr*>(&where), &size), "getsockname");
 }
 
-std::pair<Fd, Fd> StreamListener::connection() const {
+Fd StreamListener::active_end() const {
   Fd active = patient_socket(family);
   connect_to(active, where).check("connect");
-  return {std::move(active), Fd(accept4(socket.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept")};
+  return active;
+}
+
+Fd StreamListener::passive_end() const {
+  return {accept4(socket.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept"};
 }
 
 Errno StreamListener::knock() const {

@@ -10,8 +10,9 @@ struct StreamListener {
   // On any free port. `family` is by default that of the address.
   explicit StreamListener(const std::string& host, int family = 0);
 
-  // Returns the active end and the passive one.
-  std::pair<Fd, Fd> connection() const;
+  Fd active_end() const;
+  Fd passive_end() const;
+  std::pair<Fd, Fd> connection() const { return {active_end(), passive_end()}; }
   // Tries the port with a new socket.
   Errno knock() const;
 
