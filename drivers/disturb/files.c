@@ -3,6 +3,7 @@
 
 #include <linux/debugfs.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "trial.h"
@@ -11,19 +12,12 @@ static struct debugfs_blob_wrapper lab_trace_blob = { &lab_trace, sizeof(lab_tra
 static struct debugfs_blob_wrapper lab_survey_blob = { &lab_survey, sizeof(lab_survey) };
 static DEFINE_MUTEX(lab_plan_lock);
 
-static ssize_t lab_plan_write(struct file *file, const char __user *from, size_t size,
-			      loff_t *position)
+static int lab_follow(const struct lab_plan *plan)
 {
-	struct lab_plan plan;
-	bool has_packets;
-	unsigned int i;
+	bool has_packets = plan->mode == LAB_SURVEY;
+	const struct lab_step *step;
 
-	if (size != sizeof(plan) || copy_from_user(&plan, from, size))
-		return -EINVAL;
-	has_packets = plan.mode == LAB_SURVEY;
-	for (i = 0; i < LAB_MOST_STEPS; i++) {
-		const struct lab_step *step = &plan.steps[i];
-
+	for (step = plan->steps; step < plan->steps + LAB_MOST_STEPS; step++) {
 		if (step->action == LAB_ALTER &&
 		    (step->length > sizeof(step->bytes) || step->offset > INT_MAX))
 			return -EINVAL;
@@ -33,10 +27,27 @@ static ssize_t lab_plan_write(struct file *file, const char __user *from, size_t
 
 	mutex_lock(&lab_plan_lock);
 	lab_watch_packets(has_packets);
-	lab_begin(&plan);
+	lab_begin(plan);
 	lab_end_pause();
+	lab_trace_blob.size = plan->mode == LAB_OFF ? lab_pack_trace() : sizeof(lab_trace);
 	mutex_unlock(&lab_plan_lock);
-	return size;
+	return 0;
+}
+
+static ssize_t lab_plan_write(struct file *file, const char __user *from, size_t size,
+			      loff_t *position)
+{
+	struct lab_plan *plan;
+	int ret;
+
+	if (size != sizeof(*plan))
+		return -EINVAL;
+	plan = memdup_user(from, size);
+	if (IS_ERR(plan))
+		return PTR_ERR(plan);
+	ret = lab_follow(plan);
+	kfree(plan);
+	return ret ?: size;
 }
 
 static long lab_plan_ioctl(struct file *file, unsigned int command, unsigned long argument)

@@ -9,8 +9,8 @@
 #define LAB_DISTURB_FOLDER	"/sys/kernel/debug/lab_disturb/"
 
 #define LAB_MOST_STEPS		4
-#define LAB_MOST_FOCUSED	64
-#define LAB_MOST_KEYS		2048
+#define LAB_MOST_FOCUSED	128
+#define LAB_MOST_KEYS		8191
 #define LAB_MOST_SAMPLES	512
 #define LAB_SAMPLE_BYTES	320
 #define LAB_MOST_READS		512
@@ -42,7 +42,7 @@
 enum lab_action {
 	LAB_NOTHING,
 	LAB_FAIL,
-	LAB_PAUSE,	/* for @length milliseconds, or until the file "pause" is written */
+	LAB_PAUSE,	/* for @length idle milliseconds, or until the file "pause" is written */
 	LAB_SILENCE,	/* no packet arrives from then on */
 	LAB_DROP,
 	LAB_REPEAT,
@@ -65,11 +65,13 @@ enum lab_mode { LAB_OFF, LAB_TRIAL, LAB_SURVEY };
 struct lab_plan {
 	__u32 mode;
 	struct lab_step steps[LAB_MOST_STEPS];
-	/* Places, to which a survey wants to know the way */
-	__u32 focus[LAB_MOST_FOCUSED];
+	/* Places, to which a survey wants to know the way, and how close each is to the change */
+	struct lab_focus {
+		__u32 key, closeness;
+	} focus[LAB_MOST_FOCUSED];
 };
 
-/* The file "trace" */
+/* The file "trace", which ends after the last key that the trial has used */
 struct lab_trace {
 	__u32 met[LAB_MOST_STEPS];
 	struct lab_tally {
@@ -80,7 +82,7 @@ struct lab_trace {
 /* The first bytes of a packet or a request */
 struct lab_sample {
 	__u32 key, nth, size;
-	__u32 leads_to_focus;
+	__u32 closeness;	/* the greatest of a focus that it has led to */
 	__u8 bytes[LAB_SAMPLE_BYTES];
 };
 

@@ -6,6 +6,7 @@
 
 #include <linux/module.h>
 #include <linux/sched.h>
+#include <linux/tick.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 #include <linux/wait.h>
@@ -13,8 +14,11 @@
 #include "trial.h"
 
 /* Both are far below the times after which the kernel reports a stall. */
-#define LAB_LONGEST_SLEEP_MS	1500
-#define LAB_LONGEST_SPIN_MS	500
+#define LAB_LONGEST_SLEEP_MS	3000
+#define LAB_LONGEST_SPIN_MS	2000
+/* Of its length, for a pause during which the others are never idle */
+#define LAB_MOST_LENGTHS	6
+#define LAB_WATCHED_CPUS	16
 
 static DECLARE_WAIT_QUEUE_HEAD(lab_rivals);
 static bool lab_is_paused;
@@ -26,16 +30,40 @@ static bool lab_may_sleep(void)
 	       !is_idle_task(current);
 }
 
-/* With @keeps_running it must be able to sleep, and yet stays runnable. */
+/* The microseconds for which the busiest CPU but @own has been idle since @start was filled. */
+static u64 lab_quiet_time(u64 start[LAB_WATCHED_CPUS], int own)
+{
+	u64 least = U64_MAX;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (cpu != own && cpu < LAB_WATCHED_CPUS) {
+			u64 idle = get_cpu_idle_time_us(cpu, NULL);
+
+			start[cpu] = start[cpu] ?: idle;
+			least = min(least, idle - start[cpu]);
+		}
+	}
+	return least == U64_MAX ? 0 : least;
+}
+
+/*
+ * Only idle time counts towards @milliseconds, so that a rival gets as far on a busy host as on a
+ * fast one. With @keeps_running it must be able to sleep, and yet stays runnable.
+ */
 void lab_pause(unsigned int milliseconds, bool keeps_running)
 {
 	bool sleeps = keeps_running || lab_may_sleep();
-	u64 end = min_t(u64, milliseconds, sleeps ? LAB_LONGEST_SLEEP_MS : LAB_LONGEST_SPIN_MS);
+	int own = sleeps && !keeps_running ? -1 : raw_smp_processor_id();
+	u64 end = min_t(u64, (u64)milliseconds * LAB_MOST_LENGTHS,
+			sleeps ? LAB_LONGEST_SLEEP_MS : LAB_LONGEST_SPIN_MS);
+	u64 start[LAB_WATCHED_CPUS] = {};
 
 	end = end * NSEC_PER_MSEC + ktime_get_mono_fast_ns();
 	WRITE_ONCE(lab_is_paused, true);
 	wake_up(&lab_rivals);
-	while (READ_ONCE(lab_is_paused) && ktime_get_mono_fast_ns() < end) {
+	while (READ_ONCE(lab_is_paused) && ktime_get_mono_fast_ns() < end &&
+	       lab_quiet_time(start, own) < (u64)milliseconds * USEC_PER_MSEC) {
 		if (keeps_running)
 			cond_resched();
 		else if (sleeps)

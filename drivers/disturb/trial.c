@@ -22,6 +22,7 @@ static struct lab_plan lab_plan;
 static u32 lab_mode;
 static struct lab_sample *lab_last_packet, *lab_last_request;
 static struct task_struct *lab_requester;
+static bool lab_request_has_packet;
 
 void lab_begin(const struct lab_plan *plan)
 {
@@ -40,6 +41,20 @@ void lab_begin(const struct lab_plan *plan)
 	smp_store_release(&lab_mode, plan->mode);
 }
 
+/* For a trial that has ended. Returns the size of what it has counted. */
+size_t lab_pack_trace(void)
+{
+	struct lab_tally *from, *to = lab_trace.tallies;
+
+	for (from = to; from < lab_trace.tallies + LAB_MOST_KEYS; from++) {
+		if (!from->key)
+			continue;
+		swap(*to, *from);
+		to++;
+	}
+	return (char *)to - (char *)&lab_trace;
+}
+
 bool lab_is_on(void)
 {
 	/* Pairs with lab_begin(). */
@@ -56,8 +71,8 @@ static u32 lab_count(u32 key)
 {
 	unsigned int i;
 
-	for (i = 0; i < LAB_MOST_KEYS / 16; i++) {
-		struct lab_tally *tally = &lab_trace.tallies[(key % 2039 + i) % LAB_MOST_KEYS];
+	for (i = 0; i < LAB_MOST_KEYS / 64; i++) {
+		struct lab_tally *tally = &lab_trace.tallies[(key + i) % LAB_MOST_KEYS];
 		u32 owner = READ_ONCE(tally->key) ?: cmpxchg(&tally->key, 0, key);
 
 		if (!owner || owner == key)
@@ -83,15 +98,19 @@ static void lab_note_focus(u32 key)
 {
 	struct lab_sample *packet = READ_ONCE(lab_last_packet);
 	struct lab_sample *request = READ_ONCE(lab_last_request);
-	unsigned int i;
+	bool is_requester = READ_ONCE(lab_requester) == current && !in_serving_softirq();
+	const struct lab_focus *focus;
 
-	for (i = 0; i < LAB_MOST_FOCUSED && lab_plan.focus[i]; i++) {
-		if (lab_plan.focus[i] != key)
+	/* A program that makes a request does not handle the packets from before that. */
+	if (is_requester && !READ_ONCE(lab_request_has_packet))
+		packet = NULL;
+	for (focus = lab_plan.focus; focus < lab_plan.focus + LAB_MOST_FOCUSED && focus->key; focus++) {
+		if (focus->key != key)
 			continue;
 		if (packet)
-			packet->leads_to_focus = 1;
+			packet->closeness = max(packet->closeness, focus->closeness);
 		if (request && READ_ONCE(lab_requester) == current)
-			request->leads_to_focus = 1;
+			request->closeness = max(request->closeness, focus->closeness);
 	}
 }
 
@@ -135,6 +154,7 @@ const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size)
 	nth = lab_count(key);
 	if (!is_packet)
 		WRITE_ONCE(lab_requester, current);
+	WRITE_ONCE(lab_request_has_packet, is_packet);
 	if (lab_mode == LAB_SURVEY)
 		WRITE_ONCE(*last, lab_keep_sample(key, nth, bytes, size));
 	return lab_step_at(key, nth);

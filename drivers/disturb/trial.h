@@ -16,6 +16,7 @@ extern struct lab_survey lab_survey;
 extern bool lab_is_silent;
 
 void lab_begin(const struct lab_plan *plan);
+size_t lab_pack_trace(void);
 bool lab_is_on(void);
 const struct lab_step *lab_event(u32 key);
 const struct lab_step *lab_event_with(u32 key, const void *bytes, u32 size);

@@ -6,7 +6,7 @@
 #include "disturbance/edit.h"
 #include "host/patches.h"
 #include "lab/trial.h"
-#include "modules/coverage.h"
+#include "modules/kin.h"
 
 namespace rdmalab {
 namespace {
@@ -35,7 +35,7 @@ TEST(Disturbance, ReadsAsASentence) {
   };
 
   EXPECT_EQ(sentence(kFailure, "make:kzalloc:3"),
-            "the third allocation, copy or command under kzalloc() in make() fails");
+            "the third allocation, copy or other call under kzalloc() in make() fails");
   EXPECT_EQ(sentence(kRace, "end:exit:12:listing"),
             "when end() returns for the 12th time, it pauses while all RDMA objects are listed");
   EXPECT_EQ(sentence(kRemoval, "end:kfree:21:module=smc"),
@@ -109,7 +109,7 @@ TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
   const std::vector<Spot> spots = {{{"a.c", "receive", "le16_to_cpu", 7, true}, 1}};
   std::string packet(60, '\1');
   packet.replace(38, 2, encoded_number(0x1234, 2, false));
-  const Trace trace{.samples = {{4, 1, 60, true, true, packet}},
+  const Trace trace{.samples = {{4, 1, 60, true, 1, packet}},
                     .reads = {{0x1234, 0x1234, spots[0].hook.number(), 1}}};
 
   const auto all = proposals_of(kBrokenPeer, {trace, spots});
@@ -120,8 +120,8 @@ TEST(Disturbance, PeerGoesFirstForTheFieldThatTheChangeReads) {
 }
 
 TEST(Disturbance, ProgramGoesFirstForTheRequestThatReachesTheChange) {
-  const Trace trace{.samples = {{LAB_REQUEST_VERB | 3, 1, 8, false, false, std::string(8, '\1')},
-                                {LAB_REQUEST_VERB | 24, 1, 8, false, true, std::string(8, '\1')}}};
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 3, 1, 8, false, 0, std::string(8, '\1')},
+                                {LAB_REQUEST_VERB | 24, 1, 8, false, 1, std::string(8, '\1')}}};
 
   const auto all = proposals_of(kCarelessProgram, {trace, {}});
 
@@ -132,7 +132,7 @@ TEST(Disturbance, FieldThatTheChangeComparesGetsTheBoundAndItsNeighbours) {
   const std::vector<Spot> spots = {{{"a.c", "check", kComparison, 7, true}, 1}};
   std::string bytes(200, '\1');
   bytes.replace(120, 4, encoded_number(5, 4, false));
-  const Trace trace{.samples = {{LAB_REQUEST_VERB | 24, 1, 200, false, true, bytes}},
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 24, 1, 200, false, 1, bytes}},
                     .reads = {{5, 32, spots[0].hook.number(), 1}}};
 
   const auto all = proposals_of(kCarelessProgram, {trace, spots});
@@ -147,7 +147,7 @@ TEST(Disturbance, ZeroThatTheChangeComparesIsSoughtBesideItsOtherOperands) {
   std::string bytes(300, '\0');
   bytes[204] = 3;
   const uint32_t place = spots[0].hook.number();
-  const Trace trace{.samples = {{LAB_REQUEST_VERB | 28, 1, 300, false, true, bytes}},
+  const Trace trace{.samples = {{LAB_REQUEST_VERB | 28, 1, 300, false, 1, bytes}},
                     .reads = {{3, 4, place, 1}, {0, 4, place, 1}}};
 
   const auto all = proposals_of(kCarelessProgram, {trace, spots});
@@ -157,7 +157,7 @@ TEST(Disturbance, ZeroThatTheChangeComparesIsSoughtBesideItsOtherOperands) {
 
 TEST(Disturbance, RequestOfANewSizeWeighsAsMuchAsTheFirst) {
   const auto write = [](uint32_t nth, uint32_t size) {
-    return Trace::Sample{LAB_REQUEST_UMAD, nth, size, false, true, std::string(8, '\1')};
+    return Trace::Sample{LAB_REQUEST_UMAD, nth, size, false, 1, std::string(8, '\1')};
   };
   const Trace trace{.samples = {write(1, 8), write(2, 8), write(3, 900)}};
 
@@ -180,13 +180,50 @@ TEST(Disturbance, ChangeBesideACancelHoldsWorkFromAnywhere) {
   EXPECT_EQ(first_beside("kfree"), "end:kfree:1:process");
 }
 
+TEST(Disturbance, ChangedCodeHintsAtWhatIsTakenAway) {
+  const std::vector<Spot> spots = {{{"a.c", "f", "g"}, 1}};
+  const Trace trace{{{LAB_KEY_PLACE | spots[0].hook.number(), 1}}};
+  const auto first_for = [&](const DisturbanceKind& kind, const std::string& line) {
+    return heaviest_of(
+        proposals_of(kind, {.trace = trace, .spots = spots, .function_text = {line}}));
+  };
+
+  EXPECT_EQ(first_for(kRemoval, "dev_put(one);"), "f:g:1:interface");
+  EXPECT_EQ(first_for(kRace, "ib_register_event_handler(one);"), "f:g:1:events");
+  EXPECT_EQ(first_for(kRemoval, "kfree(one);"), "f:g:1:process");
+}
+
+TEST(Disturbance, RequestIsCutToTheLeastSizeThatIsAccepted) {
+  const std::vector<Spot> spots = {{{"a.c", "write", kComparison, 7, true}, 1}};
+  const Trace trace{.samples = {{LAB_REQUEST_UMAD, 1, 300, false, 1, std::string(300, '\1')}},
+                    .reads = {{300, 99, spots[0].hook.number(), 1}}};
+
+  EXPECT_EQ(heaviest_of(proposals_of(kCarelessProgram, {trace, spots})), "umad-write:1:cut=99");
+}
+
+TEST(Disturbance, ChangeThatTestsAFlagHasSingleBitsFlippedInThePacketThatItReads) {
+  const std::vector<Spot> spots = {{{"a.c", "receive", "ntohl", 7, true}, 1}};
+  const std::string other(40, '\x71'), read = other.substr(4) + encoded_number(0x1234, 4, true);
+  const Trace trace{
+      .samples = {{LAB_PACKET_TCP, 1, 40, true, 0, read}, {LAB_PACKET_TCP, 2, 40, true, 1, other}},
+      .reads = {{0x1234, 0x1234, spots[0].hook.number(), 2}}};
+  const auto all_for = [&](const std::string& line) {
+    return proposals_of(kBrokenPeer, {.trace = trace, .spots = spots, .changed_text = {line}});
+  };
+
+  const auto all = all_for("if (head->flags & FIRST)");
+
+  EXPECT_GT(all.at("tcp:1:7=79"), all.at("tcp:2:7=79"));
+  EXPECT_FALSE(all_for("if (one && f(&other))").contains("tcp:1:7=79"));
+}
+
 TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
   const std::vector<Spot> spots = {{{"a.c", "f", "g"}, 1}};
   const Trace trace{{{LAB_KEY_PLACE | spots[0].hook.number(), 1}}};
 
   EXPECT_TRUE(proposals_of(kRemoval, {trace, spots, true}).contains("f:g:1:fatal"));
   EXPECT_FALSE(proposals_of(kRemoval, {trace, spots, false}).contains("f:g:1:fatal"));
-  EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 4U);
+  EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 5U);
 }
 
 // What it prints, with a mark for each hook that it passes.
@@ -250,6 +287,40 @@ int main(void)
   Hooks hooks;
 
   EXPECT_EQ(run_hooked(text, {}, hooks), "(.posted one.0 -12 two)");
+}
+
+TEST(Hooks, LookUpThatFailsIsMadeAndUndone) {
+  const std::string text = R"(int printf(const char *, ...);
+#define EINVAL 22
+#define ib_init_ah_attr_from_wc(device, port, wc, grh, attr) (printf("got %s", attr) < 0)
+#define rdma_destroy_ah_attr(attr) printf(" put %s", attr)
+int main(void)
+{
+	int first = ib_init_ah_attr_from_wc(0, 1, 0, 0, "one"),
+	    second = ib_init_ah_attr_from_wc(0, 1, 0, 0, "two");
+	printf("%d %d", first, second);
+	return 0;
+}
+)";
+  Hooks hooks;
+
+  EXPECT_EQ(run_hooked(text, {}, hooks), "(.got onegot two put two.0 -22)");
+}
+
+TEST(Hooks, GoAlsoToTheFilesThatUseWhatIsChanged) {
+  const auto code = [](const std::string& statement) {
+    return "static void purge(void)\n{\n\t" + statement + "\n}\nvoid put(void)\n{\n\tpurge();\n}\n";
+  };
+  const auto function_with = [](const std::string& body) {
+    return "void f(void)\n{\n" + body + "\n}\n";
+  };
+  const Texts others = {{"caller.c", function_with("put();")},
+                        {"queuer.c", function_with("queue(&it->work);")},
+                        {"comment.c", function_with("/* put() */")},
+                        {"stranger.c", function_with("get();")}};
+
+  EXPECT_THAT(kin_among(others, {{"a.c", code("g();")}}, {{"a.c", code("cancel(&it->work);")}}),
+              ElementsAre("caller.c", "queuer.c"));
 }
 
 TEST(Hooks, KeepAProgramsMeaningAndItsLines) {
@@ -341,6 +412,28 @@ TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
 
   EXPECT_THAT(disturbed("--workload rc --pause rxe_cq_from_init:exit:1:copy", {"sh", "-c", script}),
               Prints("2\n"));
+}
+
+TEST_F(SlowDisturbance, PortsReportChangesWhileTheTaskPauses) {
+  const Output output =
+      disturbed("--fabric ib --workload rc --pause rxe_cq_from_init:exit:1:events",
+                {"sh", "-c",
+                 "stdbuf -oL ibv_asyncwatch >/tmp/events & sleep 1; workload uc; cat /tmp/events"});
+
+  EXPECT_THAT(output.out, HasSubstr("IBV_EVENT_CLIENT_REREGISTER"));
+}
+
+TEST_F(SlowDisturbance, KernelThatTakesNoInterruptHasAFault) {
+  const std::string line = "cq->is_user = uresp;";
+  const fs::path patch = write(
+      "p.diff", replacing(kRxeFile, line,
+                          line + " if (uresp) { static DEFINE_SPINLOCK(twice); void lock(void *it) "
+                                 "{ spin_lock_irq(it); } on_each_cpu(lock, &twice, 0); for (;;) "
+                                 "lock(&twice); }"));
+
+  EXPECT_THAT(lab({"run", "--patch", patch, "--workload", "uc", "--timeout", "5", "--pause",
+                   "rxe_cq_from_init:entry:1:alone"}),
+              FailsSaying(kExitKernelFault, "takes no interrupt"));
 }
 
 TEST_F(SlowDisturbance, RemovalTakesWhatItNames) {

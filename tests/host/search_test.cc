@@ -53,6 +53,67 @@ TEST(Search, PlacesAreThoseOfBothSidesByTheirNearness) {
               testing::ElementsAre("make:kzalloc", "make:kfree", "user:make", "other:kzalloc"));
 }
 
+TEST(Search, PlaceAheadOfAReplacedCallOpensItsWindow) {
+  const Hooks before = {{"a.c", "make", kEntry, 2}, {"a.c", "make", "old", 11}};
+
+  const std::vector<Spot> spots = spots_of(code_with(before), code_with({before[0]}));
+
+  ASSERT_EQ(spots.size(), 1U);
+  EXPECT_EQ(spots[0].nearness, 1);
+}
+
+TEST(Search, SurveyTellsAChangedLineFromItsFunctionAndItsCallers) {
+  Hooks hooks = kHooks;
+  hooks[0].line = 2;
+  hooks.push_back({"a.c", "user", kEntry, 79});
+  const SideCode code = code_with(hooks);
+
+  std::map<uint32_t, uint32_t> closeness;
+  for (const auto& [key, value] : focus_of(code, spots_of(code, code)))
+    closeness[key & LAB_KEY_NUMBER] = value;
+
+  EXPECT_EQ(closeness, (std::map<uint32_t, uint32_t>{{hooks[0].number(), kInChange},
+                                                     {hooks[1].number(), kAtChange},
+                                                     {hooks.back().number(), kAboveChange}}));
+}
+
+TEST(Search, FunctionThatRunsOnlyOnceIsDisturbedOnlyInNewGuests) {
+  Scout scout = surveyed_scout(8);
+  Errand errand = scout.next_errand().value();
+  const Idea idea = scout.next_idea(errand).value();
+  Sighting missed;
+  missed.add({.name = "w", .verdict = Verdict::kSkipped, .trace = std::make_shared<Trace>()}, {});
+
+  scout.learn(errand, idea, missed, false);
+
+  EXPECT_FALSE(scout.next_idea(errand));
+}
+
+TEST(Search, SubjectThatCameToTheChangeByChanceGivesWay) {
+  Agenda agenda({{&kFailure, 1}}, 1);
+  agenda.add({0, {kFirstCall}, 1.5});
+  agenda.add({1, {kFirstCall}, 1});
+
+  for (unsigned i = 0; i < 3; ++i) agenda.note_miss({0});
+
+  EXPECT_EQ(agenda.take().value().subject, 1U);
+}
+
+TEST(Search, FailureOfBothSidesIsTriedInAnotherSubject) {
+  Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce", "roce"}, {}, 1);
+  for (const uint32_t calls : {1U, 2U}) {
+    const Errand survey = {kBefore, {Idea{calls - 1}}};
+    scout.learn(survey, survey.ideas[0],
+                sighting_of({{{LAB_KEY_CALL | kHooks.back().number(), calls}}}), true);
+  }
+
+  scout.try_elsewhere({0, {{&kFailure, "other:kzalloc", 1}}});
+
+  const Errand next = scout.next_errand().value();
+  EXPECT_EQ(next.subject, 1U);
+  EXPECT_TRUE(next.is_second_chance);
+}
+
 TEST(Search, DiffHintsAtTheKind) {
   const auto favourite = [](const Strings& text) {
     const TimeShares shares = shares_for(text);
@@ -69,8 +130,8 @@ TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {
   const auto order = [](unsigned seed) {
     Agenda agenda({{&kFailure, 3}, {&kRace, 1}}, seed);
     for (unsigned nth = 1; nth <= 200; ++nth) {
-      agenda.add({0, {{&kFailure, fmt::format("f:g{}", nth), 1}}});
-      agenda.add({0, {{&kRace, fmt::format("f:g{}", nth), 1, "alone"}}});
+      agenda.add({0, {{&kFailure, fmt::format("f{}:g", nth), 1}}});
+      agenda.add({0, {{&kRace, fmt::format("f{}:g", nth), 1, "alone"}}});
     }
     Strings taken;
     while (taken.size() < 200) {
@@ -89,8 +150,8 @@ TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {
 TEST(Search, KindWithPoorIdeasGetsLittleTime) {
   Agenda agenda({{&kFailure, 1}, {&kRace, 1}}, 1);
   for (unsigned nth = 1; nth <= 500; ++nth) {
-    agenda.add({0, {{&kFailure, fmt::format("f:g{}", nth), 1}}, 1});
-    agenda.add({0, {{&kRace, fmt::format("f:g{}", nth), 1, "alone"}}, 0.05});
+    agenda.add({0, {{&kFailure, fmt::format("f{}:g", nth), 1}}, 1});
+    agenda.add({0, {{&kRace, fmt::format("f{}:g", nth), 1, "alone"}}, 0.05});
   }
   unsigned races = 0;
   for (unsigned i = 0; i < 200; ++i) {
@@ -191,7 +252,7 @@ TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
   EXPECT_EQ(next.ideas.at(0).disturbances, idea.disturbances);
 }
 
-TEST(Search, HangWaitsItsTurnIfAnEditExcusesIt) {
+TEST(Search, HangWaitsItsTurnIfTheOtherSideSeemsToHangToo) {
   Scout scout = surveyed_scout(8);
   const auto next_after = [&](const Disturbance& one) {
     Errand errand{kBefore, {{0, {one}}}, true};
@@ -200,8 +261,14 @@ TEST(Search, HangWaitsItsTurnIfAnEditExcusesIt) {
     return scout.next_errand().value();
   };
 
-  EXPECT_FALSE(next_after({&kBrokenPeer, "rc-send", 1, "drop"}).is_doubt);
-  EXPECT_TRUE(next_after(kFirstCall).is_doubt);
+  const Errand doubt = next_after({&kBrokenPeer, "rc-send", 1, "drop"});
+  EXPECT_EQ(doubt.doubt, Errand::kUnscreened);
+
+  scout.spend(doubt, doubt.ideas.at(0), 0, 0);
+  scout.postpone(doubt);
+
+  EXPECT_EQ(scout.next_errand().value().doubt, Errand::kNone);
+  EXPECT_EQ(next_after(kFirstCall).ideas.at(0).disturbances.at(0), kFirstCall);
 }
 
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {

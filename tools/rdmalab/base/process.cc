@@ -83,6 +83,13 @@ Clock::duration Process::time_starved() const {
   return most;
 }
 
+double Process::cpu_seconds() const {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(pid(), &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
 Process::~Process() {
   if (status_) return;
   kill(pid_, SIGKILL);

@@ -42,6 +42,8 @@ class Process {
   std::optional<int> wait_for(std::chrono::milliseconds limit);
   // How long the busiest of its threads has been ready to run, and has had no core.
   Clock::duration time_starved() const;
+  // Zero once it has ended.
+  double cpu_seconds() const;
   // Once it has ended: the most memory that it, or one of its own children, had at a time.
   long peak_kib() const { return peak_kib_; }
 

@@ -66,11 +66,14 @@ void propose_requests(const Survey& survey, const Propose& propose) {
             weight);
   };
   propose_operands(survey, false, propose_edit);
-  std::map<std::tuple<uint32_t, uint32_t, bool>, unsigned> alike;
+  propose_sizes(survey, [&](const Trace::Sample& request, const std::string& cut, double weight) {
+    if (can_be_cut(request.number)) propose_edit(request, cut, weight);
+  });
+  std::map<std::tuple<uint32_t, uint32_t, double>, unsigned> alike;
   for (const Trace::Sample& request : survey.trace.samples) {
-    if (request.is_packet || (!request.leads_to_change && request.nth > 2)) continue;
-    const double weight = (request.leads_to_change ? 1 : 0.04) /
-                          ++alike[{request.number, request.size, request.leads_to_change}];
+    if (request.is_packet || (request.closeness == 0 && request.nth > 2)) continue;
+    const double weight = std::max(request.closeness, 0.04) /
+                          ++alike[{request.number, request.size, request.closeness}];
     const auto offer = [&](const std::string& action, double share) {
       propose_edit(request, action, weight * share);
     };
@@ -78,9 +81,17 @@ void propose_requests(const Survey& survey, const Propose& propose) {
     if (!is_of(LAB_REQUEST_RDS, request.number)) offer("delay", 0.6);
     for (size_t at = 0; at + 4 <= request.bytes.size(); at += 4) {
       double share = 1 - static_cast<double>(at) / (2 * LAB_SAMPLE_BYTES);
-      if (can_be_cut(request.number) && at > 0) offer(fmt::format("cut={}", at), share);
-      for (const std::string& action : boundaries_of(request.bytes, {at, 4, false}))
-        offer(action, share *= 0.6);
+      // Text is mostly read from its start.
+      if (is_of(LAB_REQUEST_SYSFS, request.number)) share = 2 / (1 + static_cast<double>(at));
+      if (can_be_cut(request.number) && at > 0) offer(fmt::format("cut={}", at), 0.6 * share);
+      // A small number is mostly a length, a count or a kind, and a zero is mostly padding.
+      const bool is_small = request.bytes.substr(at + 1, 3) == std::string(3, '\0');
+      const bool is_zero = is_small && request.bytes[at] == 0;
+      share *= is_zero ? 0.4 : 0.7;
+      for (const std::string& action : boundaries_of(request.bytes, {at, 4, false})) {
+        offer(action, share);
+        share *= is_small && !is_zero ? 0.92 : 0.6;
+      }
     }
   }
 }

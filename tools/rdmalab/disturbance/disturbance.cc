@@ -4,12 +4,18 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/pattern.h"
 
 namespace rdmalab {
 
 const std::vector<const DisturbanceKind*>& disturbance_kinds() {
   static const std::vector kAll = {&kFailure, &kRace, &kRemoval, &kBrokenPeer, &kCarelessProgram};
   return kAll;
+}
+
+bool mentions(const Strings& text, const std::string& pattern) {
+  const Pattern compiled(pattern);
+  return std::ranges::any_of(text, [&](const auto& line) { return compiled.matches(line); });
 }
 
 std::string Disturbance::text() const {

@@ -29,6 +29,8 @@ struct Disturbance {
   std::string action = {};
 
   std::string text() const;
+  // That of its place. For a packet or a request it is the whole target.
+  std::string function() const { return target.substr(0, target.find(':')); }
   Effect effect() const;
   bool operator==(const Disturbance&) const = default;
 };
@@ -38,19 +40,26 @@ using Disturbances = std::vector<Disturbance>;
 // A hook that both sides of a change have.
 struct Spot {
   Hook hook;
-  double nearness;  // to the change, up to 1
+  double nearness;      // to the change, up to 1
+  double emphasis = 1;  // less in a function that has only a small part of the change
 };
 
-// Spots in the changed functions and in their callers are at least so near.
-inline constexpr double kNear = 0.3;
+// Spots in the changed functions and in their callers are at least so near, and those within two
+// lines of a change so.
+inline constexpr double kNear = 0.3, kBesideChange = 0.85;
 
 // All that is known of a workload, when it comes to choosing its disturbances.
 struct Survey {
   const Trace& trace;
   const std::vector<Spot>& spots;
   bool is_on_infiniband = false;
-  Strings modules = {};  // the changed ones
+  Strings modules = {};        // the changed ones
+  Strings changed_text = {};   // the changed lines of both sides
+  Strings function_text = {};  // all code of the changed functions
 };
+
+// Whether any of those lines matches.
+bool mentions(const Strings& text, const std::string& pattern);
 
 // A weight of 1 is a good guess. It says only which of a kind to try first.
 using Propose = std::function<void(const Disturbance&, double weight)>;

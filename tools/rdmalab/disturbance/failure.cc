@@ -18,12 +18,12 @@ Effect failure_effect(const Disturbance& one) {
   lab_step step{};
   step.key = LAB_KEY_CALL | number_of_place(one.target);
   step.action = LAB_FAIL;
-  return {step, fmt::format("the {} allocation, copy or command under {}() in {}() fails",
+  return {step, fmt::format("the {} allocation, copy or other call under {}() in {}() fails",
                             ordinal(one.nth), call, function)};
 }
 
 void propose_failures(const Survey& survey, const Propose& propose) {
-  for (const auto& [hook, nearness] : survey.spots) {
+  for (const auto& [hook, nearness, emphasis] : survey.spots) {
     const auto count = [&, number = hook.number()](uint32_t key) {
       return survey.trace.count(key | number);
     };
@@ -34,7 +34,7 @@ void propose_failures(const Survey& survey, const Propose& propose) {
     // A fix to an error path is at the end of its function, and far from what fails.
     const double weight = nearness > kNear ? std::max(nearness, 0.9)
                           : is_outer       ? nearness
-                                           : std::max(nearness, 0.2) * 1.5;
+                                           : std::max(nearness, 0.1) * 1.5;
     const unsigned each_time = std::max((calls + visits / 2) / visits, 1U);
     for (unsigned nth = 1; nth <= calls; nth += nth < kWalkedOneByOne ? 1 : nth / 8) {
       // To their caller, most failures of one visit look alike. The last has the most to undo.
@@ -53,7 +53,7 @@ void propose_failures(const Survey& survey, const Propose& propose) {
 const DisturbanceKind kFailure = {
     "fail",
     "FUNCTION:CALL:N",
-    "Fail the Nth allocation, copy or command under that call",
+    "Fail the Nth allocation, copy or other call under that call",
     "goto |free|_put|put_|destroy|cleanup|release|ENOMEM|= (NULL|0);|\\b(ret|err|rv|rc)\\b",
     failure_effect,
     propose_failures};

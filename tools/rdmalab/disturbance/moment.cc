@@ -9,7 +9,7 @@ namespace rdmalab {
 namespace {
 
 // For the work that is already on its way, and for a program that has yet to start.
-constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 1000;
+constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 500;
 
 void propose_times(const Disturbance& one, unsigned last, double weight, const Propose& propose) {
   // In a busy place, the very last time may not come again.
@@ -58,6 +58,13 @@ Rival find_rival(const std::vector<Rival>& rivals, const std::string& name) {
   return *found;
 }
 
+double weight_of(const Rival& rival, const Survey& survey) {
+  if (rival.hint.empty()) return rival.weight;
+  return std::max(rival.weight, mentions(survey.changed_text, rival.hint)    ? 1.6
+                                : mentions(survey.function_text, rival.hint) ? 1.2
+                                                                             : 0);
+}
+
 std::string script_of(const Rival& rival) {
   if (rival.on_ethernet == rival.on_infiniband || rival.on_ethernet.empty())
     return rival.on_infiniband;
@@ -68,17 +75,23 @@ std::string script_of(const Rival& rival) {
 void propose_moments(const Survey& survey, const DisturbanceKind& kind, const std::string& action,
                      double weight, const Propose& propose, bool with_work) {
   const bool cancels = std::ranges::any_of(survey.spots, [](const Spot& spot) {
-    return spot.nearness > kNear && contains(spot.hook.call, "cancel_");
+    return spot.nearness >= kBesideChange && contains(spot.hook.call, "cancel_");
   });
-  for (const auto& [hook, nearness] : survey.spots) {
+  for (const auto& [hook, nearness, emphasis] : survey.spots) {
     if (hook.reads) continue;
     propose_times({&kind, hook.place(), 0, action},
-                  survey.trace.count(LAB_KEY_PLACE | hook.number()), weight * nearness, propose);
+                  survey.trace.count(LAB_KEY_PLACE | hook.number()), weight * nearness * emphasis,
+                  propose);
     if (!with_work) continue;
-    // What the change cancels may have been queued anywhere.
+    // What the change cancels may have been queued anywhere. Other calls mostly queue work of
+    // another subsystem.
+    const bool queues = contains(hook.call, "work") || contains(hook.call, "sched");
     propose_times({&kind, hook.place() + kWorkOf, 0, action},
                   survey.trace.count(LAB_KEY_WORK | hook.number()),
-                  weight * (cancels ? 1.2 : nearness), propose);
+                  weight * (!queues   ? nearness / 3
+                            : cancels ? 1.2
+                                      : nearness),
+                  propose);
   }
 }
 

@@ -27,11 +27,13 @@ std::string moment_of(const Disturbance& one);
 struct Rival {
   std::string name, sentence;
   double weight;
+  std::string hint;  // a pattern for the code that it is likelier to upset
   std::string on_ethernet, on_infiniband = on_ethernet;
 };
 
 // Throws unless one has that name.
 Rival find_rival(const std::vector<Rival>& rivals, const std::string& name);
+double weight_of(const Rival& rival, const Survey& survey);
 std::string script_of(const Rival& rival);
 
 // The first moments of each place that was reached, and the last, with `action`.

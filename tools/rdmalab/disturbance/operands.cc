@@ -83,7 +83,7 @@ std::vector<Operand> operands_of(const Survey& survey, bool in_packets) {
   for (const lab_read& read : survey.trace.reads) {
     const auto spot = spots.find(read.place);
     if (spot == spots.end()) continue;
-    auto& [hook, weight] = spot->second;
+    auto& [hook, weight, emphasis] = spot->second;
     const Samples recent = samples_before(survey.trace, read, in_packets);
     Origins origins;
     for (const NumberField& form : forms_of(hook.call, in_packets)) {
@@ -119,7 +119,7 @@ void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& 
       const auto& [sample, field] = origin;
       const double chance = std::max(1 / static_cast<double>(origins.size()),
                                      company_of(origin, read.value, operands));
-      double share = (sample->leads_to_change ? 2 : 1) * std::sqrt(chance);
+      double share = (0.6 + 1.4 * sample->closeness) * std::sqrt(chance);
       // Any payload has every byte.
       if (field.width == 1) share /= 3;
       for (const std::string& action : actions_for(read, sample->bytes, field)) {
@@ -127,6 +127,25 @@ void propose_operands(const Survey& survey, bool in_packets, const ProposeEdit& 
         share *= 0.8;
       }
     }
+  }
+}
+
+std::set<const Trace::Sample*> packets_read_beside_change(const Survey& survey) {
+  std::set<const Trace::Sample*> packets;
+  for (const auto& [read, weight, origins] : operands_of(survey, true)) {
+    if (weight >= kBesideChange && origins.size() == 1) packets.insert(origins[0].first);
+  }
+  return packets;
+}
+
+void propose_sizes(const Survey& survey, const ProposeEdit& propose) {
+  for (const Operand& operand : operands_of(survey, false)) {
+    const lab_read& read = operand.read;
+    const Samples last = samples_before(survey.trace, read, false);
+    if (last.empty() || last[0]->size != read.value || read.bound >= read.value) continue;
+    // The least that passes the check is the likeliest to surprise the code after it.
+    propose(*last[0], fmt::format("cut={}", read.bound), 1 + 2 * last[0]->closeness);
+    propose(*last[0], fmt::format("cut={}", read.bound + 1), 0.5 + last[0]->closeness);
   }
 }
 

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kBthBytes = 12, kMadStart = kBthBytes + 8;
 // Past so many bytes, a packet that is no MAD has little but its payload.
 constexpr size_t kLongestHeaders = 96;
+// Flags are mostly within so many bytes of the start of a header.
+constexpr size_t kFlagBytes = 12;
 
 const SampleNames& packet_names() {
   static const SampleNames kNames = [] {
@@ -59,14 +61,14 @@ void propose_field(const Trace::Sample& packet, const NumberField& field, double
 void propose_blindly(const Trace::Sample& packet, const Propose& propose) {
   const std::string name = name_in(packet_names(), packet.number);
   const bool is_stream = packet.number == LAB_PACKET_TCP, is_mad = packet.number > LAB_PACKET_TCP;
-  const double weight = (packet.leads_to_change ? 0.5 : 0.08) / std::sqrt(packet.nth);
+  const double weight = (0.08 + 0.42 * packet.closeness) / std::sqrt(packet.nth);
   const size_t start = is_stream ? 0 : kBthBytes;
   Strings whole = words(is_stream ? "reset cut=0" : "drop repeat delay");
   for (const size_t size : {start + 4, (start + packet.size) / 2, size_t{packet.size} - 4}) {
     if (size > start && size < packet.size) whole.push_back(fmt::format("cut={}", size));
   }
   for (const std::string& action : whole) propose({&kBrokenPeer, name, packet.nth, action}, weight);
-  if (name.ends_with("-middle") || (!packet.leads_to_change && packet.nth > 2)) return;
+  if (name.ends_with("-middle") || (packet.closeness == 0 && packet.nth > 2)) return;
 
   const size_t end = std::min(packet.bytes.size(), is_mad ? packet.bytes.size() : kLongestHeaders);
   for (size_t at = is_mad ? kMadStart : start; at + 4 <= end; at += 4) {
@@ -78,13 +80,31 @@ void propose_blindly(const Trace::Sample& packet, const Propose& propose) {
   }
 }
 
+// An extreme in a byte of flags would mostly be refused for one of its other bits.
+void propose_flags(const Trace::Sample& packet, double weight, const Propose& propose) {
+  const size_t start = packet.number == LAB_PACKET_TCP ? 0 : kBthBytes;
+  for (size_t at = start; at < std::min(start + kFlagBytes, packet.bytes.size()); ++at) {
+    for (unsigned bit = 1; bit <= UINT8_MAX; bit <<= 1) {
+      propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth,
+               alteration({at, 1, true}, static_cast<uint8_t>(packet.bytes[at]) ^ bit)},
+              weight / std::sqrt(packet.nth));
+    }
+  }
+}
+
 void propose_packets(const Survey& survey, const Propose& propose) {
   propose_operands(
       survey, true, [&](const Trace::Sample& packet, const std::string& action, double weight) {
         propose({&kBrokenPeer, name_in(packet_names(), packet.number), packet.nth, action}, weight);
       });
+  const bool tests_flags = mentions(survey.changed_text, "[a-z0-9_)] &( |$)");
+  // A worker may come to a packet only after the next has arrived, so closeness is less sure.
+  const auto read = packets_read_beside_change(survey);
   for (const Trace::Sample& sample : survey.trace.samples) {
-    if (sample.is_packet) propose_blindly(sample, propose);
+    if (!sample.is_packet) continue;
+    propose_blindly(sample, propose);
+    const double weight = read.contains(&sample) ? 2 : sample.closeness * sample.closeness / 2;
+    if (tests_flags && weight > 0) propose_flags(sample, weight, propose);
   }
 }
 

@@ -8,12 +8,16 @@ namespace rdmalab {
 namespace {
 
 const std::vector<Rival> kRacers = {
-    {"alone", "the rest of the work goes on", 1, ""},
-    {"copy", "a second copy of the work runs", 0.7, "\"$@\""},
-    {"listing", "all RDMA objects are listed", 0.8,
+    {"alone", "the rest of the work goes on", 1, "", ""},
+    {"copy", "a second copy of the work runs", 0.5, "", "\"$@\""},
+    {"listing", "all RDMA objects are listed", 0.5, "restrack|nldev|[>.]res\\b",
      "for form in -details -raw; do printf 'resource show %s\\n' qp cq srq mr cm_id pd | "
      "rdma $form -force -batch -; done"},
-    {"teardown", "the work is killed and its devices are removed", 0.6,
+    {"events", "the ports report changes", 0.5, "event_h|_event\\b|mcast|multicast|pkey|gid",
+     "printf 'address %s 198.18.0.1/32 dev lab0\\n' add del | ip -batch -; sleep 0.1",
+     "for event in gid-change client-reregister pkey-change; do printf \"hca%s $event\\n\" 0 1 "
+     ">/sys/kernel/debug/rdmasim_ib/event; done; sleep 0.1"},
+    {"teardown", "the work is killed and its devices are removed", 0.6, "",
      "kill_work; ls /sys/class/infiniband | sed 's/^/link del /' | rdma -force -batch -",
      "kill_work; printf 'hca0\\nhca1\\n' >/sys/kernel/debug/rdmasim_ib/unplug"}};
 
@@ -30,7 +34,7 @@ Effect race_effect(const Disturbance& one) {
 
 void propose_races(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRacers) {
-    propose_moments(survey, kRace, rival.name, rival.weight,
+    propose_moments(survey, kRace, rival.name, weight_of(rival, survey),
                     [&](const Disturbance& one, double weight) {
                       // When the program itself pauses, little else of its work goes on.
                       const bool is_idle =
@@ -46,8 +50,9 @@ void propose_races(const Survey& survey, const Propose& propose) {
 const DisturbanceKind kRace = {
     "pause",
     "FUNCTION:CALL:N:RIVAL",
-    "Pause the Nth time there, for alone, copy, listing or teardown",
-    "lock|rcu|atomic|_bit\\(|_ONCE|smp_|sem\\b|ref(count)?_|kref|queue|list_|_del\\b|_del\\(|work",
+    "Pause the Nth time there, for alone, copy, listing, events or teardown",
+    "lock|rcu|atomic|_bit\\(|_ONCE|smp_|sem\\b|ref(count)?_|kref|queue|list_|_del\\b|_del\\(|work|"
+    "event|notifier",
     race_effect,
     propose_races};
 

@@ -11,19 +11,21 @@ namespace {
 const std::string kAdapters = " >/sys/kernel/debug/rdmasim_ib/";
 
 const std::vector<Rival> kRemovals = {
-    {"process", "the process is killed", 1, "kill_work; sleep 0.2"},
-    {"device", "the device is removed", 0.9,
+    {"process", "the process is killed", 1, "sock|\\bfile|uobj|ucontext", "kill_work; sleep 0.2"},
+    {"device", "the device is removed", 0.9, "client|ib_dev",
      "for name in $(ls /sys/class/infiniband); do rdma link del $name & done; wait",
      "printf 'hca0\\nhca1\\n'" + kAdapters + "unplug"},
-    {"peer", "the peer falls silent", 0.5, ""},
-    {"fatal", "the adapter reports a fatal error", 0.7, "",
+    {"peer", "the peer falls silent", 0.5, "pending|accept|time_?out|timer", ""},
+    {"fatal", "the adapter reports a fatal error", 0.7, "fatal", "",
      "printf 'hca%s device-fatal\\n' 0 1" + kAdapters + "event"},
-    {"interface", "the interface is removed", 0.4, "ip link del lab0", "rmmod ib_ipoib"},
-    {"address", "the address is removed", 0.3, "ip address flush dev lab0",
+    {"interface", "the interfaces are removed", 0.4, "net_?dev|\\bndev|\\bdev_(get|hold|put)",
+     "ls -t /sys/class/net | sed 's/^/link del /' | ip -force -batch -", "rmmod ib_ipoib"},
+    {"address", "the address is removed", 0.3, "gid|ifa_", "ip address flush dev lab0",
      "ip address flush dev ib0"},
-    {"link", "the link flaps", 0.3, "ip link set lab0 down; ip link set lab0 up",
+    {"link", "the link flaps", 0.3, "event_h|carrier|port_(active|err)",
+     "ip link set lab0 down; ip link set lab0 up",
      "echo hca0" + kAdapters + "link-down; echo hca0" + kAdapters + "link-up"},
-    {"module=NAME", "the module NAME is unloaded", 0.3,
+    {"module=NAME", "the module NAME is unloaded", 0.3, "module|barrier",
      "rmmod $(ls /sys/module/NAME/holders) NAME"}};
 
 bool is_only_for_infiniband(const Rival& rival) {
@@ -50,8 +52,8 @@ void propose_removals(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRemovals) {
     if (is_only_for_infiniband(rival) && !survey.is_on_infiniband) continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
-      propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module), rival.weight,
-                      propose, !rival.on_infiniband.empty());
+      propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module),
+                      weight_of(rival, survey), propose, !rival.on_infiniband.empty());
   }
 }
 
@@ -61,7 +63,8 @@ const DisturbanceKind kRemoval = {
     "remove",
     "FUNCTION:CALL:N:WHAT",
     "The Nth time there, take away the device, the peer or the like",
-    "cancel_|flush_|barrier|unregister|remove|wait_|complete\\(|shutdown|disconnect|module_|hold",
+    "cancel_|flush_|barrier|unregister|remove|wait_|complete\\(|shutdown|disconnect|module_|hold|"
+    "rcu_|refcount_|_put\\(",
     removal_effect,
     propose_removals};
 

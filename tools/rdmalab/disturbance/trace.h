@@ -9,12 +9,15 @@
 
 namespace rdmalab {
 
+// The closeness of a place at a changed line, of a changed function, and of a caller of one.
+inline constexpr uint32_t kAtChange = 100, kInChange = 50, kAboveChange = 20;
+
 struct Trace {
   // A packet or a request
   struct Sample {
     uint32_t number, nth, size;
     bool is_packet;
-    bool leads_to_change;
+    double closeness;   // to the change, of the code that it has led to; up to 1
     std::string bytes;  // the first ones
   };
 

@@ -6,22 +6,31 @@ namespace {
 
 // A new guest takes as long as several trials.
 constexpr double kWorthStaying = 0.4;
+// So that one with a lead does not starve the others
+constexpr double kHeaviestOfKind = 2;
 constexpr size_t kLookAhead = 500;
 
 // From the widest likeness to the narrowest
-std::array<size_t, 3> likenesses_of(const Idea& idea, size_t room) {
+std::array<size_t, 4> likenesses_of(const Idea& idea, size_t room) {
   const Disturbance& last = idea.disturbances.back();
   const std::string target = last.kind->name + last.target;
   const auto slot = [=](const std::string& text) { return std::hash<std::string>()(text) % room; };
-  return {slot(target), slot(target + " " + last.action.substr(0, last.action.find('='))),
+  const std::string action = " " + last.action.substr(0, last.action.find('='));
+  return {slot(target), slot(last.kind->name + last.function() + action + " anywhere"),
+          slot(target + action),
           slot(join(options_for(idea.disturbances), " ") + (idea.needs_new_guest ? "+" : ""))};
 }
 
 }  // namespace
 
 double Agenda::score_of(const Idea& idea) const {
-  const auto [target, action, same] = likenesses_of(idea, taken_.size());
-  return idea.weight / (1 + 0.05 * taken_[target]) / (1 + 0.15 * taken_[action]) /
+  const auto [target, in_function, action, same] = likenesses_of(idea, taken_.size());
+  const unsigned misses = misses_.contains(idea.subject) ? misses_.at(idea.subject) : 0;
+  // One rival at the next statement mostly meets what it met at the last.
+  const bool has_rival =
+      idea.disturbances.back().kind == &kRace || idea.disturbances.back().kind == &kRemoval;
+  return idea.weight / (1 + 0.7 * misses) / (1 + 0.05 * taken_[target]) /
+         (has_rival ? 1 + 0.04 * taken_[in_function] : 1) / (1 + 0.15 * taken_[action]) /
          (1 + 4.0 * taken_[same]);
 }
 
@@ -49,7 +58,8 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   for (const DisturbanceKind* kind : disturbance_kinds()) {
     if (queues_[kind].empty()) continue;
     // A kind with only poor ideas left gives way.
-    const double used = (spent_[kind] + 3) / shares_.at(kind) / best_of(queues_[kind]);
+    const double used = (spent_[kind] + head_start_) / shares_.at(kind) /
+                        std::min(best_of(queues_[kind]), kHeaviestOfKind);
     if (chosen == nullptr || used < least)
       std::tie(chosen, least) = std::pair(&queues_[kind], used);
   }
@@ -58,7 +68,7 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   const double enough = chosen->begin()->first * kWorthStaying;
   auto found = chosen->begin();
   for (size_t seen = 0;
-       subject && (found->second.subject != *subject || found->second.needs_new_guest ||
+       subject && (found->second.subject != *subject || needs_new_guest(found->second) ||
                    score_of(found->second) < enough);) {
     if (++found == chosen->end() || found->first < enough || ++seen == kLookAhead) return {};
   }
@@ -67,8 +77,20 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
   return idea;
 }
 
+void Agenda::note_once(const Idea& idea) {
+  once_.emplace(idea.subject, idea.disturbances.at(0).function());
+}
+
+bool Agenda::needs_new_guest(const Idea& idea) const {
+  return idea.needs_new_guest || std::ranges::any_of(idea.disturbances, [&](const auto& one) {
+           return once_.contains({idea.subject, one.function()});
+         });
+}
+
 void Agenda::spend(const Idea& idea, double seconds) {
-  if (!idea.disturbances.empty()) spent_[idea.disturbances.back().kind] += seconds;
+  if (idea.disturbances.empty()) return;
+  spent_[idea.disturbances.back().kind] += seconds;
+  head_start_ = std::max(kLeastHeadStart, (head_start_ + seconds) / 2);
 }
 
 void Agenda::favour(const Idea& idea, double factor) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <random>
+#include <set>
 
 #include "experiment/sides.h"
 
@@ -33,6 +34,11 @@ class Agenda {
   // For a new guest, or for one in which `subject` has run. For that, there is none if another
   // subject has a far better one.
   std::optional<Idea> take(std::optional<size_t> subject = {});
+  // Its subject runs the function of its first disturbance only in a new guest.
+  void note_once(const Idea& idea);
+  // A new guest has not run that function, so the survey had come there by chance.
+  void note_miss(const Idea& idea) { ++misses_[idea.subject]; }
+  bool needs_new_guest(const Idea& idea) const;
   void spend(const Idea& idea, double seconds);
   // Those that are waiting, and have the same target, weigh so many times as much.
   void favour(const Idea& idea, double factor);
@@ -44,8 +50,14 @@ class Agenda {
   double score_of(const Idea& idea) const;
   double best_of(Queue& queue) const;
 
+  static constexpr double kLeastHeadStart = 3;
+
   TimeShares shares_, spent_;
+  // The seconds that every kind counts as having had. Slow trials would else give each a turn.
+  double head_start_ = kLeastHeadStart;
   std::mt19937 random_;
+  std::map<size_t, unsigned> misses_;  // by subjects
+  std::set<std::pair<size_t, std::string>> once_;
   std::map<const DisturbanceKind*, Queue> queues_;
   // By hashes, so that they do not grow. A clash only makes an idea wait longer.
   std::vector<unsigned> taken_ = std::vector<unsigned>(1 << 18);

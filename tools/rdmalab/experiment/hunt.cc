@@ -17,6 +17,10 @@ constexpr double kLongestInGuest = 20, kLongestWithScan = 60;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
+// So often a race must show again, or else its proof waits for the end of the search.
+constexpr unsigned kRedraws = 2;
+// Of a first trial's time. It goes to restoring the guest, and to the emulator's translations.
+constexpr double kShareOfStart = 0.8;
 // Many trials only wait for a time-out, and others use their cores meanwhile.
 constexpr size_t kMostGuestsOnCore = 4;
 
@@ -31,6 +35,24 @@ Strings fabrics_of(const std::vector<TrialSubject>& subjects, const Leg& leg) {
     names.push_back(
         find_fabric(subject.suite.fabric.empty() ? leg.fabric : subject.suite.fabric).name);
   return names;
+}
+
+// Those that need hooks, if its disturbances are to mean what they did. A touched file's hooks also
+// have its module rebuilt, poisoned and watched for leaks.
+std::set<std::string> files_for(const Idea& idea, const Hooks& hooks, const Strings& touched) {
+  std::set<std::string> files;
+  for (const Hook& hook : hooks) {
+    if (contains(touched, hook.file) ||
+        std::ranges::count(idea.disturbances, hook.function, &Disturbance::function) > 0 ||
+        (idea.fails_a_call() && is_failed_by_hook(hook.call)))
+      files.insert(hook.file);
+  }
+  if (files.empty() && !hooks.empty()) files.insert(hooks[0].file);
+  return files;
+}
+
+double cpu_seconds_of(const Session& session) {
+  return session.running.empty() ? 0 : session.running[0]->channel().qemu().cpu_seconds();
 }
 
 Side other_than(Side side) {
@@ -62,7 +84,9 @@ Replay Hunt::replay_of(Side side, const Idea& idea, const std::string& title) co
   Strings command = {"rdmalab", subject.replay.at(0)};
   append(command, ground_.options.at(side));
   const Strings changed = idea.disturbances.empty() ? Strings() : leg.build.series.changed_paths();
-  for (const std::string& file : *leg.build.hooked) {
+  Strings touched = ground_.legs[kBefore].build.series.changed_paths();
+  append(touched, ground_.legs[kAfter].build.series.changed_paths());
+  for (const std::string& file : files_for(idea, sets_.at(side).hooks(), touched)) {
     if (!contains(changed, file)) append(command, {"--hook", file});
   }
   append(command, {"--fabric", fabrics_of({subject}, leg)[0]});
@@ -144,7 +168,21 @@ Titles Hunt::drawn_nearby(Side side, const Idea& idea, const Titles& sought) con
   Sighting last;
   sight_teardown(session, last);
   titles.merge(last.titles);
+  // A hurried guest is given up before the two can be told apart.
+  if (titles.contains(kNoAnswer)) titles.insert(kLockup);
   return titles;
+}
+
+bool Hunt::is_drawn_again(Side side, const Idea& idea, const Titles& titles) const {
+  // A hang has shown twice by now, and a failure or an edit leaves little to chance.
+  const auto pauses = [](const Disturbance& one) { return one.effect().step.action == LAB_PAUSE; };
+  if (std::ranges::any_of(titles, is_hang) ||
+      (!idea.disturbances.empty() && std::ranges::none_of(idea.disturbances, pauses)))
+    return true;
+  for (unsigned i = 0; i < kRedraws; ++i) {
+    if (try_alone(side, idea, true, titles).titles.empty()) return false;
+  }
+  return true;
 }
 
 // A change that breaks the work survives every disturbance of it.
@@ -160,15 +198,26 @@ void Hunt::examine_plain_after(size_t subject) {
 void Hunt::settle_doubt(const Errand& errand) {
   const auto start = Clock::now();
   const Idea& idea = errand.ideas.at(0);
-  Session session = session_for(errand.side, idea.subject, false);
-  session.is_called_off = &is_called_off_;
-  Sighting seen = try_in(session, idea);
-  sight_teardown(session, seen);
+  const auto sighting_on = [&](Side side, bool hurried) {
+    Session session = session_for(side, idea.subject, hurried);
+    session.is_called_off = &is_called_off_;
+    Sighting seen = try_in(session, idea);
+    sight_teardown(session, seen);
+    return seen;
+  };
+  const Titles others = errand.doubt == Errand::kUnscreened
+                            ? sighting_on(other_than(errand.side), true).titles
+                            : Titles();
+  const bool is_shared = !others.empty();
+  const Sighting seen = is_shared || is_called_off_ ? Sighting() : sighting_on(errand.side, false);
   const bool is_cut_short = is_called_off_;
   if (!is_cut_short) examine(errand.side, idea, seen);
   const std::scoped_lock guard(mutex_);
   if (is_cut_short) return scout_.put_back(errand);
-  scout_.spend(errand, idea, seconds_since(start));
+  scout_.spend(errand, idea, seconds_since(start), 0);
+  if (!is_shared) return;
+  scout_.postpone(errand);
+  if (others != errand.wanted) scout_.try_elsewhere(idea);
 }
 
 void Hunt::examine(Side side, Idea idea, Sighting seen) {
@@ -185,6 +234,7 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
     if (only_in(titles, others).empty()) break;
     survived += other.has_survived(seen.met_in) ? 1U : 0U;
   }
+  const bool is_rare = survived == kScreenings && !is_drawn_again(side, idea, titles);
   if (survived == kScreenings) {
     idea = shrunk(side, idea, titles);
     std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea, titles),
@@ -200,14 +250,16 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
     add_other_fault(idea, side == kBefore ? unexplained : others,
                     side == kBefore ? others : titles);
   }
+  if (own.empty() && titles != others) scout_.try_elsewhere(idea);
   if (own.empty()) return;
   if (survived < kScreenings) {
     add_unproven(side, idea, *own.begin());
     return scout_.reopen(own);
   }
   // A regression outweighs a proof.
-  quarries_.insert(side == kAfter ? quarries_.begin() : quarries_.end(),
-                   {side, idea, {own, others, seen.met_in, ground_.legs.at(side).label}});
+  std::deque<Quarry>& queue = is_rare ? rare_quarries_ : quarries_;
+  queue.insert(side == kAfter ? queue.begin() : queue.end(),
+               {side, idea, {own, others, seen.met_in, ground_.legs.at(side).label}});
 }
 
 void Hunt::run_errand(Errand errand) {
@@ -218,9 +270,9 @@ void Hunt::run_errand(Errand errand) {
   Sighting seen;
   size_t made = 0;
   auto mark = start;
-  const auto spend = [&](const Idea& idea) {
-    scout_.spend(errand, idea, seconds_since(std::exchange(mark, Clock::now())));
-  };
+  const auto lap = [&] { return seconds_since(std::exchange(mark, Clock::now())); };
+  // A guest's start and its end are the cost of the trial after which it cannot go on.
+  double used = 0, start_cost = 0;
   std::unique_lock lock(mutex_);
   for (std::optional<Idea> idea; !is_over() && (idea = scout_.next_idea(errand));) {
     lock.unlock();
@@ -231,7 +283,10 @@ void Hunt::run_errand(Errand errand) {
       break;
     }
     scout_.learn(errand, *idea, seen, made++ == 0);
-    spend(*idea);
+    const double seconds = lap(), now = cpu_seconds_of(session);
+    const double cost = now > used ? now - std::exchange(used, now) : seconds;
+    if (made == 1) start_cost = kShareOfStart * cost;
+    scout_.spend(errand, *idea, seconds, made == 1 ? cost - start_cost : cost);
     changed_.notify_all();
     if (!idea->disturbances.empty()) ++record_.trials[idea->disturbances.back().kind->name];
     has_run_ = has_run_ || seen.is_met || !seen.titles.empty();
@@ -278,7 +333,8 @@ void Hunt::run_errand(Errand errand) {
     examine(errand.side, done[0], seen);
     lock.lock();
   }
-  spend(done.back());
+  const double rest = lap();
+  scout_.spend(errand, done.back(), rest, start_cost + rest);
 }
 
 bool Hunt::is_over() const {
@@ -299,8 +355,8 @@ void Hunt::work() {
     }
     ++busy_;
     lock.unlock();
-    const Outcome trouble =
-        attempt([&] { errand->is_doubt ? settle_doubt(*errand) : run_errand(*errand); });
+    const Outcome trouble = attempt(
+        [&] { errand->doubt != Errand::kNone ? settle_doubt(*errand) : run_errand(*errand); });
     lock.lock();
     --busy_;
     if (trouble.clean() || ground_.is_interrupted) continue;
@@ -340,6 +396,8 @@ std::optional<Quarry> Hunt::run(double seconds) {
     throw Error("the search could run nothing\n{}", indent(obstacles_, "  "));
   // However short the search, the report has the lines of "after".
   if (quarries_.empty() && !ground_.is_interrupted) examine_plain_after(scout_.best_subject());
+  if (quarries_.empty() && !rare_quarries_.empty() && !ground_.is_interrupted)
+    quarries_ = {std::exchange(rare_quarries_, {}).front()};
   if (quarries_.empty()) return {};
   Quarry first = quarries_.front();
   quarries_.pop_front();

@@ -53,6 +53,7 @@ class Hunt {
   // `seen` is from a guest of its own.
   void examine(Side side, Idea idea, Sighting seen);
   void examine_plain_after(size_t subject);
+  bool is_drawn_again(Side side, const Idea& idea, const Titles& titles) const;
   Titles drawn_nearby(Side side, const Idea& idea, const Titles& sought) const;
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
@@ -65,7 +66,7 @@ class Hunt {
   std::condition_variable_any changed_;
   Scout scout_;
   SearchRecord record_;
-  std::deque<Quarry> quarries_;
+  std::deque<Quarry> quarries_, rare_quarries_;
   Clock::time_point end_;
   size_t busy_ = 0;
   Idleness idleness_;

@@ -10,7 +10,7 @@ namespace {
 // Of the time. "After" shows which trials meet the fix's own condition, and what the fix breaks.
 constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15, kShareOfDoubts = 0.6;
 // Seconds
-constexpr double kHeadStart = 12, kLengthOfDoubt = 60;
+constexpr double kHeadStart = 12, kLengthOfDoubt = 15, kLengthOfSharedDoubt = 200;
 constexpr size_t kMostForAfter = 1000, kMostDoubts = 100, kMostInLead = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {
@@ -44,10 +44,9 @@ bool excuses_hang(const Idea& idea) {
 Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed)
     : code_(std::move(code)),
       modules_(std::move(modules)),
-      agenda_(shares_for(changed_text_of(code_)), seed) {
+      changed_text_(changed_text_of(code_)),
+      agenda_(shares_for(changed_text_), seed) {
   for (std::string& fabric : fabrics) subjects_.push_back({std::move(fabric)});
-  for (const CountedFunction& function : code_[kBefore].plan.changed_functions())
-    focus_.push_back(function.name + ":" + kEntry);
 }
 
 size_t Scout::best_subject() const {
@@ -59,8 +58,10 @@ Errand Scout::errand_after() {
   std::deque<Idea> ideas;
   const size_t subject = for_after_.front().subject;
   for (auto idea = for_after_.begin(); idea != for_after_.end() && ideas.size() < kMostInGuest;) {
-    if (idea->subject == subject) ideas.push_back(*idea);
-    idea = idea->subject == subject ? for_after_.erase(idea) : idea + 1;
+    const bool fits =
+        ideas.empty() || (idea->subject == subject && !agenda_.needs_new_guest(*idea));
+    if (fits) ideas.push_back(*idea);
+    idea = fits ? for_after_.erase(idea) : idea + 1;
   }
   return {kAfter, ideas};
 }
@@ -72,9 +73,10 @@ std::optional<Errand> Scout::next_errand() {
     return errand;
   }
   const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
+  const auto may_wait = [](const Errand& one) { return one.doubt == Errand::kOfBothSides; };
   if (!doubts_.empty() &&
       (agenda_.size() == 0 ||
-       doubt_seconds_ + (excuses_hang(doubts_.front().ideas[0]) ? kLengthOfDoubt : 0) <=
+       doubt_seconds_ + (may_wait(doubts_.front()) ? kLengthOfSharedDoubt : 0) <=
            kShareOfDoubts * all)) {
     Errand errand = std::move(doubts_.front());
     doubts_.pop_front();
@@ -111,13 +113,17 @@ bool Scout::lights_new_lines(Side side, const Trace& trace) {
   return lit_.at(side).size() > had;
 }
 
+Survey Scout::survey_of(size_t subject, const Trace& trace, const std::vector<Spot>& spots) const {
+  return {trace,    spots,         find_fabric(subjects_.at(subject).fabric).is_infiniband,
+          modules_, changed_text_, code_[kBefore].function_text};
+}
+
 void Scout::propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace,
                          const std::vector<Spot>& spots) {
   const Known& known = subjects_.at(subject);
-  kind.propose({trace, spots, find_fabric(known.fabric).is_infiniband, modules_},
-               [&](const Disturbance& one, double weight) {
-                 agenda_.add({subject, {one}, weight * known.weight});
-               });
+  kind.propose(survey_of(subject, trace, spots), [&](const Disturbance& one, double weight) {
+    agenda_.add({subject, {one}, weight * known.weight});
+  });
 }
 
 void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
@@ -125,11 +131,11 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
   known.seconds = seen.longest;
   for (const auto& trace : seen.traces) {
     double nearest = 0;
-    for (const auto& [hook, nearness] : spots_) {
+    for (const auto& [hook, nearness, emphasis] : spots_) {
       if (trace->count(LAB_KEY_PLACE | hook.number()) > 0) nearest = std::max(nearest, nearness);
     }
-    for (const std::string& place : focus_) {
-      if (trace->count(LAB_KEY_PLACE | number_of_place(place)) > 0) known.reaches_change = true;
+    for (const auto& [key, closeness] : focus_) {
+      if (closeness >= kInChange && trace->count(key) > 0) known.reaches_change = true;
     }
     // What only a disturbance reaches is in a file that the work uses.
     known.reach = known.reaches_change ? 0.3 + 0.7 * share_run(code_[kBefore].plan, *trace) : 0;
@@ -143,7 +149,7 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
 
 void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
   leads_.push_back(idea);
-  agenda_.favour(idea, 4);
+  agenda_.favour(idea, 2);
   urgent_.push_back({side == kAfter ? kBefore : kAfter, {idea}, false, {""}});
   if (idea.disturbances.size() >= kMostInLead) return;
 
@@ -152,9 +158,9 @@ void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
   std::erase_if(news.counts,
                 [&](const auto& one) { return known.plain.counts.contains(one.first); });
   for (const DisturbanceKind* kind : disturbance_kinds()) {
-    kind->propose({news, spots_, find_fabric(known.fabric).is_infiniband, modules_},
+    kind->propose(survey_of(idea.subject, news, spots_),
                   [&](const Disturbance& one, double weight) {
-                    Idea both{idea.subject, idea.disturbances, 2 * weight * known.weight};
+                    Idea both{idea.subject, idea.disturbances, 0.8 * weight * known.weight};
                     both.disturbances.push_back(one);
                     if (conflict_among(both.disturbances).empty()) agenda_.add(both);
                   });
@@ -182,13 +188,23 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
     // The lines that the plain work reaches must be known before any other counts as a lead.
     for_after_.insert(is_plain ? for_after_.begin() : for_after_.end(), idea);
   }
-  // What a guest does only once, such as to load a module, is not there to be disturbed again.
-  if (!seen.is_met && !is_first && !is_plain)
-    agenda_.add({idea.subject, idea.disturbances, idea.weight * (seen.has_passed ? 0.5 : 1), true});
+  if (!seen.is_met && !is_plain) learn_from_miss(idea, seen, is_first);
 }
 
-void Scout::spend(const Errand& errand, const Idea& idea, double seconds) {
-  if (errand.is_doubt) {
+// What a guest does only once, such as to load a module, is not there to be disturbed again.
+void Scout::learn_from_miss(const Idea& idea, const Sighting& seen, bool is_first) {
+  const uint32_t entry =
+      LAB_KEY_PLACE | number_of_place(idea.disturbances.at(0).function() + ":" + kEntry);
+  const auto enters = [&](const auto& trace) { return trace->count(entry) > 0; };
+  const bool lacks_function = seen.has_passed && enters(&subjects_.at(idea.subject).plain) &&
+                              std::ranges::none_of(seen.traces, enters);
+  if (lacks_function) is_first ? agenda_.note_miss(idea) : agenda_.note_once(idea);
+  const double share = seen.has_passed && !lacks_function ? 0.5 : 1;
+  if (!is_first) agenda_.add({idea.subject, idea.disturbances, idea.weight * share, true});
+}
+
+void Scout::spend(const Errand& errand, const Idea& idea, double seconds, double cost) {
+  if (errand.doubt != Errand::kNone) {
     doubt_seconds_ += seconds - kLengthOfDoubt;
     return;
   }
@@ -196,12 +212,12 @@ void Scout::spend(const Errand& errand, const Idea& idea, double seconds) {
   (is_survey ? survey_seconds_ : seconds_.at(errand.side)) += seconds;
   // The rest has been a wait or an examination, for which its kind is not to starve.
   const double most = 3 * std::max(seconds_of(idea.subject), 1.0);
-  if (errand.side == kBefore) agenda_.spend(idea, std::min(seconds, most));
+  if (errand.side == kBefore) agenda_.spend(idea, std::min(cost, most));
 }
 
 // Another bug may have the title of a settled one, so those are looked at ever more seldom.
 bool Scout::is_news(const Errand& errand, const Titles& titles) {
-  bool is_news = false;
+  bool is_news = errand.is_second_chance;
   for (const std::string& title : titles) {
     const auto settled = seen_again_.find(title);
     if (settled == seen_again_.end() || errand.wanted.contains(title)) {
@@ -214,12 +230,17 @@ bool Scout::is_news(const Errand& errand, const Titles& titles) {
 }
 
 void Scout::doubt(Side side, const Idea& idea, const Titles& titles) {
-  const auto place =
-      excuses_hang(idea) ? doubts_.end() : std::ranges::find_if(doubts_, [](const Errand& one) {
-        return excuses_hang(one.ideas[0]);
-      });
-  doubts_.insert(place, {side, {idea}, false, titles, 1, true});
+  const auto place = std::ranges::find_if(doubts_, [&](const Errand& one) {
+    return one.doubt == Errand::kOfBothSides || (excuses_hang(one.ideas[0]) && !excuses_hang(idea));
+  });
+  doubts_.insert(place, {side, {idea}, false, titles, 1, Errand::kUnscreened});
   if (doubts_.size() > kMostDoubts) doubts_.pop_back();
+}
+
+void Scout::postpone(Errand errand) {
+  agenda_.favour(errand.ideas.at(0), 0.6);
+  errand.doubt = Errand::kOfBothSides;
+  if (doubts_.size() < kMostDoubts) doubts_.push_back(std::move(errand));
 }
 
 void Scout::put_back(const Errand& errand) {
@@ -277,6 +298,23 @@ void Scout::settle(const Idea& idea, const Titles& titles) {
     errand.wanted.insert("");
   }
   agenda_.favour(idea, 0.6);
+}
+
+void Scout::try_elsewhere(const Idea& idea) {
+  if (idea.disturbances.size() != 1) return;
+  Disturbance first = idea.disturbances[0];
+  first.nth = 1;
+  const uint32_t key = first.effect().step.key;
+  subjects_.at(idea.subject).retried.insert(key);
+  // The one that comes there most often has the most ways of doing so.
+  const auto count_in = [&](const Known& known) {
+    return known.retried.contains(key) ? 0 : known.plain.count(key);
+  };
+  const auto best = std::ranges::max_element(subjects_, {}, count_in);
+  if (count_in(*best) == 0) return;
+  best->retried.insert(key);
+  const auto subject = static_cast<size_t>(best - subjects_.begin());
+  urgent_.push_back({.side = kBefore, .ideas = {{subject, {first}}}, .is_second_chance = true});
 }
 
 void Scout::reopen(const Titles& titles) {

@@ -23,7 +23,9 @@ struct Errand {
   // Those that one of them has drawn, if they are run again. An empty one matches none.
   Titles wanted = {};
   unsigned tries = 1;
-  bool is_doubt = false;  // its one idea seemed to hang, and is to be examined
+  // Its one idea seemed to hang. A hurried guest of the other side may tell whether that is news.
+  enum Doubt : uint8_t { kNone, kUnscreened, kOfBothSides } doubt = kNone;
+  bool is_second_chance = false;  // so even a settled title is news
   size_t subject = ideas.at(0).subject;
 };
 
@@ -36,22 +38,27 @@ class Scout {
   // None if there is nothing to do until others have ended.
   std::optional<Errand> next_errand();
   std::optional<Idea> next_idea(Errand& errand);
-  // The places by which a survey knows the changed functions.
-  const Strings& focus() const { return focus_; }
+  const std::vector<lab_plan::lab_focus>& focus() const { return focus_; }
 
   // After each trial. `is_first` is whether its guest was new.
   void learn(const Errand& errand, const Idea& idea, const Sighting& seen, bool is_first);
-  void spend(const Errand& errand, const Idea& idea, double seconds);
+  // `cost` is the time for which it has kept a core busy.
+  void spend(const Errand& errand, const Idea& idea, double seconds, double cost);
   // One of `done`, which have shared a guest, has drawn `titles`. Returns whether it is known
   // which, and whether the other side is now to be asked. Otherwise it sets the errands that will
   // tell.
   bool blame(const Errand& errand, const std::vector<Idea>& done, const Titles& titles,
              bool blames_last);
+  // The other side seems to hang too, so its examination comes last.
+  void postpone(Errand errand);
   // The ideas that its guest did not live to try.
   void put_back(const Errand& errand);
   // Those are not news any more, or again.
   void settle(const Idea& idea, const Titles& titles);
   void reopen(const Titles& titles);
+
+  // The sides have failed in different ways. Another subject may keep clear of their common bug.
+  void try_elsewhere(const Idea& idea);
 
   // Whether its survey has entered a changed function.
   bool reaches_change(size_t subject) const { return subjects_.at(subject).reaches_change; }
@@ -69,12 +76,15 @@ class Scout {
     double reach = 0;  // how much of the change it runs, up to 1
     bool reaches_change = false;
     Trace plain = {};
+    std::set<uint32_t> retried = {};  // keys at which the sides have failed in different ways
   };
 
+  Survey survey_of(size_t subject, const Trace& trace, const std::vector<Spot>& spots) const;
   bool lights_new_lines(Side side, const Trace& trace);
   void propose_from(size_t subject, const DisturbanceKind& kind, const Trace& trace,
                     const std::vector<Spot>& spots);
   void learn_from_survey(size_t subject, const Sighting& seen);
+  void learn_from_miss(const Idea& idea, const Sighting& seen, bool is_first);
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
   void doubt(Side side, const Idea& idea, const Titles& titles);
@@ -86,7 +96,8 @@ class Scout {
   // The numbers that the added lines convert or compare, such as a length that they check
   const std::vector<Spot> added_reads_ = reads_in_change(code_[kAfter]);
   const Strings modules_;
-  Strings focus_;
+  const std::vector<lab_plan::lab_focus> focus_ = focus_of(code_[kBefore], spots_);
+  const Strings changed_text_;
   std::vector<Known> subjects_;
   Agenda agenda_;
   std::deque<Errand> urgent_, doubts_;

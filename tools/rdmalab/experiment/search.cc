@@ -5,6 +5,7 @@
 
 #include "experiment/hunt.h"
 #include "experiment/selection.h"
+#include "modules/kin.h"
 
 namespace rdmalab {
 namespace {
@@ -122,6 +123,9 @@ KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest&
     steps.back().build.counted_against = steps.front().build.series;
     const size_t fullest = fullest_step(given, steps.size());
     proof.kernel = lab.kernel(steps[0].build.kernel);
+    const Paths kin = kin_of_change(lab.cache(), proof.kernel, steps.front().build.series,
+                                    steps.back().build.series);
+    for (Leg& step : steps) step.build.hooked->insert(kin.begin(), kin.end());
     build_alike(lab, steps, fullest);
     proof.kernel = lab.module_set(steps.back().build).kernel;
     hunt_for_proof(lab, experiment, fullest, request, proof);

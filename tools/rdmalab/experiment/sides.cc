@@ -6,12 +6,12 @@
 namespace rdmalab {
 namespace {
 
-constexpr double kFar = 0.08;
+constexpr double kFar = 0.06, kCallerOfCaller = 0.2;
 // So many lines from a change, a place in its function is half as near.
 constexpr double kHalfDistance = 12;
 
-double nearness_of(const Hook& hook, const CoveragePlan& plan, const std::set<std::string>& near) {
-  double nearness = near.contains(hook.function) ? kNear : kFar;
+// `nearness` is that of its function.
+double nearness_of(const Hook& hook, const CoveragePlan& plan, double nearness) {
   for (const CountedFunction& function : plan.functions) {
     if (function.name != hook.function || function.file != hook.file) continue;
     for (const auto& [line, counter] : function.changed) {
@@ -20,6 +20,33 @@ double nearness_of(const Hook& hook, const CoveragePlan& plan, const std::set<st
     }
   }
   return nearness;
+}
+
+// A call that the change replaces is no place, so the one before it opens that window.
+std::set<uint32_t> places_ahead_of_change(const SideCode& code,
+                                          const std::set<std::string>& places) {
+  std::set<uint32_t> numbers;
+  for (const CountedFunction& function : code.plan.changed_functions()) {
+    std::map<unsigned, uint32_t> by_line;
+    for (const Hook& hook : code.hooks) {
+      if (hook.function == function.name && !hook.reads && places.contains(hook.place()))
+        by_line.emplace(hook.line, hook.number());
+    }
+    for (const auto& [line, counter] : function.changed) {
+      if (const auto next = by_line.upper_bound(line); next != by_line.begin())
+        numbers.insert(std::prev(next)->second);
+    }
+  }
+  return numbers;
+}
+
+double emphasis_of(const Hook& hook, const CoveragePlan& plan) {
+  size_t own = 0, most = 1;
+  for (const CountedFunction& function : plan.functions) {
+    most = std::max(most, function.changed.size());
+    if (function.name == hook.function) own = function.changed.size();
+  }
+  return own == 0 ? 1 : 0.5 + 0.5 * static_cast<double>(own) / static_cast<double>(most);
 }
 
 }  // namespace
@@ -41,6 +68,8 @@ SideCode code_of(const ModuleSet& set) {
     const Strings text = lines(read_file(file));
     for (const auto& [line, counter] : function.changed)
       code.changed_text.push_back(text.at(line - 1));
+    for (const auto& [line, counter] : function.code)
+      code.function_text.push_back(text.at(line - 1));
   }
   return code;
 }
@@ -48,10 +77,13 @@ SideCode code_of(const ModuleSet& set) {
 std::vector<Spot> spots_of(const SideCode& before, const SideCode& after) {
   Strings changed = each(before.plan.changed_functions(), &CountedFunction::name);
   append(changed, each(after.plan.changed_functions(), &CountedFunction::name));
-  std::set<std::string> near, places;
+  std::set<std::string> near, above, places;
   for (const Hook& hook : before.hooks) {
     if (contains(changed, hook.call) || contains(changed, hook.function))
       near.insert(hook.function);
+  }
+  for (const Hook& hook : before.hooks) {
+    if (near.contains(hook.call)) above.insert(hook.function);
   }
   for (const Hook& hook : after.hooks) places.insert(hook.place());
 
@@ -59,17 +91,48 @@ std::vector<Spot> spots_of(const SideCode& before, const SideCode& after) {
   for (const Hook& hook : before.hooks) {
     if (!hook.reads && !places.contains(hook.place())) continue;
     double& nearness = by_number.try_emplace(hook.number(), Spot{hook, 0}).first->second.nearness;
-    nearness = std::max(nearness, nearness_of(hook, before.plan, near));
+    const double least = near.contains(hook.function)    ? kNear
+                         : above.contains(hook.function) ? kCallerOfCaller
+                                                         : kFar;
+    nearness = std::max(nearness, nearness_of(hook, before.plan, least));
   }
+  const std::set<uint32_t> ahead = places_ahead_of_change(before, places);
   std::vector<Spot> spots;
-  for (const auto& [number, spot] : by_number) spots.push_back(spot);
+  for (const auto& [number, spot] : by_number) {
+    spots.push_back({spot.hook, ahead.contains(number) ? 1 : spot.nearness,
+                     emphasis_of(spot.hook, after.plan)});
+  }
   return spots;
+}
+
+std::vector<lab_plan::lab_focus> focus_of(const SideCode& code, const std::vector<Spot>& spots) {
+  std::vector<lab_plan::lab_focus> focus;
+  const auto add = [&](const std::string& place, uint32_t closeness) {
+    focus.push_back({LAB_KEY_PLACE | number_of_place(place), closeness});
+  };
+  for (const CountedFunction& function : code.plan.changed_functions())
+    add(function.name + ":" + kEntry, kInChange);
+  for (const auto& [hook, nearness, emphasis] : spots) {
+    // A place that stands for other statements too would tell nothing.
+    const auto is_elsewhere = [&, place = hook.place()](const Hook& other) {
+      return !other.reads && other.place() == place &&
+             nearness_of(other, code.plan, 0) < kBesideChange;
+    };
+    if (!hook.reads && hook.call != kExit && nearness >= kBesideChange &&
+        std::ranges::none_of(code.hooks, is_elsewhere))
+      add(hook.place(), kAtChange);
+  }
+  for (const auto& [hook, nearness, emphasis] : spots) {
+    if (hook.call == kEntry && nearness >= kCallerOfCaller && nearness <= kNear)
+      add(hook.place(), kAboveChange);
+  }
+  return focus;
 }
 
 std::vector<Spot> reads_in_change(const SideCode& code) {
   std::vector<Spot> spots;
   for (const Hook& hook : code.hooks) {
-    if (hook.reads && nearness_of(hook, code.plan, {}) == 1) spots.push_back({hook, 1});
+    if (hook.reads && nearness_of(hook, code.plan, 0) == 1) spots.push_back({hook, 1});
   }
   return spots;
 }

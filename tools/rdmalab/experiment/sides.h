@@ -13,13 +13,17 @@ void make_disturbable(Leg& leg, const Strings& more = {});
 struct SideCode {
   Hooks hooks;
   CoveragePlan plan;
-  Strings changed_text = {};  // those lines
+  Strings changed_text = {};   // those lines
+  Strings function_text = {};  // all code of their functions
 };
 
 SideCode code_of(const ModuleSet& set);
 
 // The hooks of `before`, each once. A place that `after` lacks could never prove anything.
 std::vector<Spot> spots_of(const SideCode& before, const SideCode& after);
+
+// The places by which a survey tells how close to the change each packet and request has led.
+std::vector<lab_plan::lab_focus> focus_of(const SideCode& code, const std::vector<Spot>& spots);
 
 std::vector<Spot> reads_in_change(const SideCode& code);
 

@@ -26,7 +26,7 @@ inline constexpr const char* kNoAnswer = "no answer from the kernel";
 // Of one that has ended in another way.
 inline constexpr const char* kNoReport = "end of the guest without a report";
 inline bool is_hang(const std::string& title) {
-  return title == kNoAnswer || title.starts_with("teardown cannot ");
+  return title == kNoAnswer || title == kLockup || title.starts_with("teardown cannot ");
 }
 
 inline bool is_leak(const std::string& title) {

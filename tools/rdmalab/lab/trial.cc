@@ -7,7 +7,8 @@ namespace rdmalab {
 namespace {
 
 const std::string kTrialFiles = LAB_DISTURB_FOLDER;
-constexpr unsigned kMostPatience = 8;
+// Seconds
+constexpr unsigned kMostPatience = 8, kLongestPause = 2;
 
 // The command is "$@". The job lasts until a rival that has begun is done, or else the end of the
 // trial would end the pause.
@@ -36,8 +37,7 @@ void Trial::begin(Channel& channel) const {
   lab_plan plan{};
   plan.mode = is_survey ? LAB_SURVEY : LAB_TRIAL;
   for (size_t i = 0; i < disturbances.size(); ++i) plan.steps[i] = disturbances[i].effect().step;
-  for (size_t i = 0; i < std::min<size_t>(focus.size(), LAB_MOST_FOCUSED); ++i)
-    plan.focus[i] = LAB_KEY_PLACE | number_of_place(focus[i]);
+  std::copy_n(focus.begin(), std::min<size_t>(focus.size(), LAB_MOST_FOCUSED), plan.focus);
   write_plan(channel, plan);
 }
 
@@ -53,7 +53,7 @@ void Trial::adapt(Job& job) const {
     if (rival.empty()) continue;
     const std::string script = replace_all(kRivalScript, "RIVAL", rival);
     job.argv.insert(job.argv.begin(), {"sh", "-c", script, "sh"});
-    ++patience;
+    patience += kLongestPause;
   }
   if (!disturbances.empty()) job.variables.push_back(fmt::format("RDMALAB_PATIENCE={}", patience));
 }
@@ -72,7 +72,7 @@ std::string Trial::why_unmet(const Trace& trace, const Hooks& hooks) const {
     if (trace.met.at(i)) continue;
     const Disturbance& one = disturbances[i];
     const std::string start = fmt::format("it never came to --{} {}", one.kind->name, one.text());
-    const std::string function = one.target.substr(0, one.target.find(':'));
+    const std::string function = one.function();
     Strings calls;
     for (const Hook& hook : hooks) {
       if (hook.function == function && !hook.reads && !contains(calls, hook.call))

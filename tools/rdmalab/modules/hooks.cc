@@ -27,7 +27,8 @@ void lab_read(unsigned int place, unsigned long long value, unsigned long long b
 #define LAB_COMPARE(place, left, sign, right) ({ __auto_type lab_left = ((void)0, left); __auto_type lab_right = ((void)0, right); LAB_OPERAND(place, lab_left, lab_right); LAB_OPERAND(place, lab_right, lab_left); lab_left sign lab_right; })
 )";
 
-// A device can refuse these inline functions, where no probe reaches. Each has a macro of its name.
+// A device can refuse these, and a GID or a P_Key can go at any time. Each has a macro of its name.
+// A look-up is really made, so that it leaves its results as it does when it fails by itself.
 constexpr std::string_view kDeviceMacros = R"(_Bool lab_call_fails(void);
 #define LAB_POST(post, queue, work, bad) ({ __auto_type lab_work = work; void *lab_bad = bad; _Bool lab_fails = lab_call_fails(); if (lab_fails && lab_bad) *(const void **)lab_bad = lab_work; lab_fails ? -ENOMEM : post(queue, lab_work, lab_bad); })
 #define LAB_ib_post_send(...) LAB_POST(ib_post_send, __VA_ARGS__)
@@ -35,6 +36,13 @@ constexpr std::string_view kDeviceMacros = R"(_Bool lab_call_fails(void);
 #define LAB_ib_post_srq_recv(...) LAB_POST(ib_post_srq_recv, __VA_ARGS__)
 #define LAB_ib_dma_map_sg(...) (lab_call_fails() ? 0 : ib_dma_map_sg(__VA_ARGS__))
 #define LAB_ib_dma_mapping_error(...) (lab_call_fails() ? -ENOMEM : ib_dma_mapping_error(__VA_ARGS__))
+#define LAB_ib_modify_qp(...) (lab_call_fails() ? -EIO : ib_modify_qp(__VA_ARGS__))
+#define LAB_LOOK_UP(call, undo) ({ int lab_error = call; if (!lab_error && lab_call_fails()) { undo; lab_error = -EINVAL; } lab_error; })
+#define LAB_ib_query_port(...) LAB_LOOK_UP(ib_query_port(__VA_ARGS__), )
+#define LAB_rdma_query_gid(...) LAB_LOOK_UP(rdma_query_gid(__VA_ARGS__), )
+#define LAB_ib_find_cached_pkey(...) LAB_LOOK_UP(ib_find_cached_pkey(__VA_ARGS__), )
+#define LAB_ib_init_ah_attr_from_wc(device, port, wc, grh, found) LAB_LOOK_UP(ib_init_ah_attr_from_wc(device, port, wc, grh, found), rdma_destroy_ah_attr(found))
+#define LAB_ib_init_ah_attr_from_path(device, port, path, found, gid) LAB_LOOK_UP(ib_init_ah_attr_from_path(device, port, path, found, gid), rdma_destroy_ah_attr(found))
 )";
 
 // It looks like a call, and would say nothing of a statement.
@@ -55,6 +63,10 @@ bool converts_from_wire(const std::string& name) {
 
 uint32_t number_of_place(const std::string& place) {
   return static_cast<uint32_t>(std::stoull(Hash().add(place).hex(), nullptr, 16)) & LAB_KEY_NUMBER;
+}
+
+bool is_failed_by_hook(const std::string& call) {
+  return contains(kDeviceMacros, "#define LAB_" + call + "(");
 }
 
 uint32_t Hook::number() const {
@@ -95,8 +107,7 @@ std::string with_hooks(const std::string& file, const std::string& text, const S
       insertions.emplace(one.offset,
                          fmt::format("LAB_COMPARE({}, ", add(kComparison, one.sign.line, true)));
     for (const Outline::Call& call : function.calls) {
-      if (contains(kDeviceMacros, "#define LAB_" + call.name + "("))
-        insertions.emplace(call.offset, "LAB_");
+      if (is_failed_by_hook(call.name)) insertions.emplace(call.offset, "LAB_");
       if (!converts_from_wire(call.name)) continue;
       insertions.emplace(call.offset,
                          fmt::format("LAB_READ({}, ", add(call.name, call.line, true)));

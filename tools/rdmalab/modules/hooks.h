@@ -28,6 +28,9 @@ using Hooks = std::vector<Hook>;
 // As lab_disturb knows it.
 uint32_t number_of_place(const std::string& place);
 
+// Whether a call of that function can be failed only where its file has hooks.
+bool is_failed_by_hook(const std::string& call);
+
 // `text` is that of `file`, and may have counters. Adds to `hooks`. The comparisons of the
 // functions in `changed` get hooks too.
 std::string with_hooks(const std::string& file, const std::string& text, const Strings& changed,

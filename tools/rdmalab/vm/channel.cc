@@ -276,10 +276,15 @@ Outcome Channel::hear_kernel(const Outcome& so_far) {
   // The keys work when no program runs. Either of the last two makes last_log save the log.
   prod([&] { qemu_.sysrq('w'); });
   prod([&] { qemu_.sysrq('b'); });
+  const bool is_deaf = so_far.timed_out && outcome.timed_out && !qemu_.has_ended();
   prod([&] { qemu_.nmi(); });
   std::string text;
   if (last_log_ != 0) attempt([&] { text = qemu_.read_memory(last_log_, LAST_LOG_SIZE); });
   log_.add_last_words(text.substr(0, text.find('\0')));
+  // An emulator has no NMI watchdog, so no CPU is left to report that all have their interrupts
+  // off.
+  if (is_deaf && ends_at_fault_ && !log_.has_fault())
+    outcome += {.fault = "the kernel has locked up, and takes no interrupt\n", .titles = {kLockup}};
   return outcome;
 }
 
@@ -295,7 +300,7 @@ Outcome Channel::watch(std::chrono::seconds limit, const std::function<int()>& w
       outcome.timed_out && ours != std::string::npos)
     report.erase(report.rfind('\n', ours) + 1);
   outcome += kernel_fault(report, log_.take_titles());
-  if (ends_at_fault_ && !report.empty()) outcome.timed_out = false;
+  if (ends_at_fault_ && !outcome.fault.empty()) outcome.timed_out = false;
 
   const int64_t gained = taint_ & ~taint & (kFaultTaints | kLockupTaint);
   const int64_t doubted = log_.doubts_stalls() ? gained & kLockupTaint : 0;

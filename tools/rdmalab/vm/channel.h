@@ -10,6 +10,9 @@
 
 namespace rdmalab {
 
+// The title of a fault that only a disturbed guest is given the time to show.
+inline constexpr const char* kLockup = "lockup without a report";
+
 // A command for the guest, and where its streams go.
 struct Job {
   using Sink = std::function<void(std::string_view)>;

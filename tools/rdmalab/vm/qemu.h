@@ -30,6 +30,7 @@ class Qemu {
   // Empty while QEMU lives.
   std::string cause_of_death() const { return death_; }
   Clock::duration time_starved() const { return process_->time_starved(); }
+  double cpu_seconds() const { return process_->cpu_seconds(); }
   // It works after the guest's end too.
   std::string read_memory(int64_t address, size_t size);
 

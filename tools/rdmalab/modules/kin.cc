@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "modules/kin.h"
+
+#include "modules/change.h"
+#include "modules/outline.h"
+#include "modules/tokens.h"
+
+namespace rdmalab {
+namespace {
+
+// Of the uses of one name. A member that every file has says nothing.
+constexpr double kLeastShareOfKin = 0.3;
+
+using Names = std::set<std::string>;
+
+Names names_in_change(const Texts& before, const Texts& after) {
+  Names names;
+  Texts counted = after;
+  for (const CountedFunction& changed : add_counters(before, counted).changed_functions()) {
+    const Outline outline = outline_of(after.at(changed.file));
+    names.insert(changed.name);
+    for (const Outline::Function& function : outline.functions) {
+      if (contains(each(function.calls, &Outline::Call::name), changed.name))
+        names.insert(function.name);
+    }
+    for (const auto& [line, tokens] : outline.tokens) {
+      for (size_t i = 1; i < tokens.size() && changed.changed.contains(line); ++i) {
+        if (is_one_of(tokens[i - 1], {".", "->"})) names.insert(tokens[i]);
+      }
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Paths kin_among(const Texts& others, const Texts& before, const Texts& after) {
+  const Names names = names_in_change(before, after);
+  std::map<std::string, Strings> uses;  // the file of each, by the name
+  for (const auto& [path, text] : others) {
+    for (const Token& token : tokens_of(text)) {
+      if (names.contains(token.text)) uses[token.text].push_back(path);
+    }
+  }
+  std::map<std::string, double> shares;
+  for (const auto& [name, paths] : uses) {
+    for (const std::string& path : paths) shares[path] += 1 / static_cast<double>(paths.size());
+  }
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [path, share] : shares) ranked.emplace(share, path);
+  Paths kin;
+  for (const auto& [share, path] : ranked) {
+    if (share >= kLeastShareOfKin && kin.size() < kMostKin &&
+        !outline_of(others.at(path)).functions.empty())
+      kin.insert(path);
+  }
+  return kin;
+}
+
+Paths kin_of_change(Cache& cache, const Kernel& kernel, const Series& before, const Series& after) {
+  const ScratchFolder scratch;
+  Overlay overlay = make_overlay(cache, kernel, after, scratch.path() / "after");
+  const Texts old = files_before(cache, kernel, before, overlay);
+  Sources sources(cache, kernel, overlay);
+  Texts now, others;
+  for (const auto& [path, text] : old) {
+    now[path] = read_file(sources.file(path));
+    const fs::path folder = fs::path(path).parent_path();
+    if (is_within(path, "include")) continue;
+    for (const Sources::Item& item :
+         path.ends_with(".h") ? sources.items_in(folder) : sources.owners_of(path)) {
+      for (const std::string& object : item.is_module ? item.objects : Paths()) {
+        const std::string other = object + ".c";
+        if (!old.contains(other) && fs::is_regular_file(sources.file(other)))
+          others[other] = read_file(sources.file(other));
+      }
+    }
+  }
+  return kin_among(others, old, now);
+}
+
+}  // namespace rdmalab
