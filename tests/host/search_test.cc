@@ -252,6 +252,20 @@ TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
   EXPECT_EQ(next.ideas.at(0).disturbances, idea.disturbances);
 }
 
+TEST(Search, FieldThatReachesTheFixIsAlteredInEachPacket) {
+  Scout scout({code_with(kHooks), code_with(kHooks)}, {"iwarp"}, {}, 1);
+  const Errand survey = scout.next_errand().value();
+  scout.learn(survey, survey.ideas[0], sighting_of({{{LAB_KEY_PACKET | LAB_PACKET_TCP, 5}}}), true);
+  const Idea idea{0, {{&kBrokenPeer, "tcp", 3, "0=0000"}}};
+
+  scout.learn({kAfter, {idea}}, idea, sighting_of({.lines = {1, 1}}), true);
+
+  scout.next_errand();
+  const Errand walk = scout.next_errand().value();
+  ASSERT_EQ(walk.ideas.size(), 5U);
+  EXPECT_EQ(walk.ideas.back().disturbances.at(0).text(), "tcp:5:0=0000");
+}
+
 TEST(Search, HangWaitsItsTurnIfTheOtherSideSeemsToHangToo) {
   Scout scout = surveyed_scout(8);
   const auto next_after = [&](const Disturbance& one) {

@@ -147,11 +147,25 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
   }
 }
 
+// A field that a fix refuses may do harm only in some of the packets or requests that have it.
+void Scout::walk(size_t subject, Disturbance one) {
+  const size_t count = subjects_.at(subject).plain.count(one.effect().step.key);
+  std::deque<Idea> ideas;
+  for (one.nth = 1; one.nth <= std::min(count, kMostInGuest); ++one.nth)
+    ideas.push_back({subject, {one}});
+  if (!ideas.empty()) urgent_.push_back({kBefore, ideas});
+}
+
 void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
+  // It may light lines on both sides.
+  if (std::ranges::count(leads_, idea.disturbances, &Idea::disturbances) > 0) return;
   leads_.push_back(idea);
   agenda_.favour(idea, 2);
   urgent_.push_back({side == kAfter ? kBefore : kAfter, {idea}, false, {""}});
   if (idea.disturbances.size() >= kMostInLead) return;
+  if (const Disturbance& one = idea.disturbances[0]; one.effect().step.action == LAB_ALTER) {
+    for (const size_t subject : std::set{idea.subject, best_subject()}) walk(subject, one);
+  }
 
   const Known& known = subjects_.at(idea.subject);
   Trace news{trace.counts};
@@ -208,7 +222,7 @@ void Scout::spend(const Errand& errand, const Idea& idea, double seconds, double
     doubt_seconds_ += seconds - kLengthOfDoubt;
     return;
   }
-  const bool is_survey = errand.side == kBefore && idea.disturbances.empty();
+  const bool is_survey = idea.disturbances.empty();
   (is_survey ? survey_seconds_ : seconds_.at(errand.side)) += seconds;
   // The rest has been a wait or an examination, for which its kind is not to starve.
   const double most = 3 * std::max(seconds_of(idea.subject), 1.0);

@@ -85,6 +85,7 @@ class Scout {
                     const std::vector<Spot>& spots);
   void learn_from_survey(size_t subject, const Sighting& seen);
   void learn_from_miss(const Idea& idea, const Sighting& seen, bool is_first);
+  void walk(size_t subject, Disturbance one);
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
   void doubt(Side side, const Idea& idea, const Titles& titles);
