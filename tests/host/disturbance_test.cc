@@ -415,21 +415,22 @@ TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
 }
 
 TEST_F(SlowDisturbance, PortsReportChangesWhileTheTaskPauses) {
-  const Output output =
-      disturbed("--fabric ib --workload rc --pause rxe_cq_from_init:exit:1:events",
-                {"sh", "-c",
-                 "stdbuf -oL ibv_asyncwatch >/tmp/events & sleep 1; workload uc; cat /tmp/events"});
+  const std::string script =
+      "ibv_asyncwatch >/tmp/events & until [ -s /tmp/events ]; do sleep 0.1; done; workload uc; "
+      "cat /tmp/events";
+
+  const Output output = disturbed(
+      "--fabric ib --workload uc --pause rxe_cq_from_init:exit:1:events", {"sh", "-c", script});
 
   EXPECT_THAT(output.out, HasSubstr("IBV_EVENT_CLIENT_REREGISTER"));
 }
 
 TEST_F(SlowDisturbance, KernelThatTakesNoInterruptHasAFault) {
   const std::string line = "cq->is_user = uresp;";
-  const fs::path patch = write(
-      "p.diff", replacing(kRxeFile, line,
-                          line + " if (uresp) { static DEFINE_SPINLOCK(twice); void lock(void *it) "
-                                 "{ spin_lock_irq(it); } on_each_cpu(lock, &twice, 0); for (;;) "
-                                 "lock(&twice); }"));
+  const std::string lockup =
+      " if (uresp) { void spin(void *unused) { local_irq_disable(); for (;;) cpu_relax(); } "
+      "smp_call_function(spin, NULL, 0); spin(NULL); }";
+  const fs::path patch = write("p.diff", replacing(kRxeFile, line, line + lockup));
 
   EXPECT_THAT(lab({"run", "--patch", patch, "--workload", "uc", "--timeout", "5", "--pause",
                    "rxe_cq_from_init:entry:1:alone"}),
