@@ -4,6 +4,7 @@
  * returns a line when that begins, or nothing when the trial ends. A write lets it go on.
  */
 
+#include <linux/kernel_stat.h>
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/tick.h>
@@ -38,7 +39,7 @@ static u64 lab_quiet_time(u64 start[LAB_WATCHED_CPUS], int own)
 
 	for_each_online_cpu(cpu) {
 		if (cpu != own && cpu < LAB_WATCHED_CPUS) {
-			u64 idle = get_cpu_idle_time_us(cpu, NULL);
+			u64 idle = IS_ENABLED(CONFIG_NO_HZ_COMMON) ? get_cpu_idle_time_us(cpu, NULL) : 0;
 
 			start[cpu] = start[cpu] ?: idle;
 			least = min(least, idle - start[cpu]);

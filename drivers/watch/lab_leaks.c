@@ -283,14 +283,23 @@ static void lab_leaks_probe_wrappers(void)
 	}
 }
 
+/*
+ * Not __init: the next module may get the addresses of that code, and /proc/vmallocinfo would then
+ * name it as the owner of these.
+ */
+static noinline bool lab_leaks_make_room(void)
+{
+	objects = vzalloc(array_size(MOST_OBJECTS, sizeof(*objects)));
+	places = vzalloc(array_size(MOST_PLACES, sizeof(*places)));
+	return objects && places;
+}
+
 /* It never fails once a probe is in place. Without its file, the lab knows that it is blind. */
 static int __init lab_leaks_init(void)
 {
 	int ret;
 
-	objects = vzalloc(array_size(MOST_OBJECTS, sizeof(*objects)));
-	places = vzalloc(array_size(MOST_PLACES, sizeof(*places)));
-	if (!objects || !places) {
+	if (!lab_leaks_make_room()) {
 		vfree(objects);
 		vfree(places);
 		return -ENOMEM;

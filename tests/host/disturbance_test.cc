@@ -364,6 +364,10 @@ Output disturbed(const std::string& options, const Strings& command = {}) {
   return lab(arguments);
 }
 
+TEST_F(SlowDisturbance, LeakWatchIsNamedAsTheOwnerOfItsOwnMemory) {
+  EXPECT_THAT(disturbed("--no-teardown", words("grep lab_leaks /proc/vmallocinfo")), ExitsWith(0));
+}
+
 TEST_F(SlowDisturbance, CallFailsWithItsOwnError) {
   EXPECT_THAT(disturbed("--workload rc --fail rxe_cq_from_init:rxe_queue_init:1"),
               FailsSaying(1, "Cannot allocate memory"));
