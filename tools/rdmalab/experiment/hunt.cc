@@ -173,14 +173,14 @@ Titles Hunt::drawn_nearby(Side side, const Idea& idea, const Titles& sought) con
   return titles;
 }
 
-bool Hunt::is_drawn_again(Side side, const Idea& idea, const Titles& titles) const {
+bool Hunt::is_drawn_again(const Idea& idea, const Titles& titles) const {
   // A hang has shown twice by now, and a failure or an edit leaves little to chance.
   const auto pauses = [](const Disturbance& one) { return one.effect().step.action == LAB_PAUSE; };
   if (std::ranges::any_of(titles, is_hang) ||
       (!idea.disturbances.empty() && std::ranges::none_of(idea.disturbances, pauses)))
     return true;
   for (unsigned i = 0; i < kRedraws; ++i) {
-    if (try_alone(side, idea, true, titles).titles.empty()) return false;
+    if (try_alone(kBefore, idea, true, titles).titles.empty()) return false;
   }
   return true;
 }
@@ -234,7 +234,8 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
     if (only_in(titles, others).empty()) break;
     survived += other.has_survived(seen.met_in) ? 1U : 0U;
   }
-  const bool is_rare = survived == kScreenings && !is_drawn_again(side, idea, titles);
+  // A regression must not wait, or a later proof would end the search before its turn.
+  const bool is_rare = side == kBefore && survived == kScreenings && !is_drawn_again(idea, titles);
   if (survived == kScreenings) {
     idea = shrunk(side, idea, titles);
     std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea, titles),

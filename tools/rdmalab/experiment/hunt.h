@@ -53,7 +53,7 @@ class Hunt {
   // `seen` is from a guest of its own.
   void examine(Side side, Idea idea, Sighting seen);
   void examine_plain_after(size_t subject);
-  bool is_drawn_again(Side side, const Idea& idea, const Titles& titles) const;
+  bool is_drawn_again(const Idea& idea, const Titles& titles) const;
   Titles drawn_nearby(Side side, const Idea& idea, const Titles& sought) const;
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
