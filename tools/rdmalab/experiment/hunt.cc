@@ -136,8 +136,10 @@ Sighting Hunt::try_in(Session& session, const Idea& idea) const {
   return seen;
 }
 
-Sighting Hunt::try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought) const {
+Sighting Hunt::try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought,
+                         const std::atomic<bool>* is_called_off) const {
   Session session = session_for(side, idea.subject, hurried, sought);
+  session.is_called_off = is_called_off;
   Sighting seen = try_in(session, idea);
   sight_teardown(session, seen);
   return seen;
@@ -198,18 +200,14 @@ void Hunt::examine_plain_after(size_t subject) {
 void Hunt::settle_doubt(const Errand& errand) {
   const auto start = Clock::now();
   const Idea& idea = errand.ideas.at(0);
-  const auto sighting_on = [&](Side side, bool hurried) {
-    Session session = session_for(side, idea.subject, hurried);
-    session.is_called_off = &is_called_off_;
-    Sighting seen = try_in(session, idea);
-    sight_teardown(session, seen);
-    return seen;
-  };
-  const Titles others = errand.doubt == Errand::kUnscreened
-                            ? sighting_on(other_than(errand.side), true).titles
-                            : Titles();
+  const Titles others =
+      errand.doubt == Errand::kUnscreened
+          ? try_alone(other_than(errand.side), idea, true, {}, &is_called_off_).titles
+          : Titles();
   const bool is_shared = !others.empty();
-  const Sighting seen = is_shared || is_called_off_ ? Sighting() : sighting_on(errand.side, false);
+  const Sighting seen = is_shared || is_called_off_
+                            ? Sighting()
+                            : try_alone(errand.side, idea, false, {}, &is_called_off_);
   const bool is_cut_short = is_called_off_;
   if (!is_cut_short) examine(errand.side, idea, seen);
   const std::scoped_lock guard(mutex_);

@@ -46,7 +46,8 @@ class Hunt {
   Session session_for(Side side, size_t subject, bool hurried, const Titles& sought = {}) const;
   Sighting try_in(Session& session, const Idea& idea) const;
   // kmemleak scans the guest only if one of `sought` is a leak.
-  Sighting try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought = {}) const;
+  Sighting try_alone(Side side, const Idea& idea, bool hurried, const Titles& sought = {},
+                     const std::atomic<bool>* is_called_off = nullptr) const;
   void run_errand(Errand errand);
   // Gives its full time to what a hurried guest has suggested to be a hang.
   void settle_doubt(const Errand& errand);

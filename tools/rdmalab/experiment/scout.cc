@@ -73,10 +73,10 @@ std::optional<Errand> Scout::next_errand() {
     return errand;
   }
   const double all = survey_seconds_ + seconds_[kBefore] + seconds_[kAfter];
-  const auto may_wait = [](const Errand& one) { return one.doubt == Errand::kOfBothSides; };
   if (!doubts_.empty() &&
       (agenda_.size() == 0 ||
-       doubt_seconds_ + (may_wait(doubts_.front()) ? kLengthOfSharedDoubt : 0) <=
+       doubt_seconds_ +
+               (doubts_.front().doubt == Errand::kOfBothSides ? kLengthOfSharedDoubt : 0) <=
            kShareOfDoubts * all)) {
     Errand errand = std::move(doubts_.front());
     doubts_.pop_front();

@@ -15,7 +15,7 @@ struct Trial {
   Disturbances disturbances = {};
   // It also keeps packets and requests, and notes which of them lead to the `focus`.
   bool is_survey = false;
-  std::vector<lab_plan::lab_focus> focus = {};  // the closest first
+  std::vector<lab_plan::lab_focus> focus = {};
 
   void begin(Channel& channel) const;
   // The shorter its limit, the sooner a workload gives up a wait.
