@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MountHost, release, root, overlay, writable, 
                                    type, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadFile, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriteFile, path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TearDown, modules, others, validate_slabs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TearDown, modules, others, validate_slabs, may_lack_peer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadLog, follow, from_start, blocked_tasks, capture, sync)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, folder, terminal, variables, arguments, marks, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, end)

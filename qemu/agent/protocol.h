@@ -74,6 +74,7 @@ struct TearDown {
   Strings modules;
   Strings others = {};  // which may rightly be in use
   bool validate_slabs = false;
+  bool may_lack_peer = false;  // so a process may rightly wait for I/O until its device is gone
 };
 
 // The only request of the log's port, which works while the other is busy. Records of /dev/kmsg

@@ -24,7 +24,10 @@ using namespace std::chrono_literals;
 constexpr auto kLinger = 200ms;
 // For the last references to a module that is not ours to judge, and for sockets that are closing.
 constexpr auto kLongestRelease = 2s;
+// For a killed process that waits for nothing
+constexpr auto kLongestDeath = 1s;
 
+constexpr const char* kEndingProcesses = "end the command's processes";
 constexpr const char* kNamespaces = "/run/netns";
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -45,8 +48,10 @@ bool is_kernel_thread(const fs::path& process) {
 }
 
 // Not kill(-1): some kernel threads take SIGKILL, and their owners do not expect it.
-void end_processes() {
-  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0;) {
+void end_processes(
+    std::chrono::steady_clock::time_point patience = std::chrono::steady_clock::time_point::max()) {
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0 &&
+                        std::chrono::steady_clock::now() < patience;) {
     if (ended > 0) continue;
     for (const fs::path& process : entries_of("/proc")) {
       const auto pid = static_cast<pid_t>(strtol(process.filename().c_str(), nullptr, 10));
@@ -112,14 +117,20 @@ void empty_configfs(const fs::path& folder, bool links_only) {
   }
 }
 
+// Only programs have the sockets of such a module, and each of those holds it.
+bool has_own_sockets(const std::string& module) {
+  // The column with a protocol's module is the only one that has such names.
+  return contains(read_file("/proc/net/protocols"), " " + module + " ");
+}
+
 class Teardown {
  public:
   Teardown(const Strings& modules, Port& port) : modules_(modules), port_(port) {}
 
   void run(const std::string& old_mounts, const protocol::TearDown& request) {
     const auto start = std::chrono::steady_clock::now();
-    step("end the command's processes");
-    end_processes();
+    step(kEndingProcesses);
+    request.may_lack_peer ? end_processes(start + kLongestDeath) : end_processes();
     const Strings old = mount_points(old_mounts);
     const Strings mounts = mount_points(read_file("/proc/self/mounts"));
     for (auto point = mounts.rbegin(); point != mounts.rend(); ++point) {
@@ -130,6 +141,10 @@ class Teardown {
     for (const auto& [index, name] : rdma_devices()) {
       step("remove the device " + name);
       remove_device(index, name);
+    }
+    if (request.may_lack_peer) {
+      step(kEndingProcesses);
+      end_processes();
     }
     step("empty configfs");
     for (const bool links_only : {true, false}) empty_configfs("/sys/kernel/config", links_only);
@@ -228,7 +243,7 @@ class Teardown {
       if (!contains(modules_, module) && !contains(upper_layers_, module))
         return pass_over(module, ", which is in use");
       // A module that stays, or a mount that hangs, may rightly hold this one.
-      if (!contains(modules_, module) || !staying_.empty()) {
+      if (!(contains(modules_, module) || has_own_sockets(module)) || !staying_.empty()) {
         throw std::runtime_error("teardown cannot tell whether a reference to the module " +
                                  module +
                                  " has leaked, since what is left may hold it; clean up in the "

@@ -40,7 +40,9 @@ void hide_system_folders() {
   fs::create_directories("/run/lock");
   put_file("/etc/passwd", "root:x:0:0::/:/bin/sh\n");
   put_file("/etc/iscsi/initiatorname.iscsi", "InitiatorName=" + kIqn + "initiator\n");
-  put_file("/etc/iscsi/iscsid.conf", "node.session.cmds_max = 16\n");
+  put_file("/etc/iscsi/iscsid.conf",
+           fmt::format("node.session.cmds_max = 16\nnode.session.timeo.replacement_timeout = {}\n",
+                       kPatience.count() / 1000));
 }
 
 WORKLOAD(iser) {

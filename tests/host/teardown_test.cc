@@ -2,7 +2,7 @@
 #include <future>
 
 #include "fabric/fabric.h"
-#include "host/tool.h"
+#include "host/patches.h"
 
 namespace rdmalab {
 namespace {
@@ -105,6 +105,15 @@ TEST(SlowStress, CleanRunsBesideACompilerGiveTheirOwnStatuses) {
 TEST_F(SlowTeardown, HeldModuleBesideOneThatStaysIsNoPass) {
   EXPECT_THAT(in_guest("modprobe lab_fault fault=held-module", {"--module", module_with("")}),
               FailsSaying(kExitLabError, "whether a reference to the module lab_fault has leaked"));
+}
+
+TEST_F(SlowTeardown, UpperLayerThatOnlySocketsHoldHasLeakedItsReference) {
+  const std::string line = "\trs = rds_sk_to_rs(sk);\n\tspin_lock_init(&rs->rs_lock);\n";
+  const fs::path patch =
+      write("p.diff", replacing("net/rds/af_rds.c", line, line + "\t__module_get(THIS_MODULE);\n"));
+
+  EXPECT_THAT(lab({"run", "--patch", patch, "--workload", "rds"}),
+              FailsSaying(kExitKernelFault, "rds, which is in use"));
 }
 
 TEST_F(SlowTeardown, NamespaceIsNoPassWhileASocketHoldsIt) {

@@ -24,6 +24,8 @@ constexpr size_t kKeptEnd = 256 << 10;
 constexpr const char* kModprobeOptions = "/run/modprobe.d/zz-rdmalab.conf";
 
 constexpr auto kLongestStep = 30s, kHurriedStep = 5s;
+// A protocol such as RTRS waits 30 s for a peer that is gone.
+constexpr auto kLongestStepWithoutPeer = 40s;
 // It goes with ib_core, and then reports the devices that were never released.
 constexpr const char* kReleaseWatch = "lab_release";
 constexpr const char* kLeaks = "/sys/kernel/debug/kmemleak";
@@ -254,6 +256,7 @@ void Guest::begin_trial(const Trial& trial) {
   channel_->log().remark("trial: " + sentence_of(trial.disturbances));
   trial.begin(*channel_);
   trial_ = trial;
+  was_disturbed_ = was_disturbed_ || !trial.disturbances.empty();
 }
 
 std::optional<Trace> Guest::end_trial() {
@@ -282,7 +285,9 @@ uint64_t Guest::calls_of_change() {
 }
 
 std::chrono::seconds Guest::longest_step() const {
-  return leg_.machine.hurried ? kHurriedStep : kLongestStep;
+  return leg_.machine.hurried ? kHurriedStep
+         : was_disturbed_     ? kLongestStepWithoutPeer
+                              : kLongestStep;
 }
 
 Strings Guest::leak_suspects() {
@@ -321,6 +326,7 @@ Outcome Guest::tear_down() {
     if (contains("\n" + channel_->read("/proc/modules"), "\nib_core ")) load({kReleaseWatch});
     protocol::TearDown request = modules_to_unload(set_);
     request.validate_slabs = boot_.is_poisoned();
+    request.may_lack_peer = was_disturbed_;
     channel_->call({request, own_mounts_}, steps);
     leaks = check.leaks();
     return 0;

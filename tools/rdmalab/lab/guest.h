@@ -72,7 +72,7 @@ class Guest {
   std::unique_ptr<Channel> channel_;
   bool usable_ = true;
   std::optional<Trial> trial_;
-  bool has_library_ = false;
+  bool has_library_ = false, was_disturbed_ = false;
   std::string own_mounts_;  // from before the user's work
   std::string symbols_;     // from before the modules were unloaded
 };
