@@ -226,6 +226,23 @@ TEST(Disturbance, FatalEventIsProposedOnlyOnInfiniband) {
   EXPECT_EQ(proposals_of(kRace, {trace, spots}).size(), 5U);
 }
 
+TEST(Disturbance, TargetsAreRemovedOnlyFromWorkThatConfiguresSome) {
+  const std::vector<Spot> spots = {{{"a.c", "f", "g"}, 1}};
+  Trace trace{{{LAB_KEY_PLACE | spots[0].hook.number(), 1}}};
+
+  EXPECT_FALSE(proposals_of(kRemoval, {trace, spots}).contains("f:g:1:target"));
+  trace.counts[LAB_KEY_REQUEST | LAB_REQUEST_SYSFS] = 1;
+  EXPECT_TRUE(proposals_of(kRemoval, {trace, spots}).contains("f:g:1:target"));
+}
+
+TEST(Disturbance, PauseGoesFirstWhereTheDataOfTheChangeIsUsed) {
+  const std::vector<Spot> spots = {{{"a.c", "near", "g"}, 0.5}, {{"a.c", "far", "g"}, 0.1, 1, 0.9}};
+  const Trace trace{
+      {{LAB_KEY_PLACE | spots[0].hook.number(), 1}, {LAB_KEY_PLACE | spots[1].hook.number(), 1}}};
+
+  EXPECT_THAT(heaviest_of(proposals_of(kRace, {trace, spots})), testing::StartsWith("far:"));
+}
+
 // What it prints, with a mark for each hook that it passes.
 std::string run_hooked(const std::string& text, const Strings& changed, Hooks& hooks) {
   Texts files = {{"a.c", text}};
@@ -448,6 +465,51 @@ TEST_F(SlowDisturbance, RemovalTakesWhatItNames) {
   EXPECT_THAT(disturbed(moment + "peer"), ExitsWith(1));
   EXPECT_THAT(disturbed(moment + "address", {"sh", "-c", "workload rc; ip -4 address show lab0"}),
               Prints(""));
+}
+
+TEST_F(SlowDisturbance, TargetsGoFromConfigfs) {
+  const std::string script =
+      "modprobe nvmet; cd /sys/kernel/config/nvmet; mkdir subsystems/s hosts/h; "
+      "ln -s $PWD/hosts/h subsystems/s/allowed_hosts; workload rc; find hosts subsystems";
+
+  EXPECT_THAT(
+      disturbed("--workload rc --remove rxe_cq_from_init:entry:1:target", {"sh", "-c", script}),
+      Prints("hosts\nsubsystems\n"));
+}
+
+// That takes as long as a protocol waits for its peer.
+TEST_F(SlowDisturbance, ProcessMayWaitUntilItsDeviceIsGoneButNoLonger) {
+  write("mine/Kbuild", "obj-m += mine.o\n");
+  write("mine/mine.c", R"(#include <linux/delay.h>
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+static DECLARE_COMPLETION(gone);
+static DECLARE_COMPLETION(never);
+static void lose(struct ib_device *device, void *data) { ssleep(31); complete(&gone); }
+static struct ib_client client = { .name = "mine", .remove = lose };
+static int await(const char *value, const struct kernel_param *param)
+{
+	wait_for_completion(value[0] == 'g' ? &gone : &never);
+	return 0;
+}
+module_param_call(await, await, NULL, NULL, 0200);
+static int __init begin(void) { return ib_register_client(&client); }
+static void __exit end(void) { ib_unregister_client(&client); }
+module_init(begin);
+module_exit(end);
+MODULE_LICENSE("GPL");
+)");
+  const auto awaiting = [&](const std::string& what) {
+    return disturbed("--workload uc --pause rxe_cq_from_init:exit:1:alone --module " +
+                         (folder / "mine").string(),
+                     {"sh", "-c",
+                      "workload uc; echo " + what +
+                          " >/sys/module/mine/parameters/await & until grep -q await "
+                          "/proc/$!/stack; do sleep 0.1; done"});
+  };
+
+  EXPECT_THAT(awaiting("gone"), ExitsWith(0));
+  EXPECT_THAT(awaiting("never"), FailsSaying(kExitKernelFault, "end the command's processes"));
 }
 
 // The transport sends again what has a wrong checksum, so only a right one gets wrong data through.

@@ -122,6 +122,23 @@ TEST_F(Counters, CountEachStatementAndChangeNoMeaning) {
               testing::ElementsAre("trace", "HANDLER(one)", "run"));
 }
 
+TEST(Outline, KnowsWhichMembersAndVariablesOfItsFileAFunctionUses) {
+  const Outline outline = outline_of(R"(static int count;
+static DEFINE_MUTEX(lock);
+static int take(struct thing *it)
+{
+	int own = count;
+	mutex_lock(&lock);
+	return take(it->next) + own; /* it->other */
+}
+)");
+  Strings uses;
+  for (const auto& [name, function, line] : outline.uses_of_data())
+    uses.push_back(fmt::format("{} {} {}", function, line, name));
+
+  EXPECT_THAT(uses, testing::ElementsAre("take 5 count", "take 6 lock", "take 7 next"));
+}
+
 TEST(Outline, EndsOnAnyPartOfAFile) {
   for (size_t size = 0; size < kAwkwardProgram.size(); size += 3) {
     for (const std::string& part :

@@ -62,6 +62,33 @@ TEST(Search, PlaceAheadOfAReplacedCallOpensItsWindow) {
   EXPECT_EQ(spots[0].nearness, 1);
 }
 
+TEST(Search, PlacesThatShareTheDataOfTheChangeAreKnown) {
+  SideCode code = code_with(kHooks);
+  code.hooks.push_back({"a.c", "other", "kfree", 91});
+  code.uses = {
+      {"count", "make", 11}, {"count", "other", 91}, {"size", "make", 60}, {"size", "user", 80}};
+
+  std::map<std::string, double> sharing;
+  for (const Spot& spot : spots_of(code, code)) sharing[spot.hook.place()] = spot.sharing;
+
+  EXPECT_GT(sharing.at("other:kfree"), sharing.at("other:kzalloc"));
+  EXPECT_GT(sharing.at("other:kzalloc"), 0);
+  EXPECT_EQ(sharing.at("user:make"), 0);
+}
+
+TEST(Search, FabricThatMeetsNoHookIsSurveyedLast) {
+  Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce", "roce", "roce", "ib"}, {}, 1);
+  std::vector<size_t> order;
+
+  for (size_t i = 0; i < 3; ++i) {
+    const Errand survey = {kBefore, scout.next_errand().value().ideas};
+    order.push_back(survey.subject);
+    scout.learn(survey, survey.ideas.at(0), sighting_of({}), true);
+  }
+
+  EXPECT_THAT(order, testing::ElementsAre(0, 1, 3));
+}
+
 TEST(Search, SurveyTellsAChangedLineFromItsFunctionAndItsCallers) {
   Hooks hooks = kHooks;
   hooks[0].line = 2;
@@ -97,6 +124,38 @@ TEST(Search, SubjectThatCameToTheChangeByChanceGivesWay) {
   for (unsigned i = 0; i < 3; ++i) agenda.note_miss({0});
 
   EXPECT_EQ(agenda.take().value().subject, 1U);
+}
+
+TEST(Search, TrialStandsOnlyForSubjectsOfItsManner) {
+  Agenda agenda({{&kFailure, 1}}, 1);
+  agenda.note_manner(2, "handler");
+  agenda.add({0, {kFirstCall}, 4});
+  agenda.add({1, {kFirstCall}, 2});
+  agenda.add({2, {kFirstCall}, 1});
+
+  agenda.take();
+
+  EXPECT_EQ(agenda.take().value().subject, 2U);
+}
+
+// Of the first 60 removals.
+unsigned peers_taken(double weight, double favour) {
+  Agenda agenda({{&kRemoval, 1}}, 1);
+  for (unsigned place = 0; place < 100; ++place) {
+    agenda.add({0, {{&kRemoval, fmt::format("f{}:g", place), 1, "peer"}}, weight});
+    agenda.add({0, {{&kRemoval, fmt::format("f{}:h", place), 1, "device"}}, 1});
+  }
+  agenda.favour_rival({0, {{&kRemoval, "f:g", 1, "peer"}}}, favour);
+  unsigned peers = 0;
+  for (unsigned i = 0; i < 60; ++i)
+    peers += agenda.take().value().disturbances[0].action == "peer" ? 1U : 0U;
+  return peers;
+}
+
+TEST(Search, RivalWithAHintOrALeadGetsMoreTrialsButNotAll) {
+  EXPECT_NEAR(peers_taken(1, 1), 30, 4);
+  EXPECT_NEAR(peers_taken(2, 1), 42, 4);
+  EXPECT_NEAR(peers_taken(1, 2), 42, 4);
 }
 
 TEST(Search, FailureOfBothSidesIsTriedInAnotherSubject) {
@@ -250,6 +309,24 @@ TEST(Search, TrialThatReachesTheFixIsMadeOnTheOtherSideAtOnce) {
   const Errand next = scout.next_errand().value();
   EXPECT_EQ(next.side, kBefore);
   EXPECT_EQ(next.ideas.at(0).disturbances, idea.disturbances);
+}
+
+TEST(Search, TitleOfBothSidesDoesNotHideTheFaultOfALead) {
+  Scout scout = surveyed_scout(50);
+  const Titles leak = {"memory leak in make"};
+  const Idea idea{0, {{&kFailure, "make:kzalloc", 37}}};
+  for (int i = 0; i < 3; ++i) {
+    scout.settle({0, {kFirstCall}}, leak);
+    Errand errand{kBefore, {{0, {kFirstCall}}}};
+    scout.blame(errand, {scout.next_idea(errand).value()}, leak, true);
+  }
+
+  scout.learn({kBefore, {idea}}, idea, sighting_of({.lines = {1, 1}}), true);
+
+  EXPECT_EQ(scout.next_errand().value().side, kAfter);
+  Errand again = scout.next_errand().value();
+  EXPECT_EQ(scout.next_idea(again).value().disturbances, idea.disturbances);
+  EXPECT_TRUE(scout.blame(again, {idea}, leak, true));
 }
 
 TEST(Search, FieldThatReachesTheFixIsAlteredInEachPacket) {

@@ -42,6 +42,7 @@ struct Spot {
   Hook hook;
   double nearness;      // to the change, up to 1
   double emphasis = 1;  // less in a function that has only a small part of the change
+  double sharing = 0;   // of the data that the change names, with which it may race; up to 1
 };
 
 // Spots in the changed functions and in their callers are at least so near, and those within two

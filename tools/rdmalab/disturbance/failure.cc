@@ -23,7 +23,7 @@ Effect failure_effect(const Disturbance& one) {
 }
 
 void propose_failures(const Survey& survey, const Propose& propose) {
-  for (const auto& [hook, nearness, emphasis] : survey.spots) {
+  for (const auto& [hook, nearness, emphasis, sharing] : survey.spots) {
     const auto count = [&, number = hook.number()](uint32_t key) {
       return survey.trace.count(key | number);
     };

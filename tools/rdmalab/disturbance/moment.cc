@@ -77,21 +77,20 @@ void propose_moments(const Survey& survey, const DisturbanceKind& kind, const st
   const bool cancels = std::ranges::any_of(survey.spots, [](const Spot& spot) {
     return spot.nearness >= kBesideChange && contains(spot.hook.call, "cancel_");
   });
-  for (const auto& [hook, nearness, emphasis] : survey.spots) {
+  for (const auto& [hook, nearness, emphasis, sharing] : survey.spots) {
     if (hook.reads) continue;
     propose_times({&kind, hook.place(), 0, action},
-                  survey.trace.count(LAB_KEY_PLACE | hook.number()), weight * nearness * emphasis,
-                  propose);
+                  survey.trace.count(LAB_KEY_PLACE | hook.number()),
+                  weight * std::max(nearness * emphasis, sharing), propose);
     if (!with_work) continue;
     // What the change cancels may have been queued anywhere. Other calls mostly queue work of
     // another subsystem.
     const bool queues = contains(hook.call, "work") || contains(hook.call, "sched");
-    propose_times({&kind, hook.place() + kWorkOf, 0, action},
-                  survey.trace.count(LAB_KEY_WORK | hook.number()),
-                  weight * (!queues   ? nearness / 3
-                            : cancels ? 1.2
-                                      : nearness),
-                  propose);
+    propose_times(
+        {&kind, hook.place() + kWorkOf, 0, action},
+        survey.trace.count(LAB_KEY_WORK | hook.number()),
+        weight * (queues && cancels ? 1.2 : std::max(nearness, sharing) / (queues ? 1 : 3)),
+        propose);
   }
 }
 

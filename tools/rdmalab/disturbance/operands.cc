@@ -83,7 +83,7 @@ std::vector<Operand> operands_of(const Survey& survey, bool in_packets) {
   for (const lab_read& read : survey.trace.reads) {
     const auto spot = spots.find(read.place);
     if (spot == spots.end()) continue;
-    auto& [hook, weight, emphasis] = spot->second;
+    auto& [hook, weight, emphasis, sharing] = spot->second;
     const Samples recent = samples_before(survey.trace, read, in_packets);
     Origins origins;
     for (const NumberField& form : forms_of(hook.call, in_packets)) {

@@ -15,6 +15,9 @@ const std::vector<Rival> kRemovals = {
     {"device", "the device is removed", 0.9, "client|ib_dev",
      "for name in $(ls /sys/class/infiniband); do rdma link del $name & done; wait",
      "printf 'hca0\\nhca1\\n'" + kAdapters + "unplug"},
+    {"target", "the targets are removed from configfs", 0.6,
+     "listen|accept|pending|portal|configfs",
+     "for type in l d; do find /sys/kernel/config -type $type -delete; done"},
     {"peer", "the peer falls silent", 0.5, "pending|accept|time_?out|timer", ""},
     {"fatal", "the adapter reports a fatal error", 0.7, "fatal", "",
      "printf 'hca%s device-fatal\\n' 0 1" + kAdapters + "event"},
@@ -51,6 +54,8 @@ Effect removal_effect(const Disturbance& one) {
 void propose_removals(const Survey& survey, const Propose& propose) {
   for (const Rival& rival : kRemovals) {
     if (is_only_for_infiniband(rival) && !survey.is_on_infiniband) continue;
+    if (rival.name == "target" && survey.trace.count(LAB_KEY_REQUEST | LAB_REQUEST_SYSFS) == 0)
+      continue;
     for (const std::string& module : contains(rival.name, "NAME") ? survey.modules : Strings{""})
       propose_moments(survey, kRemoval, replace_all(rival.name, "NAME", module),
                       weight_of(rival, survey), propose, !rival.on_infiniband.empty());

@@ -10,28 +10,40 @@ constexpr double kWorthStaying = 0.4;
 constexpr double kHeaviestOfKind = 2;
 constexpr size_t kLookAhead = 500;
 
+bool has_rival(const Idea& idea) {
+  return !idea.disturbances.empty() &&
+         (idea.disturbances.back().kind == &kRace || idea.disturbances.back().kind == &kRemoval);
+}
+
+}  // namespace
+
 // From the widest likeness to the narrowest
-std::array<size_t, 4> likenesses_of(const Idea& idea, size_t room) {
+std::array<size_t, 4> Agenda::likenesses_of(const Idea& idea) const {
   const Disturbance& last = idea.disturbances.back();
   const std::string target = last.kind->name + last.target;
-  const auto slot = [=](const std::string& text) { return std::hash<std::string>()(text) % room; };
+  const std::string manner = manners_.contains(idea.subject) ? manners_.at(idea.subject) : "";
+  const auto slot = [&](const std::string& text) {
+    return std::hash<std::string>()(manner + text) % taken_.size();
+  };
   const std::string action = " " + last.action.substr(0, last.action.find('='));
   return {slot(target), slot(last.kind->name + last.function() + action + " anywhere"),
           slot(target + action),
           slot(join(options_for(idea.disturbances), " ") + (idea.needs_new_guest ? "+" : ""))};
 }
 
-}  // namespace
+// A hint gives a rival a larger share of its kind's trials, and never all of them.
+double Agenda::wear_of_rival(const Idea& idea) const {
+  const auto found = rivals_taken_.find(idea.disturbances.back().action);
+  return has_rival(idea) && found != rivals_taken_.end() ? 1 + 0.15 * found->second : 1;
+}
 
 double Agenda::score_of(const Idea& idea) const {
-  const auto [target, in_function, action, same] = likenesses_of(idea, taken_.size());
+  const auto [target, in_function, action, same] = likenesses_of(idea);
   const unsigned misses = misses_.contains(idea.subject) ? misses_.at(idea.subject) : 0;
   // One rival at the next statement mostly meets what it met at the last.
-  const bool has_rival =
-      idea.disturbances.back().kind == &kRace || idea.disturbances.back().kind == &kRemoval;
   return idea.weight / (1 + 0.7 * misses) / (1 + 0.05 * taken_[target]) /
-         (has_rival ? 1 + 0.04 * taken_[in_function] : 1) / (1 + 0.15 * taken_[action]) /
-         (1 + 4.0 * taken_[same]);
+         (has_rival(idea) ? 1 + 0.1 * taken_[in_function] : 1) / (1 + 0.15 * taken_[action]) /
+         (1 + 4.0 * taken_[same]) / wear_of_rival(idea);
 }
 
 void Agenda::add(Idea idea) {
@@ -49,7 +61,7 @@ double Agenda::best_of(Queue& queue) const {
     stale.key() = score_of(stale.mapped());
     queue.insert(std::move(stale));
   }
-  return queue.begin()->first;
+  return queue.begin()->first * wear_of_rival(queue.begin()->second);
 }
 
 std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
@@ -73,7 +85,8 @@ std::optional<Idea> Agenda::take(std::optional<size_t> subject) {
     if (++found == chosen->end() || found->first < enough || ++seen == kLookAhead) return {};
   }
   Idea idea = std::move(chosen->extract(found).mapped());
-  for (const size_t slot : likenesses_of(idea, taken_.size())) ++taken_[slot];
+  for (const size_t slot : likenesses_of(idea)) ++taken_[slot];
+  if (has_rival(idea)) ++rivals_taken_[idea.disturbances.back().action];
   return idea;
 }
 
@@ -94,13 +107,20 @@ void Agenda::spend(const Idea& idea, double seconds) {
 }
 
 void Agenda::favour(const Idea& idea, double factor) {
-  if (idea.disturbances.empty()) return;
+  if (!idea.disturbances.empty()) favour(idea, &Disturbance::target, factor);
+}
+
+void Agenda::favour_rival(const Idea& idea, double factor) {
+  if (has_rival(idea)) favour(idea, &Disturbance::action, factor);
+}
+
+void Agenda::favour(const Idea& idea, std::string Disturbance::*likeness, double factor) {
   const Disturbance& last = idea.disturbances.back();
   Queue old = std::exchange(queues_[last.kind], {});
   while (!old.empty()) {
     auto one = old.extract(old.begin());
     const Disturbance& own = one.mapped().disturbances.back();
-    if (own.target == last.target) {
+    if (own.*likeness == last.*likeness) {
       one.mapped().weight *= factor;
       one.key() *= factor;
     }

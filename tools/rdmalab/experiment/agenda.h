@@ -34,6 +34,8 @@ class Agenda {
   // For a new guest, or for one in which `subject` has run. For that, there is none if another
   // subject has a far better one.
   std::optional<Idea> take(std::optional<size_t> subject = {});
+  // Subjects of one manner come to the change in the same way, so a trial in one stands for all.
+  void note_manner(size_t subject, const std::string& manner) { manners_[subject] = manner; }
   // Its subject runs the function of its first disturbance only in a new guest.
   void note_once(const Idea& idea);
   // A new guest has not run that function, so the survey had come there by chance.
@@ -42,13 +44,18 @@ class Agenda {
   void spend(const Idea& idea, double seconds);
   // Those that are waiting, and have the same target, weigh so many times as much.
   void favour(const Idea& idea, double factor);
+  // So do those with the same rival.
+  void favour_rival(const Idea& idea, double factor);
   size_t size() const;
 
  private:
   using Queue = std::multimap<double, Idea, std::greater<>>;  // by the score when last seen
 
+  std::array<size_t, 4> likenesses_of(const Idea& idea) const;
+  double wear_of_rival(const Idea& idea) const;
   double score_of(const Idea& idea) const;
   double best_of(Queue& queue) const;
+  void favour(const Idea& idea, std::string Disturbance::*likeness, double factor);
 
   static constexpr double kLeastHeadStart = 3;
 
@@ -57,6 +64,8 @@ class Agenda {
   double head_start_ = kLeastHeadStart;
   std::mt19937 random_;
   std::map<size_t, unsigned> misses_;  // by subjects
+  std::map<size_t, std::string> manners_;
+  std::map<std::string, unsigned> rivals_taken_;
   std::set<std::pair<size_t, std::string>> once_;
   std::map<const DisturbanceKind*, Queue> queues_;
   // By hashes, so that they do not grow. A clash only makes an idea wait longer.

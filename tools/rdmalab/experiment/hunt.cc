@@ -255,6 +255,9 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
     add_unproven(side, idea, *own.begin());
     return scout_.reopen(own);
   }
+  // Such a proof takes many runs, so each fault gets only one.
+  const auto has_its_fault = [&](const Quarry& one) { return one.contrast.own == own; };
+  if (is_rare && std::ranges::any_of(rare_quarries_, has_its_fault)) return;
   // A regression outweighs a proof.
   std::deque<Quarry>& queue = is_rare ? rare_quarries_ : quarries_;
   queue.insert(side == kAfter ? queue.begin() : queue.end(),
@@ -395,11 +398,11 @@ std::optional<Quarry> Hunt::run(double seconds) {
     throw Error("the search could run nothing\n{}", indent(obstacles_, "  "));
   // However short the search, the report has the lines of "after".
   if (quarries_.empty() && !ground_.is_interrupted) examine_plain_after(scout_.best_subject());
-  if (quarries_.empty() && !rare_quarries_.empty() && !ground_.is_interrupted)
-    quarries_ = {std::exchange(rare_quarries_, {}).front()};
-  if (quarries_.empty()) return {};
-  Quarry first = quarries_.front();
-  quarries_.pop_front();
+  std::deque<Quarry>& queue =
+      quarries_.empty() && !ground_.is_interrupted ? rare_quarries_ : quarries_;
+  if (queue.empty()) return {};
+  Quarry first = queue.front();
+  queue.pop_front();
   return first;
 }
 

@@ -12,6 +12,10 @@ constexpr double kShareOfAfter = 0.1, kShareOfSurveys = 0.15, kShareOfDoubts = 0
 // Seconds
 constexpr double kHeadStart = 12, kLengthOfDoubt = 15, kLengthOfSharedDoubt = 200;
 constexpr size_t kMostForAfter = 1000, kMostDoubts = 100, kMostInLead = 2;
+// Of "after". Further ones mostly show the same fields.
+constexpr size_t kMostUrgentSurveys = 3;
+// A fabric on which so many subjects ran nothing of the hooked files comes last.
+constexpr long kSurveysOfIdleFabric = 2;
 
 Strings changed_text_of(const std::array<SideCode, 2>& code) {
   Strings text = code[kBefore].changed_text;
@@ -46,7 +50,10 @@ Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, uns
       modules_(std::move(modules)),
       changed_text_(changed_text_of(code_)),
       agenda_(shares_for(changed_text_), seed) {
-  for (std::string& fabric : fabrics) subjects_.push_back({std::move(fabric)});
+  for (std::string& fabric : fabrics) {
+    unsurveyed_.insert(subjects_.size());
+    subjects_.push_back({std::move(fabric)});
+  }
 }
 
 size_t Scout::best_subject() const {
@@ -64,6 +71,21 @@ Errand Scout::errand_after() {
     idea = fits ? for_after_.erase(idea) : idea + 1;
   }
   return {kAfter, ideas};
+}
+
+size_t Scout::next_to_survey() {
+  const auto has_hope = [&](size_t subject) {
+    long idle = 0;
+    for (const Known& known : subjects_) {
+      if (known.fabric != subjects_[subject].fabric || known.weight == 0) continue;
+      if (known.meets_hooks) return true;
+      ++idle;
+    }
+    return idle < kSurveysOfIdleFabric;
+  };
+  auto next = std::ranges::find_if(unsurveyed_, has_hope);
+  if (next == unsurveyed_.end()) next = unsurveyed_.begin();
+  return unsurveyed_.extract(next).value();
 }
 
 std::optional<Errand> Scout::next_errand() {
@@ -86,9 +108,9 @@ std::optional<Errand> Scout::next_errand() {
   // The less of the change they have run, the likelier it is that a better one is still to come.
   const double best = subjects_.at(best_subject()).reach;
   const double share = kShareOfSurveys + (1 - best) * (1 - 2 * kShareOfSurveys);
-  if (surveyed_ < subjects_.size() &&
+  if (!unsurveyed_.empty() &&
       (agenda_.size() == 0 || survey_seconds_ <= share * (all + kHeadStart)))
-    return Errand{kBefore, {Idea{surveyed_++}}};
+    return Errand{kBefore, {Idea{next_to_survey()}}};
   if (!for_after_.empty() &&
       (agenda_.size() == 0 || seconds_[kAfter] + 2 < kShareOfAfter * seconds_[kBefore]))
     return errand_after();
@@ -130,19 +152,29 @@ void Scout::learn_from_survey(size_t subject, const Sighting& seen) {
   Known& known = subjects_.at(subject);
   known.seconds = seen.longest;
   for (const auto& trace : seen.traces) {
-    double nearest = 0;
-    for (const auto& [hook, nearness, emphasis] : spots_) {
-      if (trace->count(LAB_KEY_PLACE | hook.number()) > 0) nearest = std::max(nearest, nearness);
+    double nearest = 0.02;
+    std::string manner;
+    for (const auto& [hook, nearness, emphasis, sharing] : spots_) {
+      if (trace->count(LAB_KEY_PLACE | hook.number()) == 0) continue;
+      known.meets_hooks = true;
+      nearest = std::max({nearest, 0.15, sharing / 2});
+      if (hook.call == kEntry && std::max(nearness, sharing) > kNear &&
+          trace->count(LAB_KEY_BACKGROUND | hook.number()) > 0)
+        manner += hook.function + " ";
     }
+    agenda_.note_manner(subject, manner);
     for (const auto& [key, closeness] : focus_) {
       if (closeness >= kInChange && trace->count(key) > 0) known.reaches_change = true;
     }
     // What only a disturbance reaches is in a file that the work uses.
-    known.reach = known.reaches_change ? 0.3 + 0.7 * share_run(code_[kBefore].plan, *trace) : 0;
-    known.weight =
-        std::max(known.reach, nearest > 0 ? 0.15 : 0.02) / std::sqrt(std::max(known.seconds, 0.3));
+    const double share = share_run(code_[kBefore].plan, *trace);
+    known.reach = known.reaches_change ? 0.3 + 0.7 * share : 0;
+    known.weight = std::max(known.reach, nearest) / std::sqrt(std::max(known.seconds, 0.3));
+    // Changed lines that do not run wait for a state, which only other code can leave behind.
+    std::vector<Spot> spots = spots_;
+    for (Spot& spot : spots) spot.sharing *= 2 - share;
     for (const DisturbanceKind* kind : disturbance_kinds())
-      propose_from(subject, *kind, *trace, spots_);
+      propose_from(subject, *kind, *trace, spots);
     known.plain.counts.insert(trace->counts.begin(), trace->counts.end());
   }
 }
@@ -161,7 +193,11 @@ void Scout::follow_lead(Side side, const Idea& idea, const Trace& trace) {
   if (std::ranges::count(leads_, idea.disturbances, &Idea::disturbances) > 0) return;
   leads_.push_back(idea);
   agenda_.favour(idea, 2);
-  urgent_.push_back({side == kAfter ? kBefore : kAfter, {idea}, false, {""}});
+  agenda_.favour_rival(idea, 2);
+  // The bug of the change may have the title of one that both sides have.
+  if (side == kBefore) urgent_.push_back({kAfter, {idea}, false, {""}});
+  if (side == kAfter || !seen_again_.empty())
+    urgent_.push_back({.side = kBefore, .ideas = {idea}, .wanted = {""}, .is_second_chance = true});
   if (idea.disturbances.size() >= kMostInLead) return;
   if (const Disturbance& one = idea.disturbances[0]; one.effect().step.action == LAB_ALTER) {
     for (const size_t subject : std::set{idea.subject, best_subject()}) walk(subject, one);
@@ -185,9 +221,13 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
   const bool is_plain = idea.disturbances.empty();
   const bool is_new =
       errand.side == kBefore && (is_plain || errand.takes_more) && errand.wanted.empty();
+  bool is_due_after = seen.is_met && for_after_.size() < kMostForAfter;
   if (is_plain && is_new) learn_from_survey(idea.subject, seen);
   const bool shows_reads = is_plain && !added_reads_.empty() && reaches_change(idea.subject);
-  if (shows_reads && is_new) urgent_.push_back({kAfter, {idea}, false, {""}});
+  if (shows_reads && is_new && urgent_surveys_++ < kMostUrgentSurveys) {
+    urgent_.push_back({kAfter, {idea}, false, {""}});
+    is_due_after = false;
+  }
   for (const auto& trace : seen.traces) {
     if (shows_reads && errand.side == kAfter) {
       propose_from(idea.subject, kBrokenPeer, *trace, added_reads_);
@@ -197,8 +237,7 @@ void Scout::learn(const Errand& errand, const Idea& idea, const Sighting& seen, 
       follow_lead(errand.side, idea, *trace);
   }
   if (!is_new || !seen.titles.empty()) return;
-  if (seen.is_met && for_after_.size() < kMostForAfter &&
-      (!is_plain || reaches_change(idea.subject) || idea.subject == 0)) {
+  if (is_due_after && (!is_plain || reaches_change(idea.subject) || idea.subject == 0)) {
     // The lines that the plain work reaches must be known before any other counts as a lead.
     for_after_.insert(is_plain ? for_after_.begin() : for_after_.end(), idea);
   }

@@ -74,7 +74,7 @@ class Scout {
     std::string fabric;
     double seconds = 0, weight = 0;
     double reach = 0;  // how much of the change it runs, up to 1
-    bool reaches_change = false;
+    bool meets_hooks = false, reaches_change = false;
     Trace plain = {};
     std::set<uint32_t> retried = {};  // keys at which the sides have failed in different ways
   };
@@ -90,6 +90,7 @@ class Scout {
   bool is_news(const Errand& errand, const Titles& titles);
   void doubt(Side side, const Idea& idea, const Titles& titles);
   void defer_unlikely_leaks(Side side, std::deque<Idea>& ideas);
+  size_t next_to_survey();
   Errand errand_after();
 
   const std::array<SideCode, 2> code_;
@@ -103,7 +104,8 @@ class Scout {
   Agenda agenda_;
   std::deque<Errand> urgent_, doubts_;
   std::deque<Idea> for_after_;  // that "before" has survived
-  size_t surveyed_ = 0;
+  std::set<size_t> unsurveyed_;
+  size_t urgent_surveys_ = 0;
   double survey_seconds_ = 0, doubt_seconds_ = 0;
   std::array<double, 2> seconds_{};
   std::array<std::set<size_t>, 2> lit_;         // counters of changed lines

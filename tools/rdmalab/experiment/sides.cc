@@ -9,6 +9,9 @@ namespace {
 constexpr double kFar = 0.06, kCallerOfCaller = 0.2;
 // So many lines from a change, a place in its function is half as near.
 constexpr double kHalfDistance = 12;
+// The sharing of a statement that names data of the change, and of the rest of its function. Data
+// that more than a few functions use says ever less.
+constexpr double kSharesData = 0.9, kBesideSharing = 0.45, kFewSharers = 4;
 
 // `nearness` is that of its function.
 double nearness_of(const Hook& hook, const CoveragePlan& plan, double nearness) {
@@ -49,6 +52,47 @@ double emphasis_of(const Hook& hook, const CoveragePlan& plan) {
   return own == 0 ? 1 : 0.5 + 0.5 * static_cast<double>(own) / static_cast<double>(most);
 }
 
+// With the locks that its functions take.
+std::set<std::string> data_in_change(const SideCode& code) {
+  static const Pattern kTakesLock("(^|_)lock|^down");
+  std::set<std::string> names;
+  for (const CountedFunction& function : code.plan.changed_functions()) {
+    std::set<unsigned> locking;
+    for (const Hook& hook : code.hooks) {
+      if (hook.function == function.name && kTakesLock.matches(hook.call))
+        locking.insert(hook.line);
+    }
+    for (const auto& [name, user, line] : code.uses) {
+      if (user == function.name && (function.changed.contains(line) || locking.contains(line)))
+        names.insert(name);
+    }
+  }
+  return names;
+}
+
+// By places
+std::map<std::string, double> sharing_of(const SideCode& before, const SideCode& after) {
+  std::set<std::string> names = data_in_change(before);
+  names.merge(data_in_change(after));
+  const Strings changed = each(before.plan.changed_functions(), &CountedFunction::name);
+  std::map<std::string, double> sharing;
+  for (const std::string& name : names) {
+    std::map<std::string, std::set<unsigned>> sharers;
+    for (const Outline::Use& use : before.uses) {
+      if (use.name == name) sharers[use.function].insert(use.line);
+    }
+    for (const Hook& hook : before.hooks) {
+      if (!sharers.contains(hook.function) || contains(changed, hook.function)) continue;
+      const double share =
+          sharers[hook.function].contains(hook.line) ? kSharesData : kBesideSharing;
+      double& most = sharing[hook.place()];
+      most =
+          std::max(most, share * std::min(1.0, kFewSharers / static_cast<double>(sharers.size())));
+    }
+  }
+  return sharing;
+}
+
 }  // namespace
 
 void make_disturbable(Leg& leg, const Strings& more) {
@@ -71,6 +115,9 @@ SideCode code_of(const ModuleSet& set) {
     for (const auto& [line, counter] : function.code)
       code.function_text.push_back(text.at(line - 1));
   }
+  const Strings files = each(code.hooks, &Hook::file);
+  for (const std::string& file : std::set(files.begin(), files.end()))
+    append(code.uses, outline_of(read_file(set.counted_source() / file)).uses_of_data());
   return code;
 }
 
@@ -97,10 +144,11 @@ std::vector<Spot> spots_of(const SideCode& before, const SideCode& after) {
     nearness = std::max(nearness, nearness_of(hook, before.plan, least));
   }
   const std::set<uint32_t> ahead = places_ahead_of_change(before, places);
+  std::map<std::string, double> sharing = sharing_of(before, after);
   std::vector<Spot> spots;
   for (const auto& [number, spot] : by_number) {
     spots.push_back({spot.hook, ahead.contains(number) ? 1 : spot.nearness,
-                     emphasis_of(spot.hook, after.plan)});
+                     emphasis_of(spot.hook, after.plan), sharing[spot.hook.place()]});
   }
   return spots;
 }
@@ -112,7 +160,7 @@ std::vector<lab_plan::lab_focus> focus_of(const SideCode& code, const std::vecto
   };
   for (const CountedFunction& function : code.plan.changed_functions())
     add(function.name + ":" + kEntry, kInChange);
-  for (const auto& [hook, nearness, emphasis] : spots) {
+  for (const auto& [hook, nearness, emphasis, sharing] : spots) {
     // A place that stands for other statements too would tell nothing.
     const auto is_elsewhere = [&, place = hook.place()](const Hook& other) {
       return !other.reads && other.place() == place &&
@@ -122,7 +170,7 @@ std::vector<lab_plan::lab_focus> focus_of(const SideCode& code, const std::vecto
         std::ranges::none_of(code.hooks, is_elsewhere))
       add(hook.place(), kAtChange);
   }
-  for (const auto& [hook, nearness, emphasis] : spots) {
+  for (const auto& [hook, nearness, emphasis, sharing] : spots) {
     if (hook.call == kEntry && nearness >= kCallerOfCaller && nearness <= kNear)
       add(hook.place(), kAboveChange);
   }

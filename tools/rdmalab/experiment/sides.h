@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/leg.h"
+#include "modules/outline.h"
 
 namespace rdmalab {
 
@@ -13,8 +14,9 @@ void make_disturbable(Leg& leg, const Strings& more = {});
 struct SideCode {
   Hooks hooks;
   CoveragePlan plan;
-  Strings changed_text = {};   // those lines
-  Strings function_text = {};  // all code of their functions
+  Strings changed_text = {};            // those lines
+  Strings function_text = {};           // all code of their functions
+  std::vector<Outline::Use> uses = {};  // in the files with hooks
 };
 
 SideCode code_of(const ModuleSet& set);

@@ -90,13 +90,16 @@ CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const
   return plan;
 }
 
-Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel) {
+Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel,
+                 const fs::path& copies) {
   const Strings changed = each(plan.changed_functions(), &CountedFunction::name);
   Hooks hooks;
   for (const std::string& path : files) {
     const fs::path file = sources.overlay.folder / path;
-    if (fs::is_regular_file(file) && (!own_kernel || is_only_in_modules(sources, path)))
-      write_file(file, with_hooks(path, read_file(file), changed, hooks));
+    if (!fs::is_regular_file(file) || (own_kernel && !is_only_in_modules(sources, path))) continue;
+    const std::string text = read_file(file);
+    if (!fs::exists(copies / path)) put_file(copies / path, text);
+    write_file(file, with_hooks(path, text, changed, hooks));
   }
   return hooks;
 }

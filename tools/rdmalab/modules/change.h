@@ -15,7 +15,9 @@ Texts files_before(Cache& cache, const Kernel& kernel, const Series& other, Over
 // the changed ones below `copies`. A kernel that was built for the change has no counters itself.
 CoveragePlan count_change(Sources& sources, Texts before, bool own_kernel, const fs::path& copies);
 
-// Gives hooks to those of `files` that are staged, and are only in modules.
-Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel);
+// Gives hooks to those of `files` that are staged, and are only in modules. `copies` gets those
+// that it lacks.
+Hooks hook_files(Sources& sources, const Paths& files, const CoveragePlan& plan, bool own_kernel,
+                 const fs::path& copies);
 
 }  // namespace rdmalab

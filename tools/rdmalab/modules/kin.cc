@@ -16,17 +16,18 @@ using Names = std::set<std::string>;
 Names names_in_change(const Texts& before, const Texts& after) {
   Names names;
   Texts counted = after;
+  std::map<std::string, Outline> outlines;
   for (const CountedFunction& changed : add_counters(before, counted).changed_functions()) {
-    const Outline outline = outline_of(after.at(changed.file));
+    if (!outlines.contains(changed.file))
+      outlines[changed.file] = outline_of(after.at(changed.file));
+    const Outline& outline = outlines[changed.file];
     names.insert(changed.name);
     for (const Outline::Function& function : outline.functions) {
       if (contains(each(function.calls, &Outline::Call::name), changed.name))
         names.insert(function.name);
     }
-    for (const auto& [line, tokens] : outline.tokens) {
-      for (size_t i = 1; i < tokens.size() && changed.changed.contains(line); ++i) {
-        if (is_one_of(tokens[i - 1], {".", "->"})) names.insert(tokens[i]);
-      }
+    for (const Outline::Use& use : outline.uses_of_data()) {
+      if (changed.changed.contains(use.line)) names.insert(use.name);
     }
   }
   return names;

@@ -256,6 +256,27 @@ class Scanner {
 
 }  // namespace
 
+std::vector<Outline::Use> Outline::uses_of_data() const {
+  // As in "static int count;", or in "static DEFINE_MUTEX(lock);"
+  static const Pattern kVariable(R"(^static ([^(=[]* (\w+) [;=[]|\w+ \( (\w+)))");
+  std::set<std::string> variables;
+  for (const auto& [line, words] : tokens) {
+    if (const Strings found = kVariable.find(join(words, " ")); !found.empty())
+      variables.insert(found[2] + found[3]);
+  }
+  std::vector<Use> uses;
+  for (const Function& function : functions) {
+    for (const auto& [line, place] : function.lines) {
+      const Strings words = tokens.contains(line) ? tokens.at(line) : Strings();
+      for (size_t i = 0; i < words.size(); ++i) {
+        if (variables.contains(words[i]) || (i > 0 && is_one_of(words[i - 1], {".", "->"})))
+          uses.push_back({words[i], function.name, line});
+      }
+    }
+  }
+  return uses;
+}
+
 Outline outline_of(const std::string& text) {
   // So that a token comes before the first declaration, as before all others
   Outline outline = Scanner(";" + text).outline;

@@ -43,11 +43,19 @@ struct Outline {
     std::set<unsigned> lines = {};
   };
 
+  // Where a function names a member, or a variable of its file.
+  struct Use {
+    std::string name, function;
+    unsigned line;
+  };
+
   // Of each line that has any, without the comments
   std::map<unsigned, Strings> tokens;
   std::vector<Place> places;  // in the order of the text
   std::vector<Function> functions;
   std::vector<Macro> macros;
+
+  std::vector<Use> uses_of_data() const;
 };
 
 Outline outline_of(const std::string& text);

@@ -202,7 +202,8 @@ class SetBuild {
         stage_modules(sources, modules, reach_.headers, !series_.stock || build_.for_gdb, work);
     add_file_flags(sources, build_.file_flags);
     if (counted) plan_ = count_change(sources, before_, set_.own_kernel, set_.counted_source());
-    if (build_.hooked) hooks_ = hook_files(sources, *build_.hooked, plan_, set_.own_kernel);
+    if (build_.hooked)
+      hooks_ = hook_files(sources, *build_.hooked, plan_, set_.own_kernel, set_.counted_source());
     Strings argv = {install::data("tools/modules/build.sh"), set_.kernel.headers, kernel_.source,
                     work / "stage"};
     argv.emplace_back("CONFIG_WERROR=");
