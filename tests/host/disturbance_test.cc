@@ -243,6 +243,17 @@ TEST(Disturbance, PauseGoesFirstWhereTheDataOfTheChangeIsUsed) {
   EXPECT_THAT(heaviest_of(proposals_of(kRace, {trace, spots})), testing::StartsWith("far:"));
 }
 
+TEST(Disturbance, WorkThatTheChangeCancelsIsHeldFirstWhereItIsNamed) {
+  const std::vector<Spot> spots = {{{"a.c", "stop", "cancel_work_sync"}, 1},
+                                   {{"a.c", "other", "queue_work"}, 0.1},
+                                   {{"a.c", "own", "queue_work"}, 0.1, 1, 0.9}};
+  const Trace trace{
+      {{LAB_KEY_WORK | spots[1].hook.number(), 1}, {LAB_KEY_WORK | spots[2].hook.number(), 1}}};
+  const auto weights = proposals_of(kRemoval, {trace, spots});
+
+  EXPECT_GT(weights.at("own:queue_work.work:1:device"), weights.at("other:queue_work.work:1:device"));
+}
+
 // What it prints, with a mark for each hook that it passes.
 std::string run_hooked(const std::string& text, const Strings& changed, Hooks& hooks) {
   Texts files = {{"a.c", text}};

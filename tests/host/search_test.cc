@@ -76,6 +76,25 @@ TEST(Search, PlacesThatShareTheDataOfTheChangeAreKnown) {
   EXPECT_EQ(sharing.at("user:make"), 0);
 }
 
+TEST(Search, DataUnderALockOfTheChangeIsRacedAheadOfThatLock) {
+  SideCode code = code_with({{"a.c", "other", "mutex_lock", 90},
+                             {"a.c", "other", "list_add", 91},
+                             {"a.c", "other", "mutex_unlock", 92},
+                             {"a.c", "other", "list_del", 93}});
+  code.uses = {{"list", "make", 11}, {"list", "other", 91}, {"list", "other", 93}};
+  const auto best_places = [&] {
+    Strings places;
+    for (const Spot& spot : spots_of(code, code)) {
+      if (spot.sharing > 0.5) places.push_back(spot.hook.call);
+    }
+    return places;
+  };
+
+  EXPECT_THAT(best_places(), testing::UnorderedElementsAre("list_add", "list_del"));
+  code.hooks.push_back({"a.c", "make", "mutex_lock", 10});
+  EXPECT_THAT(best_places(), testing::UnorderedElementsAre("mutex_lock", "list_del"));
+}
+
 TEST(Search, FabricThatMeetsNoHookIsSurveyedLast) {
   Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce", "roce", "roce", "ib"}, {}, 1);
   std::vector<size_t> order;

@@ -56,6 +56,14 @@ TEST_F(LabSnapshot, RestoredGuestHasTodaysFilesTimeAndRandomness) {
   EXPECT_NE(second[2], first.at(2));
 }
 
+TEST_F(SlowSnapshot, RunOutlivesTheFileOfItsTool) {
+  Command run = alone({"run", "--", "printenv", "RDMALAB_DEV"});
+  run.argv.insert(run.argv.begin(), {"sh", "-ec", R"(
+copy=$0.$$; cp "$0" "$copy"; exec 3<"$copy"; rm "$copy"; exec /proc/self/fd/3 "$@")"});
+
+  EXPECT_THAT(capture(run), Prints("rxe0\n"));
+}
+
 TEST_F(SlowSnapshot, DamagedOneDoesNoHarm) {
   const Command run = alone({"run", "--", "printenv", "RDMALAB_DEV"});
   ASSERT_THAT(capture(run), ExitsWith(0));

@@ -36,7 +36,7 @@ bool in_checkout() {
 }
 
 fs::path executable() {
-  return fs::read_symlink("/proc/self/exe");
+  return fs::read_symlink(kRunningFile);
 }
 
 fs::path data(const fs::path& name) {

@@ -6,6 +6,9 @@
 // Where rdmalab's other parts are, in a checkout or an installation.
 namespace rdmalab::install {
 
+// The file that runs, even after a build or an upgrade has put another in its place.
+inline const fs::path kRunningFile = "/proc/self/exe";
+
 fs::path executable();
 // A path of the source tree, such as "drivers/patches".
 fs::path data(const fs::path& name);

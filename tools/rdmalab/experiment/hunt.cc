@@ -251,10 +251,7 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
   }
   if (own.empty() && titles != others) scout_.try_elsewhere(idea);
   if (own.empty()) return;
-  if (survived < kScreenings) {
-    add_unproven(side, idea, *own.begin());
-    return scout_.reopen(own);
-  }
+  if (survived < kScreenings) return add_unproven(side, idea, own);
   // Such a proof takes many runs, so each fault gets only one.
   const auto has_its_fault = [&](const Quarry& one) { return one.contrast.own == own; };
   if (is_rare && std::ranges::any_of(rare_quarries_, has_its_fault)) return;
@@ -406,9 +403,10 @@ std::optional<Quarry> Hunt::run(double seconds) {
   return first;
 }
 
-void Hunt::add_unproven(Side side, const Idea& idea, const std::string& title) {
+void Hunt::add_unproven(Side side, const Idea& idea, const Titles& titles) {
   const std::scoped_lock guard(mutex_);
-  if (!record_.witness) record_.witness = replay_of(side, idea, title);
+  if (!record_.witness) record_.witness = replay_of(side, idea, *titles.begin());
+  scout_.reopen(titles);
 }
 
 SearchRecord Hunt::record() const {

@@ -36,8 +36,8 @@ class Hunt {
   std::chrono::seconds limit_of(const Idea& idea, bool hurried = false) const;
   Replay replay_of(Side side, const Idea& idea, const std::string& title) const;
   void add_other_fault(const Idea& idea, const Titles& before, const Titles& after);
-  // One side has failed so, and yet it is no proof.
-  void add_unproven(Side side, const Idea& idea, const std::string& title);
+  // One side has failed so, and yet it is no proof. Another trial may draw that more surely.
+  void add_unproven(Side side, const Idea& idea, const Titles& titles);
   SearchRecord record() const;
 
  private:

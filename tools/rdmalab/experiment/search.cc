@@ -92,7 +92,7 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
     if (has_had_sigint || !tried.error.empty() || tried.finding() == Finding::kNotReproduced) {
       const std::string why = tried.error.empty() ? "it does not fail again" : trim(tried.error);
       if (!has_had_sigint) progress("that is no proof: " + why);
-      hunt.add_unproven(quarry->side, quarry->idea, title);
+      hunt.add_unproven(quarry->side, quarry->idea, quarry->contrast.own);
       continue;
     }
     const bool is_settled = settles_search(tried, *quarry);

@@ -52,15 +52,30 @@ double emphasis_of(const Hook& hook, const CoveragePlan& plan) {
   return own == 0 ? 1 : 0.5 + 0.5 * static_cast<double>(own) / static_cast<double>(most);
 }
 
+bool takes_lock(const Hook& hook) {
+  static const Pattern kLock("(^|_)lock|^down");
+  return kLock.matches(hook.call);
+}
+
+// The call that has taken a lock, if by the order of the text that is still held at `hook`.
+const Hook* lock_around(const Hook& hook, const Hooks& hooks) {
+  static const Pattern kUnlock("unlock|^up(_|$)");
+  const Hook* lock = nullptr;
+  for (const Hook& other : hooks) {
+    if (other.function != hook.function || other.line >= hook.line) continue;
+    if (takes_lock(other)) lock = &other;
+    if (kUnlock.matches(other.call)) lock = nullptr;
+  }
+  return lock;
+}
+
 // With the locks that its functions take.
 std::set<std::string> data_in_change(const SideCode& code) {
-  static const Pattern kTakesLock("(^|_)lock|^down");
   std::set<std::string> names;
   for (const CountedFunction& function : code.plan.changed_functions()) {
     std::set<unsigned> locking;
     for (const Hook& hook : code.hooks) {
-      if (hook.function == function.name && kTakesLock.matches(hook.call))
-        locking.insert(hook.line);
+      if (hook.function == function.name && takes_lock(hook)) locking.insert(hook.line);
     }
     for (const auto& [name, user, line] : code.uses) {
       if (user == function.name && (function.changed.contains(line) || locking.contains(line)))
@@ -75,6 +90,10 @@ std::map<std::string, double> sharing_of(const SideCode& before, const SideCode&
   std::set<std::string> names = data_in_change(before);
   names.merge(data_in_change(after));
   const Strings changed = each(before.plan.changed_functions(), &CountedFunction::name);
+  std::set<std::string> locks;
+  for (const Hook& hook : before.hooks) {
+    if (contains(changed, hook.function) && takes_lock(hook)) locks.insert(hook.call);
+  }
   std::map<std::string, double> sharing;
   for (const std::string& name : names) {
     std::map<std::string, std::set<unsigned>> sharers;
@@ -85,7 +104,9 @@ std::map<std::string, double> sharing_of(const SideCode& before, const SideCode&
       if (!sharers.contains(hook.function) || contains(changed, hook.function)) continue;
       const double share =
           sharers[hook.function].contains(hook.line) ? kSharesData : kBesideSharing;
-      double& most = sharing[hook.place()];
+      // Under a lock that the change takes too, a pause only makes the change wait its turn.
+      const Hook* lock = lock_around(hook, before.hooks);
+      double& most = sharing[(lock != nullptr && locks.contains(lock->call) ? *lock : hook).place()];
       most =
           std::max(most, share * std::min(1.0, kFewSharers / static_cast<double>(sharers.size())));
     }

@@ -122,7 +122,7 @@ class Stages {
                         machine_.writable.size(), machine_.link ? machine_.link->rank + 1 : 0,
                         image_.sharing.type, static_cast<int>(machine_.accelerator)));
     for (const Disk& disk : machine_.disks) key.add(std::to_string(disk.mib));
-    key.add_identity(find_program(image_.arch.qemu)).add_identity(install::executable());
+    key.add_identity(find_program(image_.arch.qemu)).add_identity(install::kRunningFile);
     // The guest's clock runs by this machine's.
     key.add(read_file("/proc/sys/kernel/random/boot_id"));
     const Strings edited = boot_.leg.once && set.is_new ? set.changed_modules() : Strings();

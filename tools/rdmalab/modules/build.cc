@@ -41,8 +41,8 @@ std::string Build::key(const Kernel& obtained) const {
   add_texts(hash, file_flags);
   add_changes(hash, series);
   // The tool itself decides where the counters go.
-  if (counted_against) add_changes(hash.add_identity(install::executable()), *counted_against);
-  if (hooked) hash.add_identity(install::executable()).add_all({hooked->begin(), hooked->end()});
+  if (counted_against) add_changes(hash.add_identity(install::kRunningFile), *counted_against);
+  if (hooked) hash.add_identity(install::kRunningFile).add_all({hooked->begin(), hooked->end()});
   // They hold if the kernel is built again.
   if (series.has_changes() || own_kernel) hash.add(kernel.additions.text(arch()));
   return hash.hex();

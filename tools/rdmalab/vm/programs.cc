@@ -36,7 +36,7 @@ fs::path cross_compiled(const Architecture& arch, const std::string& target) {
   const std::string sysroot = "--sysroot=" + foreign_system(arch).string();
   Hash key = Hash().add(install::data("tools").native()).add(sysroot);
   // The times of installed files say nothing.
-  if (!install::in_checkout()) key.add_identity(install::executable());
+  if (!install::in_checkout()) key.add_identity(install::kRunningFile);
   Cache::update(
       lasting_cache().workspace("work/programs-" + key.hex()), [&](const Cache::BuildDir& dir) {
         for (const char* part : {"VERSION", "drivers", "include", "qemu", "tests", "tools"}) {
