@@ -251,7 +251,8 @@ TEST(Disturbance, WorkThatTheChangeCancelsIsHeldFirstWhereItIsNamed) {
       {{LAB_KEY_WORK | spots[1].hook.number(), 1}, {LAB_KEY_WORK | spots[2].hook.number(), 1}}};
   const auto weights = proposals_of(kRemoval, {trace, spots});
 
-  EXPECT_GT(weights.at("own:queue_work.work:1:device"), weights.at("other:queue_work.work:1:device"));
+  EXPECT_GT(weights.at("own:queue_work.work:1:device"),
+            weights.at("other:queue_work.work:1:device"));
 }
 
 // What it prints, with a mark for each hook that it passes.

@@ -86,11 +86,11 @@ void propose_moments(const Survey& survey, const DisturbanceKind& kind, const st
     // What the change cancels may have been queued anywhere, but most likely where it is named.
     // Other calls mostly queue work of another subsystem.
     const bool queues = contains(hook.call, "work") || contains(hook.call, "sched");
-    propose_times(
-        {&kind, hook.place() + kWorkOf, 0, action},
-        survey.trace.count(LAB_KEY_WORK | hook.number()),
-        weight * (queues && cancels ? 1.2 + sharing : std::max(nearness, sharing) / (queues ? 1 : 3)),
-        propose);
+    propose_times({&kind, hook.place() + kWorkOf, 0, action},
+                  survey.trace.count(LAB_KEY_WORK | hook.number()),
+                  weight * (queues && cancels ? 1.2 + sharing
+                                              : std::max(nearness, sharing) / (queues ? 1 : 3)),
+                  propose);
   }
 }
 

@@ -12,7 +12,7 @@ const std::string kAdapters = " >/sys/kernel/debug/rdmasim_ib/";
 
 const std::vector<Rival> kRemovals = {
     {"process", "the process is killed", 1, "sock|\\bfile|uobj|ucontext", "kill_work; sleep 0.2"},
-    {"device", "the device is removed", 0.9, "client|ib_dev",
+    {"device", "the device is removed", 0.9, "client|ib_dev|disconnect",
      "for name in $(ls /sys/class/infiniband); do rdma link del $name & done; wait",
      "printf 'hca0\\nhca1\\n'" + kAdapters + "unplug"},
     {"target", "the targets are removed from configfs", 0.6,

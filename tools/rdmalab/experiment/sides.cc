@@ -106,7 +106,8 @@ std::map<std::string, double> sharing_of(const SideCode& before, const SideCode&
           sharers[hook.function].contains(hook.line) ? kSharesData : kBesideSharing;
       // Under a lock that the change takes too, a pause only makes the change wait its turn.
       const Hook* lock = lock_around(hook, before.hooks);
-      double& most = sharing[(lock != nullptr && locks.contains(lock->call) ? *lock : hook).place()];
+      double& most =
+          sharing[(lock != nullptr && locks.contains(lock->call) ? *lock : hook).place()];
       most =
           std::max(most, share * std::min(1.0, kFewSharers / static_cast<double>(sharers.size())));
     }

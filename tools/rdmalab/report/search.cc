@@ -46,7 +46,7 @@ std::string fruitless_text(const SearchRecord& search) {
                         witness_text(search));
   text += subjects_text(search.subjects);
   for (const std::string& lead : search.leads)
-    text += fmt::format("More changed lines run if {}.\n", lead);
+    text += fmt::format("More changed lines run in this trial: {}.\n", lead);
   if (!search.has_checkers)
     text += "--debug would see more: a bad read, a wrong order of locks, and more kinds of leak.\n";
   return text;
