@@ -111,6 +111,9 @@ void access_remotely(const RdsSocket& near, const RdsSocket& far) {
   }
   compare(target, source, "an RDMA write");
   compare(back, source, "an RDMA read");
+  // The offer holds the region until a later send is signalled, which every 17th fragment is.
+  far.send(near, pattern(80'000, 9)).check("cannot send over RDS");
+  compare(near.receive(80'000), pattern(80'000, 9), "a message of many fragments");
   far.set(SOL_RDS, RDS_FREE_MR, rds_free_mr_args{cookie, RDS_RDMA_INVALIDATE});
 }
 

@@ -193,8 +193,8 @@ TEST(Search, FailureOfBothSidesIsTriedInAnotherSubject) {
 }
 
 TEST(Search, DiffHintsAtTheKind) {
-  const auto favourite = [](const Strings& text) {
-    const TimeShares shares = shares_for(text);
+  const auto favourite = [](const Strings& text, const std::string& function = "a_send") {
+    const TimeShares shares = shares_for(text, {function});
     return std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; })
         ->first->name;
   };
@@ -202,6 +202,8 @@ TEST(Search, DiffHintsAtTheKind) {
   EXPECT_EQ(favourite({"mutex_lock(&a->m);", "mutex_unlock(&a->m);"}), "pause");
   EXPECT_EQ(favourite({"goto out;"}), "fail");
   EXPECT_EQ(favourite({"if (be32_to_cpu(h->n) > n)"}), "tamper");
+  EXPECT_EQ(favourite({"list_del(&a->node);"}), "pause");
+  EXPECT_EQ(favourite({"list_del(&a->node);"}, "a_destroy_port"), "remove");
 }
 
 TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {
@@ -379,6 +381,21 @@ TEST(Search, HangWaitsItsTurnIfTheOtherSideSeemsToHangToo) {
 
   EXPECT_EQ(scout.next_errand().value().doubt, Errand::kNone);
   EXPECT_EQ(next_after(kFirstCall).ideas.at(0).disturbances.at(0), kFirstCall);
+}
+
+TEST(Search, HangOfBothSidesIsTriedAgainAtTheLastPassage) {
+  const auto next_after = [](unsigned nth) {
+    Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce"}, {}, 1);
+    const Errand survey = scout.next_errand().value();
+    scout.learn(survey, survey.ideas[0],
+                sighting_of({{{LAB_KEY_PLACE | number_of_place("make:kzalloc"), 4}}}), true);
+    scout.postpone({kBefore, {{0, {{&kRemoval, "make:kzalloc", nth, "link"}}}}});
+    return scout.next_errand().value();
+  };
+
+  EXPECT_EQ(next_after(1).ideas.at(0).disturbances.at(0).text(), "make:kzalloc:4:link");
+  EXPECT_TRUE(next_after(1).is_second_chance);
+  EXPECT_FALSE(next_after(4).is_second_chance);
 }
 
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {

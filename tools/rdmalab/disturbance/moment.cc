@@ -12,8 +12,7 @@ namespace {
 constexpr unsigned kBriefPauseMs = 50, kLongestPauseMs = 500;
 
 void propose_times(const Disturbance& one, unsigned last, double weight, const Propose& propose) {
-  // In a busy place, the very last time may not come again.
-  const unsigned late = last - last / 8;
+  const unsigned late = late_time(last);
   for (const unsigned nth : std::set{1U, 2U, 3U, 5U, 8U, last / 4, last / 2, late}) {
     if (nth < 1 || nth > last) continue;
     const double share = nth == 1 ? 1 : nth == late || nth == last / 2 ? 0.7 : 0.4;

@@ -18,6 +18,11 @@ inline std::string without_work(const std::string& text) {
   return text.ends_with(kWorkOf) ? text.substr(0, text.size() - kWorkOf.size()) : text;
 }
 
+// In a busy place, the very last time may not come again.
+inline unsigned late_time(unsigned last) {
+  return last - last / 8;
+}
+
 // One that pauses at that moment for `rival`, or briefly if there is none.
 Effect pause_at(const Disturbance& one, const std::string& rival);
 // As "f() first calls g()".

@@ -13,7 +13,8 @@ const std::vector<Rival> kRacers = {
     {"listing", "all RDMA objects are listed", 0.5, "restrack|nldev|[>.]res\\b",
      "for form in -details -raw; do printf 'resource show %s\\n' qp cq srq mr cm_id pd | "
      "rdma $form -force -batch -; done"},
-    {"events", "the ports report changes", 0.5, "event_h|_event\\b|mcast|multicast|pkey|gid",
+    {"events", "the ports report changes", 0.5,
+     "event_h|(ib|cm|port|dispatch)_event\\b|mcast|multicast|pkey|gid",
      "printf 'address %s 198.18.0.1/32 dev lab0\\n' add del | ip -batch -; sleep 0.1",
      "for event in gid-change client-reregister pkey-change; do printf \"hca%s $event\\n\" 0 1 "
      ">/sys/kernel/debug/rdmasim_ib/event; done; sleep 0.1"},

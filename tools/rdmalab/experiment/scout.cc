@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "disturbance/moment.h"
+
 namespace rdmalab {
 namespace {
 
@@ -49,7 +51,9 @@ Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, uns
     : code_(std::move(code)),
       modules_(std::move(modules)),
       changed_text_(changed_text_of(code_)),
-      agenda_(shares_for(changed_text_), seed) {
+      agenda_(shares_for(changed_text_,
+                         each(code_[kBefore].plan.changed_functions(), &CountedFunction::name)),
+              seed) {
   for (std::string& fabric : fabrics) {
     unsurveyed_.insert(subjects_.size());
     subjects_.push_back({std::move(fabric)});
@@ -290,8 +294,20 @@ void Scout::doubt(Side side, const Idea& idea, const Titles& titles) {
   if (doubts_.size() > kMostDoubts) doubts_.pop_back();
 }
 
+// The hang of both sides may need a state that is gone when the work last comes to that place.
+void Scout::try_later(Idea idea) {
+  if (idea.disturbances.size() != 1) return;
+  Disturbance& one = idea.disturbances[0];
+  const lab_step step = one.effect().step;
+  const unsigned late = late_time(subjects_.at(idea.subject).plain.count(step.key));
+  if (step.action != LAB_PAUSE || one.nth >= late) return;
+  one.nth = late;
+  urgent_.push_back({.side = kBefore, .ideas = {idea}, .is_second_chance = true});
+}
+
 void Scout::postpone(Errand errand) {
   agenda_.favour(errand.ideas.at(0), 0.6);
+  try_later(errand.ideas[0]);
   errand.doubt = Errand::kOfBothSides;
   if (doubts_.size() < kMostDoubts) doubts_.push_back(std::move(errand));
 }

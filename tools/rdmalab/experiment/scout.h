@@ -89,6 +89,7 @@ class Scout {
   void follow_lead(Side side, const Idea& idea, const Trace& trace);
   bool is_news(const Errand& errand, const Titles& titles);
   void doubt(Side side, const Idea& idea, const Titles& titles);
+  void try_later(Idea idea);
   void defer_unlikely_leaks(Side side, std::deque<Idea>& ideas);
   size_t next_to_survey();
   Errand errand_after();

@@ -207,7 +207,7 @@ std::vector<Spot> reads_in_change(const SideCode& code) {
   return spots;
 }
 
-TimeShares shares_for(const Strings& changed_text) {
+TimeShares shares_for(const Strings& changed_text, const Strings& changed_functions) {
   TimeShares shares;
   for (const DisturbanceKind* kind : disturbance_kinds()) {
     const Pattern hint(kind->hint);
@@ -218,6 +218,9 @@ TimeShares shares_for(const Strings& changed_text) {
   }
   // It has few trials that are worth making, and those are sure to repeat.
   shares[&kFailure] += 1;
+  // Such code meets most of its states only if it runs out of turn.
+  if (mentions(changed_functions, "free|release|destroy|remove|close|shutdown|cleanup"))
+    shares[&kRemoval] += 4;
   return shares;
 }
 
