@@ -176,8 +176,9 @@ WORKLOAD(rds_tcp) {
     output_of({words("ip -batch -")},
               "address add 203.0.113.1/24 dev workload0\nlink set workload0 up\n");
     const RdsSocket near(RDS_TRANS_TCP, "203.0.113.1", 4007);
-    exchange_messages(near, *far);
+    // The first send makes the connection too, and so has the most to undo if that fails.
     send_without_copies(near, *far);
+    exchange_messages(near, *far);
     if (has_ipv6()) talk_over_ipv6();
   }
   setup.end();

@@ -192,9 +192,10 @@ TEST(Search, FailureOfBothSidesIsTriedInAnotherSubject) {
   EXPECT_TRUE(next.is_second_chance);
 }
 
-TEST(Search, DiffHintsAtTheKind) {
-  const auto favourite = [](const Strings& text, const std::string& function = "a_send") {
-    const TimeShares shares = shares_for(text, {function});
+TEST(Search, DiffAndMessageHintAtTheKind) {
+  const auto favourite = [](const Strings& text, const std::string& function = "a_send",
+                            const Strings& message = {}) {
+    const TimeShares shares = shares_for(text, {function}, message);
     return std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; })
         ->first->name;
   };
@@ -204,6 +205,12 @@ TEST(Search, DiffHintsAtTheKind) {
   EXPECT_EQ(favourite({"if (be32_to_cpu(h->n) > n)"}), "tamper");
   EXPECT_EQ(favourite({"list_del(&a->node);"}), "pause");
   EXPECT_EQ(favourite({"list_del(&a->node);"}, "a_destroy_port"), "remove");
+  for (const auto& [message, kind] : {std::pair{"Unwind when the mapping fails", "fail"},
+                                      {"Two tasks deadlock", "pause"},
+                                      {"An oops after rmmod", "remove"},
+                                      {"A malformed reply overruns it", "tamper"},
+                                      {"Userspace can pass any number", "misuse"}})
+    EXPECT_EQ(favourite({"a->n = n;"}, "a_send", {message}), kind) << message;
 }
 
 TEST(Search, KindsShareTheTimeAndASeedGivesOneOrder) {

@@ -103,6 +103,7 @@ const DisturbanceKind kCarelessProgram = {
     "REQUEST:N:EDIT",
     "Drop, repeat, delay, cut or alter the Nth such request",
     "EINVAL|user|udata|cmd|attr|len(gth)?\\b|count\\b|overflow|max_|if \\(!",
+    "user.?space|user.(suppl|contr|prov)|unprivileged|local user|sysfs|syscall|ioctl",
     careless_effect,
     propose_requests};
 

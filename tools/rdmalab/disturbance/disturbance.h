@@ -68,7 +68,8 @@ using Propose = std::function<void(const Disturbance&, double weight)>;
 struct DisturbanceKind {
   std::string name;  // of its option
   std::string form, help;
-  std::string hint;  // a pattern for the lines of a fix that it is likely to prove
+  std::string hint;   // a pattern for the lines of a fix that it is likely to prove
+  std::string story;  // and one for the words of its commit message
   // Throws if the target or the action is unknown.
   Effect (*effect)(const Disturbance&);
   void (*propose)(const Survey&, const Propose&);

@@ -55,6 +55,7 @@ const DisturbanceKind kFailure = {
     "FUNCTION:CALL:N",
     "Fail the Nth allocation, copy or other call under that call",
     "goto |free|_put|put_|destroy|cleanup|release|ENOMEM|= (NULL|0);|\\b(ret|err|rv|rc)\\b",
+    "fail|error (path|handl|flow)|unwind|enomem",
     failure_effect,
     propose_failures};
 

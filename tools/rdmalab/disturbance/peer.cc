@@ -115,6 +115,7 @@ const DisturbanceKind kBrokenPeer = {
     "PACKET:N:EDIT",
     "Drop, repeat, delay, cut or alter the Nth such packet",
     "_to_cpu|ntoh|len(gth)?\\b|size\\b|overflow|hdr|recv|pkt|skb|msg|EPROTO|peer",
+    "malformed|malicious|crafted|peer|\\bwire|remote",
     peer_effect,
     propose_packets};
 

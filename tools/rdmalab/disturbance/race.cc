@@ -54,6 +54,7 @@ const DisturbanceKind kRace = {
     "Pause the Nth time there, for alone, copy, listing, events or teardown",
     "lock|rcu|atomic|_bit\\(|_ONCE|smp_|sem\\b|ref(count)?_|kref|queue|list_|_del\\b|_del\\(|work|"
     "event|notifier",
+    "\\brac(e|y|ing)|concurren|deadlock|parallel",
     race_effect,
     propose_races};
 

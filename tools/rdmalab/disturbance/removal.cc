@@ -70,6 +70,7 @@ const DisturbanceKind kRemoval = {
     "The Nth time there, take away the device, the peer or the like",
     "cancel_|flush_|barrier|unregister|remove|wait_|complete\\(|shutdown|disconnect|module_|hold|"
     "rcu_|refcount_|_put\\(",
+    "\\brac(e|y|ing)|unload|rmmod|removal|tear(s|ing)? ?down|shut ?down",
     removal_effect,
     propose_removals};
 

@@ -68,7 +68,7 @@ Hunt::Hunt(Ground ground, unsigned seed)
       workers_(workers_for(ground_.legs[kBefore])),
       scout_({code_of(sets_[kBefore]), code_of(sets_[kAfter])},
              fabrics_of(ground_.subjects, ground_.legs[kBefore]), sets_[kBefore].changed_modules(),
-             seed),
+             seed, ground_.message),
       record_{.seed = seed, .has_checkers = sets_[kBefore].kernel.has("KASAN")} {}
 
 std::chrono::seconds Hunt::limit_of(const Idea& idea, bool hurried) const {

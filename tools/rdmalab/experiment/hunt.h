@@ -25,6 +25,7 @@ class Hunt {
     std::chrono::seconds timeout;  // of a subject's survey
     // The options of "rdmalab run" that give each side
     std::array<Strings, 2> options;
+    Strings message;  // the lines of the patches' subjects and descriptions
     const std::atomic<bool>& is_interrupted;
   };
 

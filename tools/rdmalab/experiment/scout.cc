@@ -47,12 +47,14 @@ bool excuses_hang(const Idea& idea) {
 
 }  // namespace
 
-Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed)
+Scout::Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed,
+             const Strings& message)
     : code_(std::move(code)),
       modules_(std::move(modules)),
       changed_text_(changed_text_of(code_)),
       agenda_(shares_for(changed_text_,
-                         each(code_[kBefore].plan.changed_functions(), &CountedFunction::name)),
+                         each(code_[kBefore].plan.changed_functions(), &CountedFunction::name),
+                         message),
               seed) {
   for (std::string& fabric : fabrics) {
     unsurveyed_.insert(subjects_.size());

@@ -33,7 +33,8 @@ struct Errand {
 class Scout {
  public:
   // `fabrics` has that of each subject, and `modules` the changed ones.
-  Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed);
+  Scout(std::array<SideCode, 2> code, Strings fabrics, Strings modules, unsigned seed,
+        const Strings& message = {});
 
   // None if there is nothing to do until others have ended.
   std::optional<Errand> next_errand();

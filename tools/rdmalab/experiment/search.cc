@@ -75,8 +75,17 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
           ? request.subjects
           : workloads_for(before, lab.module_set(experiment.legs.at(fullest).build),
                           request.filter);
+  Strings message;
+  for (const UserPatch& patch : proof.patches)
+    append(message, lines(patch.subject + "\n" + patch.body));
   const CatchingSigint catching;
-  Hunt hunt({lab, {before, after}, subjects, experiment.timeout, request.options, has_had_sigint},
+  Hunt hunt({lab,
+             {before, after},
+             subjects,
+             experiment.timeout,
+             request.options,
+             message,
+             has_had_sigint},
             request.seed);
   progress(fmt::format("searching for up to {} s with --seed {}", request.seconds, request.seed));
 

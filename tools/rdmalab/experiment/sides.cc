@@ -207,14 +207,21 @@ std::vector<Spot> reads_in_change(const SideCode& code) {
   return spots;
 }
 
-TimeShares shares_for(const Strings& changed_text, const Strings& changed_functions) {
+TimeShares shares_for(const Strings& changed_text, const Strings& changed_functions,
+                      const Strings& message) {
+  const auto count_in = [](const Strings& text, const std::string& expression) {
+    const Pattern pattern(expression);
+    return static_cast<double>(
+        std::ranges::count_if(text, [&](const auto& line) { return pattern.matches(line); }));
+  };
+  double told = 1;
+  for (const DisturbanceKind* kind : disturbance_kinds()) told += count_in(message, kind->story);
   TimeShares shares;
   for (const DisturbanceKind* kind : disturbance_kinds()) {
-    const Pattern hint(kind->hint);
-    const auto hits =
-        std::ranges::count_if(changed_text, [&](const auto& line) { return hint.matches(line); });
+    const double hits = count_in(changed_text, kind->hint);
     shares[kind] = 0.6 + (hits > 0 ? 1 : 0) +
-                   4.0 * static_cast<double>(hits) / static_cast<double>(changed_text.size() + 1);
+                   4 * hits / static_cast<double>(changed_text.size() + 1) +
+                   6 * count_in(message, kind->story) / told;
   }
   // It has few trials that are worth making, and those are sure to repeat.
   shares[&kFailure] += 1;

@@ -31,7 +31,9 @@ std::vector<Spot> reads_in_change(const SideCode& code);
 
 using TimeShares = std::map<const DisturbanceKind*, double>;
 
-// How the time is to be divided. Each kind gets some, whatever the lines and names hint at.
-TimeShares shares_for(const Strings& changed_text, const Strings& changed_functions);
+// How the time is to be divided. Each kind gets some, whatever the change hints at. `message` has
+// the lines in which its author describes it.
+TimeShares shares_for(const Strings& changed_text, const Strings& changed_functions,
+                      const Strings& message);
 
 }  // namespace rdmalab
