@@ -449,13 +449,21 @@ TEST_F(SlowDisturbance, RivalRunsWhileTheTaskPauses) {
 
 TEST_F(SlowDisturbance, PortsReportChangesWhileTheTaskPauses) {
   const std::string script =
-      "ibv_asyncwatch >/tmp/events & until [ -s /tmp/events ]; do sleep 0.1; done; workload uc; "
+      "ibv_asyncwatch >/tmp/events & until [ -s /tmp/events ]; do sleep 0.1; done; workload rc; "
       "cat /tmp/events";
 
-  const Output output = disturbed(
-      "--fabric ib --workload uc --pause rxe_cq_from_init:exit:1:events", {"sh", "-c", script});
+  for (const auto& [fabric, place, event] :
+       {std::tuple{"ib", "rxe_cq_from_init", "CLIENT_REREGISTER"},
+        {"roce", "rxe_cq_from_init", "GID_CHANGE"},
+        {"iwarp", "siw_create_cq", "LID_CHANGE"}}) {
+    const Output output = disturbed(
+        fmt::format("--fabric {} --hook drivers/infiniband/sw/siw/siw_verbs.c --workload rc "
+                    "--pause {}:exit:1:events",
+                    fabric, place),
+        {"sh", "-c", script});
 
-  EXPECT_THAT(output.out, HasSubstr("IBV_EVENT_CLIENT_REREGISTER"));
+    EXPECT_THAT(output.out, HasSubstr(event)) << fabric;
+  }
 }
 
 TEST_F(SlowDisturbance, KernelThatTakesNoInterruptHasAFault) {

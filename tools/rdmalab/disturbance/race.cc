@@ -15,7 +15,10 @@ const std::vector<Rival> kRacers = {
      "rdma $form -force -batch -; done"},
     {"events", "the ports report changes", 0.5,
      "event_h|(ib|cm|port|dispatch)_event\\b|mcast|multicast|pkey|gid",
-     "printf 'address %s 198.18.0.1/32 dev lab0\\n' add del | ip -batch -; sleep 0.1",
+     "printf 'address %s 198.18.0.1/32 dev lab0\\n' add del | ip -batch -; "
+     // siw has no GID for an IP address.
+     "[ ! -d /sys/module/siw ] || ip link set lab0 address $(cat /sys/class/net/lab0/address); "
+     "sleep 0.1",
      "for event in gid-change client-reregister pkey-change; do printf \"hca%s $event\\n\" 0 1 "
      ">/sys/kernel/debug/rdmasim_ib/event; done; sleep 0.1"},
     {"teardown", "the work is killed and its devices are removed", 0.6, "",
