@@ -405,6 +405,28 @@ TEST(Search, HangOfBothSidesIsTriedAgainAtTheLastPassage) {
   EXPECT_FALSE(next_after(4).is_second_chance);
 }
 
+TEST(Search, ProofRepeatsARunThatMissesItsPlace) {
+  const auto verdict_after = [](unsigned misses) {
+    TrialSubject subject;
+    subject.suite.names = {"w"};
+    subject.suite.run = [&, runs = 0U](Session& session) mutable {
+      session.report({.name = "w",
+                      .verdict = runs++ < misses ? Verdict::kSkipped : Verdict::kPassed,
+                      .trace = std::make_shared<Trace>()});
+    };
+    Lab no_guests({});
+    const ModuleSet set;
+    const std::atomic<bool> is_interrupted = false;
+    Results results;
+    Session session{no_guests, {}, set, {}, [&](const Result& one) { results.push_back(one); }};
+    trial_suite(subject, {{}, {}, {"w"}, "before"}, is_interrupted).run(session);
+    return results.at(0).verdict;
+  };
+
+  EXPECT_EQ(verdict_after(9), Verdict::kPassed);
+  EXPECT_EQ(verdict_after(10), Verdict::kSkipped);
+}
+
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {
   const std::string patch = install::data("examples/rxe-cq-leak.patch");
 

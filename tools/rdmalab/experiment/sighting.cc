@@ -9,10 +9,9 @@ namespace {
 
 // A line that begins so is a witness, as the workloads print it.
 const std::string kWrongData = "wrong data in ";
-// A place is not reached equally often in every run.
-constexpr unsigned kTriesToMeet = 3;
-// A wild write may end the guest with no report more often than not.
-constexpr unsigned kTriesForReport = 10;
+// For one run of a proof. Background work may come to a place only in every second try, and a wild
+// write may end the guest with no report more often than not.
+constexpr unsigned kMostTries = 10;
 
 Suite lasting_suite(const std::string& name, const std::function<Strings(const Leg&)>& command) {
   const auto run = [=](Session& session) {
@@ -120,11 +119,10 @@ Suite trial_suite(const TrialSubject& subject, const Contrast& contrast,
     Sighting seen;
     // The other side gets no second chance after an end with no report.
     const bool is_failing_side = session.leg.label == contrast.label;
-    const auto has_try = [&](unsigned tries) {
-      return seen.is_unclear ? is_failing_side && tries < kTriesForReport
-                             : !seen.is_met && tries < kTriesToMeet;
+    const auto says_nothing = [&] {
+      return seen.titles.empty() && (seen.is_unclear ? is_failing_side : !seen.is_met);
     };
-    for (unsigned i = 0; seen.titles.empty() && has_try(i); ++i) {
+    for (unsigned i = 0; i < kMostTries && says_nothing(); ++i) {
       if (is_interrupted) throw Error("interrupted");
       seen = sight(session, subject);
       sight_teardown(session, seen);
