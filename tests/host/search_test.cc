@@ -192,6 +192,16 @@ TEST(Search, FailureOfBothSidesIsTriedInAnotherSubject) {
   EXPECT_TRUE(next.is_second_chance);
 }
 
+TEST(Search, FailureOfBothSidesAtALaterCallLeavesTheFirstToTry) {
+  Scout scout = surveyed_scout(5);
+
+  scout.try_elsewhere({0, {{&kFailure, "make:kzalloc", 4}}});
+
+  const Errand next = scout.next_errand().value();
+  EXPECT_TRUE(next.is_second_chance);
+  EXPECT_EQ(next.ideas.at(0).disturbances.at(0).text(), "make:kzalloc:1");
+}
+
 TEST(Search, DiffAndMessageHintAtTheKind) {
   const auto favourite = [](const Strings& text, const std::string& function = "a_send",
                             const Strings& message = {}) {

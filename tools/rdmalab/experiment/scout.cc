@@ -376,7 +376,7 @@ void Scout::try_elsewhere(const Idea& idea) {
   Disturbance first = idea.disturbances[0];
   first.nth = 1;
   const uint32_t key = first.effect().step.key;
-  subjects_.at(idea.subject).retried.insert(key);
+  if (idea.disturbances[0].nth == 1) subjects_.at(idea.subject).retried.insert(key);
   // The one that comes there most often has the most ways of doing so.
   const auto count_in = [&](const Known& known) {
     return known.retried.contains(key) ? 0 : known.plain.count(key);

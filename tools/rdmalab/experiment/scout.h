@@ -77,7 +77,7 @@ class Scout {
     double reach = 0;  // how much of the change it runs, up to 1
     bool meets_hooks = false, reaches_change = false;
     Trace plain = {};
-    std::set<uint32_t> retried = {};  // keys at which the sides have failed in different ways
+    std::set<uint32_t> retried = {};  // keys at whose first passage it need not be tried again
   };
 
   Survey survey_of(size_t subject, const Trace& trace, const std::vector<Spot>& spots) const;
