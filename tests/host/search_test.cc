@@ -157,6 +157,17 @@ TEST(Search, TrialStandsOnlyForSubjectsOfItsManner) {
   EXPECT_EQ(agenda.take().value().subject, 2U);
 }
 
+TEST(Search, HangBesideOneRivalLeavesTheOthersTheirTurn) {
+  Agenda agenda({{&kRemoval, 1}}, 1);
+  agenda.add({0, {{&kRemoval, "f:g", 2, "peer"}}, 4});
+  agenda.add({0, {{&kRemoval, "f:g", 1, "device"}}, 2});
+  agenda.add({0, {{&kRemoval, "h:g", 1, "device"}}, 1});
+
+  agenda.note_hang({0, {{&kRemoval, "f:g", 1, "peer"}}}, 0.1);
+
+  EXPECT_EQ(agenda.take().value().disturbances[0].text(), "f:g:1:device");
+}
+
 // Of the first 60 removals.
 unsigned peers_taken(double weight, double favour) {
   Agenda agenda({{&kRemoval, 1}}, 1);

@@ -107,20 +107,25 @@ void Agenda::spend(const Idea& idea, double seconds) {
 }
 
 void Agenda::favour(const Idea& idea, double factor) {
-  if (!idea.disturbances.empty()) favour(idea, &Disturbance::target, factor);
+  if (!idea.disturbances.empty()) favour(idea, {&Disturbance::target}, factor);
 }
 
 void Agenda::favour_rival(const Idea& idea, double factor) {
-  if (has_rival(idea)) favour(idea, &Disturbance::action, factor);
+  if (has_rival(idea)) favour(idea, {&Disturbance::action}, factor);
 }
 
-void Agenda::favour(const Idea& idea, std::string Disturbance::*likeness, double factor) {
+void Agenda::note_hang(const Idea& idea, double factor) {
+  if (!has_rival(idea)) return favour(idea, factor);
+  favour(idea, {&Disturbance::target, &Disturbance::action}, factor);
+}
+
+void Agenda::favour(const Idea& idea, const Parts& alike, double factor) {
   const Disturbance& last = idea.disturbances.back();
   Queue old = std::exchange(queues_[last.kind], {});
   while (!old.empty()) {
     auto one = old.extract(old.begin());
     const Disturbance& own = one.mapped().disturbances.back();
-    if (own.*likeness == last.*likeness) {
+    if (std::ranges::all_of(alike, [&](auto part) { return own.*part == last.*part; })) {
       one.mapped().weight *= factor;
       one.key() *= factor;
     }

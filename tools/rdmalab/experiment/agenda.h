@@ -46,16 +46,19 @@ class Agenda {
   void favour(const Idea& idea, double factor);
   // So do those with the same rival.
   void favour_rival(const Idea& idea, double factor);
+  // As favour(), but other rivals keep their turn: work mostly waits for what its own rival took.
+  void note_hang(const Idea& idea, double factor);
   size_t size() const;
 
  private:
   using Queue = std::multimap<double, Idea, std::greater<>>;  // by the score when last seen
+  using Parts = std::vector<std::string Disturbance::*>;
 
   std::array<size_t, 4> likenesses_of(const Idea& idea) const;
   double wear_of_rival(const Idea& idea) const;
   double score_of(const Idea& idea) const;
   double best_of(Queue& queue) const;
-  void favour(const Idea& idea, std::string Disturbance::*likeness, double factor);
+  void favour(const Idea& idea, const Parts& alike, double factor);
 
   static constexpr double kLeastHeadStart = 3;
 

@@ -308,7 +308,7 @@ void Scout::try_later(Idea idea) {
 }
 
 void Scout::postpone(Errand errand) {
-  agenda_.favour(errand.ideas.at(0), 0.6);
+  agenda_.note_hang(errand.ideas.at(0), 0.6);
   try_later(errand.ideas[0]);
   errand.doubt = Errand::kOfBothSides;
   if (doubts_.size() < kMostDoubts) doubts_.push_back(std::move(errand));
@@ -340,12 +340,14 @@ bool Scout::blame(const Errand& errand, const std::vector<Idea>& done, const Tit
   }
   if (titles.empty() || done.empty()) return false;
   bool is_worth_it = is_news(errand, titles);
-  if (is_worth_it && (blames_last || done.size() == 1) && std::ranges::all_of(titles, is_hang)) {
-    doubt(errand.side, done.back(), titles);
-    is_worth_it = false;
+  const bool is_of_last = blames_last || done.size() == 1;
+  if (is_of_last && std::ranges::all_of(titles, is_hang)) {
+    if (std::exchange(is_worth_it, false)) doubt(errand.side, done.back(), titles);
+    agenda_.note_hang(done.back(), 0.4);
+  } else if (is_of_last && !is_worth_it) {
+    agenda_.favour(done.back(), 0.4);
   }
   if (done.size() == 1 && is_worth_it) return true;
-  if (!is_worth_it && (blames_last || done.size() == 1)) agenda_.favour(done.back(), 0.4);
 
   // After a fault there was no teardown, which the earlier ones still need.
   const auto middle = blames_last ? done.end() - 1 : done.begin() + std::ssize(done) / 2;
