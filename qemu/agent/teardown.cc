@@ -149,7 +149,9 @@ class Teardown {
     step("empty configfs");
     for (const bool links_only : {true, false}) empty_configfs("/sys/kernel/config", links_only);
     for (const std::string& module : request.others) {
-      if (fs::exists("/sys/module/ib_core/holders/" + module)) upper_layers_.push_back(module);
+      // The sockets may be in another module than the transport, as those of RDS are.
+      if (fs::exists("/sys/module/ib_core/holders/" + module) || has_own_sockets(module))
+        upper_layers_.push_back(module);
     }
     for (const std::string& module : modules_) unload(module);
     for (const std::string& module : request.others) unload(module);

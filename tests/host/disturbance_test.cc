@@ -520,12 +520,11 @@ module_exit(end);
 MODULE_LICENSE("GPL");
 )");
   const auto awaiting = [&](const std::string& what) {
-    return disturbed("--workload uc --pause rxe_cq_from_init:exit:1:alone --module " +
-                         (folder / "mine").string(),
-                     {"sh", "-c",
-                      "workload uc; echo " + what +
-                          " >/sys/module/mine/parameters/await & until grep -q await "
-                          "/proc/$!/stack; do sleep 0.1; done"});
+    return lab({"run", "--hook", kRxeFile, "--timeout", "60", "--workload", "uc", "--pause",
+                "rxe_cq_from_init:exit:1:alone", "--module", folder / "mine", "--", "sh", "-c",
+                "workload uc; echo " + what +
+                    " >/sys/module/mine/parameters/await & until grep -q await /proc/$!/stack; "
+                    "do sleep 0.1; done"});
   };
 
   EXPECT_THAT(awaiting("gone"), ExitsWith(0));
