@@ -352,6 +352,20 @@ TEST(Hooks, GoAlsoToTheFilesThatUseWhatIsChanged) {
               ElementsAre("caller.c", "queuer.c"));
 }
 
+TEST(Hooks, HeaderHasKinHoweverManyFilesUseIt) {
+  const auto code = [](const std::string& name, const std::string& body) {
+    return fmt::format("static inline void {}(void)\n{{\n\t{}\n}}\n", name, body);
+  };
+  Texts others;
+  for (const char* name : {"b.c", "c.c", "d.c", "e.c"}) others[name] = code("user", "count();");
+  const auto kin_of = [&](const std::string& file) {
+    return kin_among(others, {{file, code("count", "f();")}}, {{file, code("count", "g();")}});
+  };
+
+  EXPECT_EQ(kin_of("a.h").size(), kMostKin);
+  EXPECT_EQ(kin_of("a.c").size(), 0U);
+}
+
 TEST(Hooks, KeepAProgramsMeaningAndItsLines) {
   const std::string text = R"(int printf(const char *, ...);
 static int twice(int n) { return 2 * n; }

@@ -49,10 +49,12 @@ Paths kin_among(const Texts& others, const Texts& before, const Texts& after) {
   }
   std::multimap<double, std::string, std::greater<>> ranked;
   for (const auto& [path, share] : shares) ranked.emplace(share, path);
+  // Headers have no places, so a change to them alone has only those of its kin.
+  const auto is_header = [](const auto& file) { return file.first.ends_with(".h"); };
+  const double least = std::ranges::all_of(after, is_header) ? 0 : kLeastShareOfKin;
   Paths kin;
   for (const auto& [share, path] : ranked) {
-    if (share >= kLeastShareOfKin && kin.size() < kMostKin &&
-        !outline_of(others.at(path)).functions.empty())
+    if (share >= least && kin.size() < kMostKin && !outline_of(others.at(path)).functions.empty())
       kin.insert(path);
   }
   return kin;
