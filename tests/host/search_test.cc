@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "experiment/scout.h"
+#include "experiment/search.h"
 #include "host/patches.h"
 
 namespace rdmalab {
@@ -448,6 +448,32 @@ TEST(Search, ProofRepeatsARunThatMissesItsPlace) {
   EXPECT_EQ(verdict_after(10), Verdict::kSkipped);
 }
 
+// The side fails so often in the first three rounds, and so often in any twenty after them.
+TestProof judged(Side side, unsigned of_three, unsigned of_twenty) {
+  const auto prove = [&](unsigned rounds) {
+    TestProof test{"w", {{rounds}, {rounds}}};
+    test.steps[side].failures = rounds == 3 ? of_three : of_twenty;
+    test.finding = judge(test.steps[kBefore], test.steps[kAfter]);
+    return KernelProof{.tests = {test}};
+  };
+  return judge_quarry(side, 3, prove).tests.at(0);
+}
+
+TEST(Search, RareFaultOfAfterGetsTwentyRuns) {
+  EXPECT_EQ(judged(kAfter, 3, 0).finding, Finding::kRegression);
+  EXPECT_EQ(judged(kAfter, 2, 5).finding, Finding::kRegression);
+  EXPECT_EQ(judged(kAfter, 0, 5).finding, Finding::kRegression);
+  EXPECT_EQ(judged(kAfter, 1, 4).finding, Finding::kFlaky);
+  EXPECT_EQ(judged(kAfter, 0, 0).finding, Finding::kNotReproduced);
+  EXPECT_EQ(judged(kBefore, 0, 20).finding, Finding::kNotReproduced);
+}
+
+TEST(Search, NoLaterProofHidesAFaultThatOnlyAfterHasRepeated) {
+  EXPECT_TRUE(ends_search(judged(kAfter, 1, 1)));
+  EXPECT_TRUE(ends_search(judged(kBefore, 3, 0)));
+  EXPECT_FALSE(ends_search(judged(kBefore, 1, 0)));
+}
+
 TEST_F(LabSearch, OptionsThatContradictItAreRefused) {
   const std::string patch = install::data("examples/rxe-cq-leak.patch");
 
@@ -506,6 +532,30 @@ TEST_F(SlowSearch, FaultThatOnlyThePatchDrawsIsARegression) {
   EXPECT_THAT(output.out, HasSubstr("It draws a new fault: WARNING in rxe_cq_from_init."));
   EXPECT_THAT(output.out, HasSubstr("rdmalab run --patch "));
   EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
+}
+
+TEST_F(SlowSearch, FaultThatThePatchDrawsOnlySometimesIsARegressionToo) {
+  const std::string failure = "\t\tpr_warn(\"unable to create cq\\n\");\n";
+  const std::string toss = "\t\tWARN_ON(hweight64(ktime_get_ns()) & 1);\n";
+  const fs::path patch = write("p.diff", replacing(kRxeFile, failure, failure + toss));
+
+  const Output output = lab({"prove", "--patch", patch, "--filter", "Workload.rc/roce"});
+
+  EXPECT_THAT(output.out, HasSubstr("It draws a new fault: WARNING in rxe_cq_from_init."));
+  EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
+}
+
+TEST_F(SlowSearch, FixOfAHeaderAloneIsProven) {
+  const std::string header = "drivers/infiniband/sw/rxe/rxe_verbs.h", fixed = source_text(header);
+  const std::string count = "\tatomic64_inc(&rxe->stats_counters[index]);\n";
+  const std::string broken =
+      replace_all(fixed, count, count + "\tWARN_ON(index == RXE_CNT_DUP_REQ);\n");
+
+  const Output output = lab({"prove", "--revert", write("p.diff", diff_of(header, broken, fixed)),
+                             "--filter", "Workload.rc/roce"});
+
+  EXPECT_THAT(output, ExitsWith(0));
+  EXPECT_THAT(output.out, HasSubstr(" --tamper "));
 }
 
 TEST_F(SlowSearch, PatchThatHidesABugByBreakingTheWorkIsARegression) {

@@ -8,7 +8,6 @@
 namespace rdmalab {
 namespace {
 
-constexpr unsigned kMostRepeats = 20;
 constexpr double kSignificance = 0.05;
 
 bool fails_sometimes(const Tally& tally) {

@@ -8,6 +8,9 @@
 
 namespace rdmalab {
 
+// Of each side, if only Fisher's test can decide
+constexpr unsigned kMostRepeats = 20;
+
 // Of a kernel's tests, the first in this order speaks for all.
 enum class Finding { kRegression, kFlaky, kProven, kNotFixed, kNotReproduced };
 

@@ -54,15 +54,17 @@ KernelProof prove_quarry(Lab& lab, Experiment experiment, size_t fullest,
                          const TrialSubject& subject, const Quarry& quarry) {
   for (Leg& step : experiment.legs) step.disturbances = quarry.idea.disturbances;
   experiment.suites = {trial_suite(subject, quarry.contrast, has_had_sigint)};
-  return prove_steps(lab, experiment, fullest);
+  return judge_quarry(quarry.side, experiment.rounds, [&](unsigned rounds) {
+    experiment.rounds = rounds;
+    return prove_steps(lab, experiment, fullest);
+  });
 }
 
 // One failure of "after" is enough for a test of the user's. Among a search's many trials it is
 // not, so a regression must hold by the rule of a proof.
-bool settles_search(const KernelProof& proof, const Quarry& quarry) {
-  const TestProof& test = proof.tests.at(0);
+bool is_settled(const TestProof& test, Side side) {
   const Tally &before = test.steps.front(), &after = test.steps.back();
-  if (quarry.side == kBefore) return test.finding == Finding::kProven && !after.skip;
+  if (side == kBefore) return test.finding == Finding::kProven && !after.skip;
   return test.finding == Finding::kRegression && before.always_passes() && !before.skip &&
          judge(after, before) == Finding::kProven;
 }
@@ -104,22 +106,40 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
       hunt.add_unproven(quarry->side, quarry->idea, quarry->contrast.own);
       continue;
     }
-    const bool is_settled = settles_search(tried, *quarry);
-    TestProof& test = tried.tests.at(0);
+    const TestProof& test = tried.tests.at(0);
     if (test.steps.front().failures > 0 && test.steps.back().failures > 0) {
       hunt.add_other_fault(quarry->idea, test.steps.front().titles, test.steps.back().titles);
       continue;
     }
-    if (!is_settled) test.finding = Finding::kFlaky;
     proof.tests = tried.tests;
     witness = replay;
-    if (is_settled) break;
+    if (ends_search(test)) break;
   }
   proof.search = hunt.record();
   if (witness) proof.search->witness = witness;
 }
 
 }  // namespace
+
+KernelProof judge_quarry(Side side, unsigned rounds,
+                         const std::function<KernelProof(unsigned)>& prove) {
+  KernelProof proof = prove(rounds);
+  if (proof.finding() && side == kAfter && rounds < kMostRepeats &&
+      proof.tests.at(0).steps.front().always_passes() && !is_settled(proof.tests[0], side)) {
+    progress(fmt::format("\"after\" fails only sometimes, so each side runs {} times more",
+                         kMostRepeats));
+    proof = prove(kMostRepeats);
+  }
+  for (TestProof& test : proof.tests) {
+    if (test.finding != Finding::kNotReproduced && !is_settled(test, side))
+      test.finding = Finding::kFlaky;
+  }
+  return proof;
+}
+
+bool ends_search(const TestProof& test) {
+  return test.finding == Finding::kProven || test.steps.back().failures > 0;
+}
 
 KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest& request) {
   const Series given = experiment.legs.at(0).build.series;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "experiment/proof.h"
-#include "experiment/sighting.h"
+#include "experiment/scout.h"
 
 namespace rdmalab {
 
@@ -16,6 +16,13 @@ struct SearchRequest {
   // The options of "rdmalab run" that give the kernel before the change, and after it
   std::array<Strings, 2> options;
 };
+
+// The final proof of a fault that has shown on `side` alone. `prove` makes so many rounds of its
+// trial. The finding is flaky if either side fails, but not by the rule of a proof.
+KernelProof judge_quarry(Side side, unsigned rounds,
+                         const std::function<KernelProof(unsigned rounds)>& prove);
+// Whether no later proof may take the place of this one, in which only one side has failed.
+bool ends_search(const TestProof& test);
 
 // As prove_changes(), but it finds the test itself. SIGINT ends it with what it has.
 KernelProof search_changes(Lab& lab, Experiment experiment, const SearchRequest& request);
