@@ -42,8 +42,16 @@ bool has_carrier(const std::string& link) {
   return (flags & IFF_RUNNING) != 0 && (flags & kLowerUp) != 0;
 }
 
+// For the two seconds of that, the link-local address cannot ask for a neighbour, and RDMA CM then
+// fails to resolve an IPv6 address.
+void skip_duplicate_detection(const std::string& link) {
+  const fs::path setting = fs::path("/proc/sys/net/ipv6/conf") / link / "accept_dad";
+  if (fs::exists(setting)) write_file(setting, "0");
+}
+
 bool bring_up(const protocol::AddLink& link) {
   const std::string &name = link.name, &kind = link.kind;
+  skip_duplicate_detection(name);
   netlink::Request request(RTM_NEWLINK, kind.empty() ? NLM_F_ACK : NLM_F_CREATE | NLM_F_ACK);
   auto& header = request.header<ifinfomsg>();
   header.ifi_flags = header.ifi_change = IFF_UP;

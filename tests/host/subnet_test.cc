@@ -105,6 +105,12 @@ TEST_F(SlowSubnet, CaptureThatOverflowsIsNoPass) {
       FailsSaying(kExitLabError, "packets that came too fast"));
 }
 
+TEST_F(LabSubnet, NoAddressIsTentativeWhenTheCommandStarts) {
+  EXPECT_THAT(in_guest("ip address show tentative; ip -n $RDMALAB_NETNS2 address show tentative",
+                       {"--fabric", "ib"}),
+              Prints(""));
+}
+
 TEST_F(LabSubnet, RefusesBeforeAnyLongWork) {
   EXPECT_THAT(in_guest("true", {"--topology", write("huge", std::string(33 << 20, '#'))}),
               FailsSaying(kExitLabError, "limit of 32 MiB"));
