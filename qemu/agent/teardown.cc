@@ -47,18 +47,20 @@ bool is_kernel_thread(const fs::path& process) {
   return (std::stoul(field) & kKernelThread) != 0;
 }
 
-// Not kill(-1): some kernel threads take SIGKILL, and their owners do not expect it.
-void end_processes(
+// Not kill(-1): some kernel threads take SIGKILL, and their owners do not expect it. Returns
+// whether all have ended.
+bool end_processes(
     std::chrono::steady_clock::time_point patience = std::chrono::steady_clock::time_point::max()) {
-  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0 &&
-                        std::chrono::steady_clock::now() < patience;) {
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG | __WALL)) >= 0;) {
     if (ended > 0) continue;
+    if (std::chrono::steady_clock::now() >= patience) return false;
     for (const fs::path& process : entries_of("/proc")) {
       const auto pid = static_cast<pid_t>(strtol(process.filename().c_str(), nullptr, 10));
       if (pid > 1 && !is_kernel_thread(process)) kill(pid, SIGKILL);
     }
     std::this_thread::sleep_for(10ms);
   }
+  return true;
 }
 
 Strings mount_points(std::string table) {
@@ -92,6 +94,11 @@ void remove_device(uint32_t index, const std::string& name) {
   if (netlink::delete_rdma_link(index).try_send(NETLINK_RDMA) == 0) return;
   const Fd simulated(open("/sys/devices/rdmasim/del_device", O_WRONLY | O_CLOEXEC));
   dprintf(simulated.get(), "%s", name.c_str());
+}
+
+void unplug_adapter(const std::string& name) {
+  const Fd fabric(open("/sys/kernel/debug/rdmasim_ib/unplug", O_WRONLY | O_CLOEXEC));
+  dprintf(fabric.get(), "%s", name.c_str());
 }
 
 // Either way returns only when the last reference to it is gone. The loopback has neither.
@@ -130,7 +137,8 @@ class Teardown {
   void run(const std::string& old_mounts, const protocol::TearDown& request) {
     const auto start = std::chrono::steady_clock::now();
     step(kEndingProcesses);
-    request.may_lack_peer ? end_processes(start + kLongestDeath) : end_processes();
+    const bool have_ended =
+        request.may_lack_peer ? end_processes(start + kLongestDeath) : end_processes();
     const Strings old = mount_points(old_mounts);
     const Strings mounts = mount_points(read_file("/proc/self/mounts"));
     for (auto point = mounts.rbegin(); point != mounts.rend(); ++point) {
@@ -141,8 +149,10 @@ class Teardown {
     for (const auto& [index, name] : rdma_devices()) {
       step("remove the device " + name);
       remove_device(index, name);
+      // It would go with its module, which the process that waits for it may hold.
+      if (!have_ended) unplug_adapter(name);
     }
-    if (request.may_lack_peer) {
+    if (!have_ended) {
       step(kEndingProcesses);
       end_processes();
     }

@@ -519,7 +519,12 @@ TEST_F(SlowDisturbance, ProcessMayWaitUntilItsDeviceIsGoneButNoLonger) {
 #include <rdma/ib_verbs.h>
 static DECLARE_COMPLETION(gone);
 static DECLARE_COMPLETION(never);
-static void lose(struct ib_device *device, void *data) { ssleep(31); complete(&gone); }
+static void lose(struct ib_device *device, void *data)
+{
+	if (!completion_done(&gone))
+		ssleep(31);
+	complete_all(&gone);
+}
 static struct ib_client client = { .name = "mine", .remove = lose };
 static int await(const char *value, const struct kernel_param *param)
 {
@@ -533,15 +538,17 @@ module_init(begin);
 module_exit(end);
 MODULE_LICENSE("GPL");
 )");
-  const auto awaiting = [&](const std::string& what) {
-    return lab({"run", "--hook", kRxeFile, "--timeout", "60", "--workload", "uc", "--pause",
-                "rxe_cq_from_init:exit:1:alone", "--module", folder / "mine", "--", "sh", "-c",
+  const auto awaiting = [&](const std::string& what, const std::string& fabric = "roce") {
+    return lab({"run", "--fabric", fabric, "--hook", kRxeFile, "--timeout", "60", "--workload",
+                "uc", "--pause", "rxe_cq_from_init:exit:1:alone", "--module", folder / "mine", "--",
+                "sh", "-c",
                 "workload uc; echo " + what +
                     " >/sys/module/mine/parameters/await & until grep -q await /proc/$!/stack; "
                     "do sleep 0.1; done"});
   };
 
   EXPECT_THAT(awaiting("gone"), ExitsWith(0));
+  EXPECT_THAT(awaiting("gone", "ib"), ExitsWith(0));
   EXPECT_THAT(awaiting("never"), FailsSaying(kExitKernelFault, "end the command's processes"));
 }
 
