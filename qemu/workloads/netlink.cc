@@ -30,6 +30,15 @@ void set_counter_mode(const std::string& port) {
   require_in(show, "auto off");
 }
 
+// The kernel has one handler for a list, and another for an object that is asked for by number.
+void ask_by_number(const SoftDevice& device, CmId& end) {
+  require_in(fmt::format("rdma resource show qp link {}/1 lqpn {}", device.name, end.qp()->qp_num),
+             "type RC");
+  const Strings cq = words(run("rdma resource show cq dev " + device.name));
+  require(cq.at(2) == "cqn", "a CQ has a number");
+  require_in(fmt::format("rdma resource show cq dev {} cqn {}", device.name, cq.at(3)), "cqe");
+}
+
 void look_at_a_connection(const SoftDevice& device) {
   std::unique_ptr<Listener> server;
   keep_trying([&] { server = std::make_unique<Listener>(device.address); });
@@ -39,6 +48,8 @@ void look_at_a_connection(const SoftDevice& device) {
   require_in("rdma resource show cm_id", "state LISTEN");
   for (const char* kind : {"cq", "mr", "pd"})
     require_in(fmt::format("rdma resource show {} dev {}", kind, device.name), "comm workload");
+  require_in("rdma resource show", device.name + ": pd");
+  ask_by_number(device, pair.near);
   if (fabric() == "roce") {
     require_in(fmt::format("rdma statistic show link {}/1", device.name), "sent_pkts");
     const auto sent =
