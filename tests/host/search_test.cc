@@ -392,6 +392,26 @@ TEST(Search, FieldThatReachesTheFixIsAlteredInEachPacket) {
   EXPECT_EQ(walk.ideas.back().disturbances.at(0).text(), "tcp:5:0=0000");
 }
 
+TEST(Search, AlteredFieldThatFailsAtTimesIsVariedOnce) {
+  Scout scout({code_with(kHooks), code_with(kHooks)}, {"roce"}, {}, 1);
+  const Idea rare{0, {parse_disturbance(kBrokenPeer, "rc-send:1:20=ffff")}};
+  const auto varied = [&] {
+    scout.settle(rare, {"KASAN"});
+    scout.seek_steadier(rare, {"KASAN"});
+    Strings all;
+    for (std::optional<Errand> next; (next = scout.next_errand()) && !next->wanted.empty();)
+      all.push_back(next->ideas.at(0).disturbances.at(0).text());
+    return all;
+  };
+
+  EXPECT_THAT(varied(), testing::IsSupersetOf({"rc-send:2:20=ffff", "rc-send:1:20=ff7f"}));
+  EXPECT_THAT(varied(), testing::IsEmpty());
+  EXPECT_TRUE(scout.blame({kBefore, {rare}}, {rare}, {"KASAN"}, true));
+  EXPECT_TRUE(rare.leaves_room_for_chance());
+  EXPECT_FALSE(
+      (Idea{0, {parse_disturbance(kBrokenPeer, "rc-send:1:drop")}}).leaves_room_for_chance());
+}
+
 TEST(Search, HangWaitsItsTurnIfTheOtherSideSeemsToHangToo) {
   Scout scout = surveyed_scout(8);
   const auto next_after = [&](const Disturbance& one) {
@@ -470,6 +490,8 @@ TEST(Search, RareFaultOfAfterGetsTwentyRuns) {
 
 TEST(Search, NoLaterProofHidesAFaultThatOnlyAfterHasRepeated) {
   EXPECT_TRUE(ends_search(judged(kAfter, 1, 1)));
+  EXPECT_TRUE(ends_search(judged(kAfter, 1, 0)));
+  EXPECT_EQ(judged(kAfter, 1, 0).finding, Finding::kFlaky);
   EXPECT_TRUE(ends_search(judged(kBefore, 3, 0)));
   EXPECT_FALSE(ends_search(judged(kBefore, 1, 0)));
 }
@@ -569,6 +591,17 @@ TEST_F(SlowSearch, PatchThatHidesABugByBreakingTheWorkIsARegression) {
 
   EXPECT_THAT(output.out, HasSubstr("Nothing is disturbed, during the workload rc"));
   EXPECT_THAT(output.out, HasSubstr("Outcome: regression"));
+}
+
+TEST_F(SlowSearch, DifferenceThatNoChangedLineHasMadeIsNoProof) {
+  const fs::path patch =
+      write("p.diff", replacing(kRxeFile, "unable to create cq", "unable to make a marked cq"));
+
+  const Output output = lab({"prove", "--patch", patch, "--search", "10", "--", "sh", "-c",
+                             "grep -q 'a marked cq' $(modinfo -n rdma_rxe)"});
+
+  EXPECT_THAT(output, FailsSaying(kExitFailed, "no changed line has run on either side"));
+  EXPECT_THAT(output.out, HasSubstr("Outcome: not-reproduced"));
 }
 
 TEST_F(SlowSearch, CtrlCPrintsWhatItHas) {

@@ -18,6 +18,13 @@ struct Idea {
   bool fails_a_call() const {
     return std::ranges::count(disturbances, &kFailure, &Disturbance::kind) > 0;
   }
+  // A race does, and so does an altered field, which may lead to memory that is free only at times.
+  bool leaves_room_for_chance() const {
+    return disturbances.empty() || std::ranges::any_of(disturbances, [](const Disturbance& one) {
+             const auto action = one.effect().step.action;
+             return action == LAB_PAUSE || action == LAB_ALTER;
+           });
+  }
 };
 
 // The kinds take turns by their shares of the time. Within a kind the heaviest idea is first, and

@@ -17,7 +17,7 @@ constexpr double kLongestInGuest = 20, kLongestWithScan = 60;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
-// So often a race must show again, or else its proof waits for the end of the search.
+// So often a fault must show again, or else its examination waits for the end of the search.
 constexpr unsigned kRedraws = 2;
 // Of a first trial's time. It goes to restoring the guest, and to the emulator's translations.
 constexpr double kShareOfStart = 0.8;
@@ -176,14 +176,25 @@ Titles Hunt::drawn_nearby(Side side, const Idea& idea, const Titles& sought) con
 }
 
 bool Hunt::is_drawn_again(const Idea& idea, const Titles& titles) const {
-  // A hang has shown twice by now, and a failure or an edit leaves little to chance.
-  const auto pauses = [](const Disturbance& one) { return one.effect().step.action == LAB_PAUSE; };
-  if (std::ranges::any_of(titles, is_hang) ||
-      (!idea.disturbances.empty() && std::ranges::none_of(idea.disturbances, pauses)))
-    return true;
+  // A hang has shown twice by now.
+  if (std::ranges::any_of(titles, is_hang) || !idea.leaves_room_for_chance()) return true;
   for (unsigned i = 0; i < kRedraws; ++i) {
     if (try_alone(kBefore, idea, true, titles).titles.empty()) return false;
   }
+  return true;
+}
+
+bool Hunt::is_rare_fault(const Titles& titles) const {
+  const std::scoped_lock guard(mutex_);
+  return std::ranges::any_of(rare_, [&](const auto& one) { return one.second.titles == titles; });
+}
+
+bool Hunt::puts_off(const Idea& idea, const Sighting& seen) {
+  if (is_drawn_again(idea, seen.titles)) return false;
+  const std::scoped_lock guard(mutex_);
+  scout_.seek_steadier(idea, seen.titles);
+  // Such a proof takes many runs, so each fault gets only one.
+  if (!is_rare_fault(seen.titles)) rare_.emplace_back(idea, seen);
   return true;
 }
 
@@ -218,11 +229,14 @@ void Hunt::settle_doubt(const Errand& errand) {
   if (others != errand.wanted) scout_.try_elsewhere(idea);
 }
 
-void Hunt::examine(Side side, Idea idea, Sighting seen) {
+void Hunt::examine(Side side, Idea idea, Sighting seen, bool may_wait) {
   const Titles& titles = seen.titles;
   if (titles.empty() || ground_.is_interrupted) return;
   progress(fmt::format("\"{}\" draws {}, as {}", ground_.legs.at(side).label, *titles.begin(),
                        sentence_of(idea.disturbances)));
+  // A regression must not wait, or a later proof would end the search before its turn.
+  may_wait = may_wait && side == kBefore;
+  if (is_rare_fault(titles) && std::exchange(may_wait, false) && puts_off(idea, seen)) return;
   Titles others;
   unsigned survived = 0;
   for (unsigned i = 0; survived < kScreenings && survived + 1 >= i && !ground_.is_interrupted;
@@ -231,9 +245,8 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
     others.insert(other.titles.begin(), other.titles.end());
     if (only_in(titles, others).empty()) break;
     survived += other.has_survived(seen.met_in) ? 1U : 0U;
+    if (survived > 0 && std::exchange(may_wait, false) && puts_off(idea, seen)) return;
   }
-  // A regression must not wait, or a later proof would end the search before its turn.
-  const bool is_rare = side == kBefore && survived == kScreenings && !is_drawn_again(idea, titles);
   if (survived == kScreenings) {
     idea = shrunk(side, idea, titles);
     std::ranges::set_intersection(titles, drawn_nearby(other_than(side), idea, titles),
@@ -252,13 +265,9 @@ void Hunt::examine(Side side, Idea idea, Sighting seen) {
   if (own.empty() && titles != others) scout_.try_elsewhere(idea);
   if (own.empty()) return;
   if (survived < kScreenings) return add_unproven(side, idea, own);
-  // Such a proof takes many runs, so each fault gets only one.
-  const auto has_its_fault = [&](const Quarry& one) { return one.contrast.own == own; };
-  if (is_rare && std::ranges::any_of(rare_quarries_, has_its_fault)) return;
   // A regression outweighs a proof.
-  std::deque<Quarry>& queue = is_rare ? rare_quarries_ : quarries_;
-  queue.insert(side == kAfter ? queue.begin() : queue.end(),
-               {side, idea, {own, others, seen.met_in, ground_.legs.at(side).label}});
+  quarries_.insert(side == kAfter ? quarries_.begin() : quarries_.end(),
+                   {side, idea, {own, others, seen.met_in, ground_.legs.at(side).label}});
 }
 
 void Hunt::run_errand(Errand errand) {
@@ -395,11 +404,14 @@ std::optional<Quarry> Hunt::run(double seconds) {
     throw Error("the search could run nothing\n{}", indent(obstacles_, "  "));
   // However short the search, the report has the lines of "after".
   if (quarries_.empty() && !ground_.is_interrupted) examine_plain_after(scout_.best_subject());
-  std::deque<Quarry>& queue =
-      quarries_.empty() && !ground_.is_interrupted ? rare_quarries_ : quarries_;
-  if (queue.empty()) return {};
-  Quarry first = queue.front();
-  queue.pop_front();
+  for (; quarries_.empty() && !rare_.empty(); rare_.pop_front()) {
+    const auto& [idea, seen] = rare_.front();
+    if (ground_.is_interrupted) add_unproven(kBefore, idea, seen.titles);
+    examine(kBefore, idea, seen, false);
+  }
+  if (quarries_.empty()) return {};
+  Quarry first = quarries_.front();
+  quarries_.pop_front();
   return first;
 }
 

@@ -53,9 +53,12 @@ class Hunt {
   // Gives its full time to what a hurried guest has suggested to be a hang.
   void settle_doubt(const Errand& errand);
   // `seen` is from a guest of its own.
-  void examine(Side side, Idea idea, Sighting seen);
+  void examine(Side side, Idea idea, Sighting seen, bool may_wait = true);
   void examine_plain_after(size_t subject);
   bool is_drawn_again(const Idea& idea, const Titles& titles) const;
+  // Leaves it for the end of the search, if "before" draws it only at times.
+  bool puts_off(const Idea& idea, const Sighting& seen);
+  bool is_rare_fault(const Titles& titles) const;
   Titles drawn_nearby(Side side, const Idea& idea, const Titles& sought) const;
   Idea shrunk(Side side, Idea idea, const Titles& titles) const;
   std::string progress_text() const;
@@ -68,7 +71,8 @@ class Hunt {
   std::condition_variable_any changed_;
   Scout scout_;
   SearchRecord record_;
-  std::deque<Quarry> quarries_, rare_quarries_;
+  std::deque<Quarry> quarries_;
+  std::deque<std::pair<Idea, Sighting>> rare_;
   Clock::time_point end_;
   size_t busy_ = 0;
   Idleness idleness_;

@@ -390,6 +390,17 @@ void Scout::try_elsewhere(const Idea& idea) {
   urgent_.push_back({.side = kBefore, .ideas = {{subject, {first}}}, .is_second_chance = true});
 }
 
+void Scout::seek_steadier(const Idea& idea, const Titles& titles) {
+  if (idea.disturbances.size() != 1 || idea.disturbances[0].effect().step.action != LAB_ALTER)
+    return;
+  reopen(titles);
+  varied_.emplace(idea.subject, idea.disturbances[0].text());
+  for (const Disturbance& other : neighbours_of(idea.disturbances[0])) {
+    if (varied_.emplace(idea.subject, other.text()).second)
+      urgent_.push_back({.side = kBefore, .ideas = {{idea.subject, {other}}}, .wanted = titles});
+  }
+}
+
 void Scout::reopen(const Titles& titles) {
   for (const std::string& title : titles) seen_again_.erase(title);
 }

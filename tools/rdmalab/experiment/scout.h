@@ -57,6 +57,8 @@ class Scout {
   // Those are not news any more, or again.
   void settle(const Idea& idea, const Titles& titles);
   void reopen(const Titles& titles);
+  // It draws them only at times. Another value or packet may lead a wild access to where it shows.
+  void seek_steadier(const Idea& idea, const Titles& titles);
 
   // The sides have failed in different ways. Another subject may keep clear of their common bug.
   void try_elsewhere(const Idea& idea);
@@ -113,6 +115,7 @@ class Scout {
   std::array<std::set<size_t>, 2> lit_;         // counters of changed lines
   std::map<std::string, unsigned> seen_again_;  // by the titles that are settled
   std::vector<Idea> leads_;
+  std::set<std::pair<size_t, std::string>> varied_;  // trials of seek_steadier(), by subject
 };
 
 }  // namespace rdmalab

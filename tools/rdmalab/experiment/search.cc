@@ -69,6 +69,14 @@ bool is_settled(const TestProof& test, Side side) {
          judge(after, before) == Finding::kProven;
 }
 
+// What tells the sides apart is then chance. Each has a snapshot of its own, so that can repeat.
+bool has_run_no_changed_line(Lab& lab, const std::vector<Leg>& sides) {
+  return std::ranges::all_of(sides, [&](const Leg& side) {
+    const std::optional<Coverage> coverage = lab.coverage(side);
+    return coverage && coverage->is_untested();
+  });
+}
+
 void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const SearchRequest& request,
                     KernelProof& proof) {
   const Leg &before = experiment.legs.front(), &after = experiment.legs.back();
@@ -96,6 +104,11 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
   while (const std::optional<Quarry> quarry = hunt.run(request.seconds)) {
     const std::string& title = *quarry->contrast.own.begin();
     const Replay replay = hunt.replay_of(quarry->side, quarry->idea, title);
+    if (quarry->side == kBefore && has_run_no_changed_line(lab, {before, after})) {
+      progress("that is no proof: no changed line has run on either side");
+      hunt.add_unproven(quarry->side, quarry->idea, quarry->contrast.own);
+      continue;
+    }
     progress("proving it: " + replay.sentence);
     experiment.timeout = hunt.limit_of(quarry->idea);
     KernelProof tried =
@@ -128,7 +141,11 @@ KernelProof judge_quarry(Side side, unsigned rounds,
       proof.tests.at(0).steps.front().always_passes() && !is_settled(proof.tests[0], side)) {
     progress(fmt::format("\"after\" fails only sometimes, so each side runs {} times more",
                          kMostRepeats));
-    proof = prove(kMostRepeats);
+    KernelProof more = prove(kMostRepeats);
+    // Runs that show nothing do not take back what the first have shown.
+    if (proof.finding() == Finding::kNotReproduced ||
+        more.finding().value_or(Finding::kNotReproduced) != Finding::kNotReproduced)
+      proof = more;
   }
   for (TestProof& test : proof.tests) {
     if (test.finding != Finding::kNotReproduced && !is_settled(test, side))
