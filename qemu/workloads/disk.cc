@@ -51,9 +51,10 @@ void exercise(const fs::path& file, unsigned seed) {
                     "cannot write to " + file.string()) == static_cast<ssize_t>(size),
             "a write is whole");
     memset(room.get(), 0, size);
-    const ssize_t got =
-        checked(pread(disk.get(), room.get(), size, offset), "cannot read " + file.string());
-    compare({room.get(), static_cast<size_t>(got)}, data, file);
+    require(checked(pread(disk.get(), room.get(), size, offset), "cannot read " + file.string()) ==
+                static_cast<ssize_t>(size),
+            "a read is whole");
+    compare({room.get(), size}, data, file);
     offset += static_cast<off_t>(size);
   }
   checked(fsync(disk.get()), "cannot flush " + file.string());

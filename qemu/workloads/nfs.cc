@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // NFS 4 over RDMA.
 
+#include <fcntl.h>
 #include <linux/nfsd/export.h>
 #include <sys/mount.h>
 
@@ -56,6 +57,13 @@ fs::path serve_nfs(Setup& setup) {
   return folder;
 }
 
+// Only the flush tells of a write that has failed, which must not pass for wrong data.
+void write_through_cache(const fs::path& file, const std::string& data) {
+  const Fd cached = open_file(file, O_WRONLY | O_CREAT);
+  write_all(cached.get(), data, "cannot write " + file.string());
+  checked(fsync(cached.get()), "cannot flush " + file.string());
+}
+
 WORKLOAD(nfs) {
   constexpr size_t kNames = 40;
   Setup setup;
@@ -76,7 +84,7 @@ WORKLOAD(nfs) {
   }
   write_file(place / "direct", "");
   exercise(place / "direct", 1);
-  write_file(place / "cached", pattern(300'000, 2));
+  write_through_cache(place / "cached", pattern(300'000, 2));
   compare(read_file(served / "cached"), pattern(300'000, 2), "the server's own file");
   // The list of these needs a chunk for its reply.
   for (size_t i = 0; i < kNames; ++i)

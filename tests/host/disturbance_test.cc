@@ -552,6 +552,14 @@ MODULE_LICENSE("GPL");
   EXPECT_THAT(awaiting("never"), FailsSaying(kExitKernelFault, "end the command's processes"));
 }
 
+TEST_F(SlowDisturbance, WriteThatFailsInTheBackgroundIsNotWrongData) {
+  EXPECT_THAT(lab({"run", "--hook", "net/sunrpc/xprtrdma/rpc_rdma.c", "--hook",
+                   "net/sunrpc/xprtrdma/frwr_ops.c", "--fabric", "iwarp", "--fail",
+                   "rpcrdma_prepare_send_sges:rpcrdma_prepare_readch:1", "--timeout", "60",
+                   "--workload", "nfs"}),
+              FailsSaying(1, "cannot flush"));
+}
+
 // The transport sends again what has a wrong checksum, so only a right one gets wrong data through.
 TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
   for (const char* options : {"--fabric roce --tamper rc-send-first:1:100=deadbeef",
