@@ -15,7 +15,9 @@
 
 enum lab_manner {
 	LAB_RETURNS_ERROR,
-	LAB_ONLY_FOR_MODULES,	/* as the slab allocator gets its own pages there */
+	/* These two fail only for modules, as the slab allocator gets its own pages there. */
+	LAB_GIVES_PAGES,
+	LAB_GIVES_ADDRESS,
 	LAB_COPIES_NOTHING,
 	LAB_READS_NOTHING,
 };
@@ -52,11 +54,14 @@ static struct lab_primitive lab_primitives[] = {
 	{ "kmem_cache_alloc_node_trace", 1 },
 	{ "kmem_cache_alloc_noprof", 1 },
 	{ "kmem_cache_alloc_trace", 1 },
-	{ "__get_free_pages", 0, 0, LAB_ONLY_FOR_MODULES },
-	{ "alloc_pages", 0, 0, LAB_ONLY_FOR_MODULES },
-	{ "alloc_pages_current", 0, 0, LAB_ONLY_FOR_MODULES },
-	{ "alloc_pages_noprof", 0, 0, LAB_ONLY_FOR_MODULES },
-	{ "get_free_pages_noprof", 0, 0, LAB_ONLY_FOR_MODULES },
+	{ "__alloc_pages", 0, 0, LAB_GIVES_PAGES },
+	{ "__alloc_pages_nodemask", 0, 0, LAB_GIVES_PAGES },
+	{ "__alloc_pages_noprof", 0, 0, LAB_GIVES_PAGES },
+	{ "__get_free_pages", 0, 0, LAB_GIVES_ADDRESS },
+	{ "alloc_pages", 0, 0, LAB_GIVES_PAGES },
+	{ "alloc_pages_current", 0, 0, LAB_GIVES_PAGES },
+	{ "alloc_pages_noprof", 0, 0, LAB_GIVES_PAGES },
+	{ "get_free_pages_noprof", 0, 0, LAB_GIVES_ADDRESS },
 	{ "__alloc_percpu", NO_FLAGS },
 	{ "__alloc_percpu_gfp", 2 },
 	{ "pcpu_alloc_noprof", 3 },
@@ -112,16 +117,22 @@ static bool lab_allows_failure(gfp_t flags, struct pt_regs *regs)
 static int lab_enter_primitive(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct lab_primitive *one = container_of(probe, struct lab_primitive, probe);
+	bool is_for_pages = one->manner == LAB_GIVES_PAGES || one->manner == LAB_GIVES_ADDRESS;
 
 	if (!lab_is_on())
 		return 0;
 	if (one->flags != NO_FLAGS &&
 	    !lab_allows_failure((__force gfp_t)*lab_argument(regs, one->flags), regs))
 		return 0;
-	if (one->manner == LAB_ONLY_FOR_MODULES && !lab_is_called_by_module(regs))
+	if (is_for_pages &&
+	    (!lab_is_called_by_module(regs) || within_module(lab_caller(regs), THIS_MODULE)))
 		return 0;
-	if (!lab_call_fails())
-		return 0;
+	if (!lab_call_fails()) {
+		if (!is_for_pages || !lab_wants_zones(*lab_argument(regs, 1)))
+			return 0;
+		return one->manner == LAB_GIVES_PAGES ? lab_divert(regs, lab_pages_in_zones) :
+							lab_divert(regs, lab_address_in_zones);
+	}
 
 	if (one->manner == LAB_READS_NOTHING)
 		return lab_divert(regs, lab_read_nothing);

@@ -31,6 +31,7 @@ void lab_begin(const struct lab_plan *plan)
 	if (plan->mode == LAB_OFF)
 		return;
 
+	lab_free_zones();
 	lab_plan = *plan;
 	memset(&lab_trace, 0, sizeof(lab_trace));
 	if (plan->mode == LAB_SURVEY)

@@ -46,6 +46,12 @@ void lab_probe_work(void);
 /* failure.c */
 void lab_probe_calls(void);
 
+/* zones.c */
+bool lab_wants_zones(unsigned int order);
+struct page *lab_pages_in_zones(gfp_t flags, unsigned int order);
+unsigned long lab_address_in_zones(gfp_t flags, unsigned int order);
+void lab_free_zones(void);
+
 /* packets.c */
 void lab_watch_packets(bool watch);
 

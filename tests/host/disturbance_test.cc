@@ -560,6 +560,41 @@ TEST_F(SlowDisturbance, WriteThatFailsInTheBackgroundIsNotWrongData) {
               FailsSaying(1, "cannot flush"));
 }
 
+using DebugDisturbance = WithFolder;
+
+// Without red zones, some of those blocks are neighbours.
+TEST_F(DebugDisturbance, OverrunOfPagesAlwaysShows) {
+  write("mine/Kbuild", "obj-m += mine.o\n");
+  write("mine/mine.c", R"(#include <linux/gfp.h>
+#include <linux/module.h>
+static int overrun(const char *value, const struct kernel_param *param)
+{
+	unsigned long all[32], size = PAGE_SIZE << 5, end = 0;
+	int i;
+
+	for (i = 0; i < 32; i++) {
+		all[i] = __get_free_pages(GFP_KERNEL, 5);
+		if (i && (!end || all[i] == all[i - 1] + size))
+			end = all[i - 1] + size;
+	}
+	pr_info("%d\n", *(char *)(end - (value[0] == 'n')));
+	while (i--)
+		free_pages(all[i], 5);
+	return 0;
+}
+module_param_call(overrun, overrun, NULL, NULL, 0200);
+MODULE_LICENSE("GPL");
+)");
+  const auto with_overrun = [&](const std::string& answer) {
+    return lab({"run", "--debug", "--hook", kRxeFile, "--timeout", "120", "--workload", "uc",
+                "--pause", "rxe_cq_from_init:exit:1:alone", "--module", folder / "mine", "--", "sh",
+                "-c", "workload uc; echo " + answer + " >/sys/module/mine/parameters/overrun"});
+  };
+
+  EXPECT_THAT(with_overrun("no"), ExitsWith(0));
+  EXPECT_THAT(with_overrun("yes"), FailsSaying(kExitKernelFault, "out-of-bounds in overrun"));
+}
+
 // The transport sends again what has a wrong checksum, so only a right one gets wrong data through.
 TEST_F(SlowDisturbance, AlteredPacketArrivesOnEachFabric) {
   for (const char* options : {"--fabric roce --tamper rc-send-first:1:100=deadbeef",
