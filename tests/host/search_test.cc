@@ -485,7 +485,12 @@ TEST(Search, RareFaultOfAfterGetsTwentyRuns) {
   EXPECT_EQ(judged(kAfter, 0, 5).finding, Finding::kRegression);
   EXPECT_EQ(judged(kAfter, 1, 4).finding, Finding::kFlaky);
   EXPECT_EQ(judged(kAfter, 0, 0).finding, Finding::kNotReproduced);
-  EXPECT_EQ(judged(kBefore, 0, 20).finding, Finding::kNotReproduced);
+}
+
+TEST(Search, FaultOfBeforeThatThreeRunsMissGetsTwentyMore) {
+  EXPECT_EQ(judged(kBefore, 0, 5).finding, Finding::kProven);
+  EXPECT_EQ(judged(kBefore, 0, 4).finding, Finding::kFlaky);
+  EXPECT_EQ(judged(kBefore, 0, 0).finding, Finding::kNotReproduced);
 }
 
 TEST(Search, NoLaterProofHidesAFaultThatOnlyAfterHasRepeated) {

@@ -137,10 +137,14 @@ void hunt_for_proof(Lab& lab, Experiment experiment, size_t fullest, const Searc
 KernelProof judge_quarry(Side side, unsigned rounds,
                          const std::function<KernelProof(unsigned)>& prove) {
   KernelProof proof = prove(rounds);
-  if (proof.finding() && side == kAfter && rounds < kMostRepeats &&
-      proof.tests.at(0).steps.front().always_passes() && !is_settled(proof.tests[0], side)) {
-    progress(fmt::format("\"after\" fails only sometimes, so each side runs {} times more",
-                         kMostRepeats));
+  // The search has seen it fail, so a few runs that pass say little.
+  const auto is_in_doubt = [&](const TestProof& test) {
+    return side == kBefore ? test.finding == Finding::kNotReproduced
+                           : test.steps.front().always_passes() && !is_settled(test, side);
+  };
+  if (proof.finding() && rounds < kMostRepeats && is_in_doubt(proof.tests.at(0))) {
+    progress(fmt::format("\"{}\" fails only sometimes, so each side runs {} times more",
+                         side == kBefore ? "before" : "after", kMostRepeats));
     KernelProof more = prove(kMostRepeats);
     // Runs that show nothing do not take back what the first have shown.
     if (proof.finding() == Finding::kNotReproduced ||
