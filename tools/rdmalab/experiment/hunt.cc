@@ -17,6 +17,8 @@ constexpr double kLongestInGuest = 20, kLongestWithScan = 60;
 // So often the other side must survive before a proof is even begun. A search makes so many trials
 // that a fault which comes by chance would otherwise pass for one now and then.
 constexpr unsigned kScreenings = 3;
+// Background work may come to a place only in every second try.
+constexpr unsigned kMostMisses = 8;
 // So often a fault must show again, or else its examination waits for the end of the search.
 constexpr unsigned kRedraws = 2;
 // Of a first trial's time. It goes to restoring the guest, and to the emulator's translations.
@@ -239,8 +241,8 @@ void Hunt::examine(Side side, Idea idea, Sighting seen, bool may_wait) {
   if (is_rare_fault(titles) && std::exchange(may_wait, false) && puts_off(idea, seen)) return;
   Titles others;
   unsigned survived = 0;
-  for (unsigned i = 0; survived < kScreenings && survived + 1 >= i && !ground_.is_interrupted;
-       ++i) {
+  for (unsigned i = 0;
+       survived < kScreenings && i - survived < kMostMisses && !ground_.is_interrupted; ++i) {
     const Sighting other = try_alone(other_than(side), idea, false, titles);
     others.insert(other.titles.begin(), other.titles.end());
     if (only_in(titles, others).empty()) break;
