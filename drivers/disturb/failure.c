@@ -54,9 +54,12 @@ static struct lab_primitive lab_primitives[] = {
 	{ "kmem_cache_alloc_node_trace", 1 },
 	{ "kmem_cache_alloc_noprof", 1 },
 	{ "kmem_cache_alloc_trace", 1 },
+#ifndef CONFIG_NUMA
+	/* Every page fault comes here, so these are probed only where alloc_pages() is inline. */
 	{ "__alloc_pages", 0, 0, LAB_GIVES_PAGES },
 	{ "__alloc_pages_nodemask", 0, 0, LAB_GIVES_PAGES },
 	{ "__alloc_pages_noprof", 0, 0, LAB_GIVES_PAGES },
+#endif
 	{ "__get_free_pages", 0, 0, LAB_GIVES_ADDRESS },
 	{ "alloc_pages", 0, 0, LAB_GIVES_PAGES },
 	{ "alloc_pages_current", 0, 0, LAB_GIVES_PAGES },
